@@ -1,0 +1,35 @@
+// Small helpers for names and messages.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace keyfold {
+
+using Names = std::vector<std::string>;
+
+inline char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+std::string lowered(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::string joined(const Names& names, std::string_view separator = ", ");
+
+// Escapes what a terminal would act on, and bytes that are not UTF-8.
+std::string printable(std::string_view text);
+
+// A user's value for a message: printable, shortened and in double quotes.
+std::string shown(std::string_view value);
+
+// ` (did you mean "x"?)` for the nearest of `known`, or nothing when none is near.
+std::string suggestion(std::string_view name, const Names& known);
+
+// As in 512, 64K or 1.5G.
+std::string size_text(std::uint64_t bytes);
+
+// As in "1 row" and "2 rows".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+}  // namespace keyfold

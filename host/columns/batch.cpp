@@ -1,0 +1,50 @@
+#include "host/columns/batch.h"
+
+#include <bit>
+
+namespace keyfold {
+
+Batch::Batch(std::vector<Chunk> chunks) : chunks_(std::move(chunks)) {
+  if (chunks_.empty()) return;
+  for (const Chunk& chunk : chunks_) first_rows_.push_back(first_rows_.back() + chunk.rows);
+
+  const std::size_t column_count = chunks_[0].columns.size();
+  has_nulls_.assign(column_count, false);
+  all_zero_.assign(column_count, true);
+  views_.reserve(column_count * chunks_.size());
+  for (std::size_t c = 0; c < column_count; ++c) {
+    for (const Chunk& chunk : chunks_) {
+      const ColumnView& view = views_.emplace_back(chunk.columns[c]);
+      if (view.nulls != nullptr) has_nulls_[c] = true;
+      if (view.min != 0 || view.max != 0) all_zero_[c] = false;
+    }
+  }
+
+  page_bits_ = static_cast<unsigned>(std::bit_width(rows() / chunks_.size() / 2));
+  std::uint32_t chunk = 0;
+  for (std::size_t row = 0; row < rows(); row += std::size_t{1} << page_bits_) {
+    while (row >= first_rows_[chunk + 1]) ++chunk;
+    chunk_of_page_.push_back(chunk);
+  }
+}
+
+void Batch::gather(std::size_t column_index, ColumnType type, std::span<const RowPlace> places, Column& out) const {
+  out.clear();
+  const std::span<const ColumnView> views = column(column_index);
+  if (is_text(type)) {
+    out.texts.resize(places.size());
+    for_each_place(views, places, [texts = out.texts.data()](std::size_t i, const ColumnView& view, std::size_t row) {
+      texts[i] = text_at(view, row);
+    });
+  } else {
+    out.words.resize(places.size());
+    for_each_place(views, places, [words = out.words.data()](std::size_t i, const ColumnView& view, std::size_t row) {
+      words[i] = word_at(view, row);
+    });
+  }
+  if (!has_nulls(column_index)) return;
+  out.nulls.resize(places.size());
+  for (std::size_t i = 0; i < places.size(); ++i) out.nulls[i] = is_null(views[places[i].chunk], places[i].row) ? 1 : 0;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,63 @@
+// Chunks that are sorted together, with their rows numbered in order.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/columns/chunk.h"
+#include "kernels/row_locator.h"
+
+namespace keyfold {
+
+// Leaves room for the chunks still on their way when a batch is closed.
+constexpr std::size_t kMostBatchRows = std::size_t{7} << 28;
+
+class Batch {
+ public:
+  Batch() = default;
+  // The chunks have the same columns, and fewer than 2^31 rows in all. None is empty.
+  explicit Batch(std::vector<Chunk> chunks);
+
+  [[nodiscard]] std::size_t rows() const { return first_rows_.back(); }
+  [[nodiscard]] const std::vector<Chunk>& chunks() const { return chunks_; }
+  // One view a chunk.
+  [[nodiscard]] std::span<const ColumnView> column(std::size_t index) const {
+    return std::span(views_).subspan(index * chunks_.size(), chunks_.size());
+  }
+  [[nodiscard]] bool has_nulls(std::size_t column) const { return has_nulls_[column]; }
+  [[nodiscard]] bool all_zero(std::size_t column) const { return all_zero_[column]; }
+
+  [[nodiscard]] std::span<const RowId> first_rows() const { return first_rows_; }
+  [[nodiscard]] std::span<const std::uint32_t> chunk_of_page() const { return chunk_of_page_; }
+  [[nodiscard]] RowLocator locator() const { return {first_rows_.data(), chunk_of_page_.data(), page_bits_}; }
+
+  // Replaces `out` with the column's values at `places`. Text points into the batch.
+  void gather(std::size_t column, ColumnType type, std::span<const RowPlace> places, Column& out) const;
+
+ private:
+  std::vector<Chunk> chunks_;
+  std::vector<ColumnView> views_;
+  std::vector<bool> has_nulls_;
+  std::vector<bool> all_zero_;
+  std::vector<RowId> first_rows_ = {0};
+  std::vector<std::uint32_t> chunk_of_page_;
+  unsigned page_bits_ = 0;
+};
+
+// How far ahead a loop over scattered rows asks for their memory.
+constexpr std::size_t kPrefetchRows = 24;
+
+// Calls use(index, view, row) for each place, fetching the rows' codes ahead of time.
+template <class Use>
+void for_each_place(std::span<const ColumnView> views, std::span<const RowPlace> places, Use use) {
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (i + kPrefetchRows < places.size()) {
+      const RowPlace ahead = places[i + kPrefetchRows];
+      const ColumnView& view = views[ahead.chunk];
+      __builtin_prefetch(static_cast<const char*>(view.offsets) + std::size_t{ahead.row} * view.width);
+    }
+    use(i, views[places[i].chunk], places[i].row);
+  }
+}
+
+}  // namespace keyfold

@@ -1,0 +1,81 @@
+#include "host/columns/block.h"
+
+#include <algorithm>
+#include <array>
+
+namespace keyfold {
+namespace {
+
+constexpr std::size_t kArenaPageBytes = 32 << 10;
+
+template <class T>
+void keep_values(Vector<T>& values, std::span<const std::uint32_t> rows) {
+  if (values.empty()) return;
+  for (std::size_t i = 0; i < rows.size(); ++i) values[i] = values[rows[i]];
+  values.resize(rows.size());
+}
+
+template <class T>
+int three_way(const T& a, const T& b) {
+  const auto order = a <=> b;
+  return (order > 0 ? 1 : 0) - (order < 0 ? 1 : 0);
+}
+
+}  // namespace
+
+Text empty_text() {
+  static constexpr std::array<char, kPaddingBytes> kPadding{};
+  return {kPadding.data(), 0};
+}
+
+char* TextArena::allocate(std::size_t bytes) {
+  if (pages_.empty() || used_in_page_ + bytes + kPaddingBytes > pages_.back().size()) {
+    pages_.emplace_back(std::max(bytes + kPaddingBytes, kArenaPageBytes));
+    bytes_ += pages_.back().size();
+    used_in_page_ = 0;
+  }
+  used_in_page_ += bytes;
+  return pages_.back().data() + used_in_page_ - bytes;
+}
+
+Text TextArena::copy(std::string_view text) {
+  char* const place = allocate(text.size());
+  text.copy(place, text.size());
+  return {place, text.size()};
+}
+
+void TextArena::clear() {
+  pages_.clear();
+  bytes_ = 0;
+}
+
+void Column::clear() {
+  words.clear();
+  texts.clear();
+  nulls.clear();
+}
+
+void Column::keep(std::span<const std::uint32_t> rows) {
+  keep_values(words, rows);
+  keep_values(texts, rows);
+  keep_values(nulls, rows);
+}
+
+void Block::reset(std::size_t column_count) {
+  rows = 0;
+  columns.resize(column_count);
+  for (Column& column : columns) column.clear();
+  arena.clear();
+}
+
+int compare_values(const SortKey& key, Type type, const Column& a, std::size_t row_a, const Column& b,
+                   std::size_t row_b) {
+  const bool a_null = a.is_null(row_a);
+  const bool b_null = b.is_null(row_b);
+  if (a_null || b_null) return key.nulls_first ? three_way(b_null, a_null) : three_way(a_null, b_null);
+  const int order = type == Type::kText ? three_way(view_of(a.texts[row_a]), view_of(b.texts[row_b]))
+                                        : three_way(key_of(type, a.words[row_a]), key_of(type, b.words[row_b]));
+  return key.descending ? -order : order;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,80 @@
+// Rows being worked on: a few thousand at a time, a column at a time, reused by one thread.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "host/base/buffer.h"
+#include "kernels/value.h"
+
+namespace keyfold {
+
+using Schema = std::vector<ColumnType>;
+
+inline bool is_text(ColumnType type) { return type.type == Type::kText; }
+inline bool is_exact_number(ColumnType type) { return type.type == Type::kInt || type.type == Type::kDecimal; }
+inline bool is_number(ColumnType type) { return is_exact_number(type) || type.type == Type::kFloat; }
+inline bool is_time(ColumnType type) { return type.type == Type::kDate || type.type == Type::kTimestamp; }
+
+inline std::string_view view_of(Text text) { return {text.data, text.size}; }
+inline Text text_of(std::string_view view) { return {view.data(), view.size()}; }
+
+// Empty, and padded like all text.
+Text empty_text();
+
+// Owns padded text that never moves.
+class TextArena {
+ public:
+  char* allocate(std::size_t bytes);
+  Text copy(std::string_view text);
+  void clear();
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  std::vector<Vector<char>> pages_;
+  std::size_t used_in_page_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+// Holds words or texts. With neither it is absent: unused, or a lane that is zero in every row.
+struct Column {
+  Vector<Word> words;
+  Vector<Text> texts;
+  Vector<std::uint8_t> nulls;  // Empty when no row is null. A null row still holds some valid value.
+
+  [[nodiscard]] bool absent() const { return words.empty() && texts.empty(); }
+  [[nodiscard]] bool is_null(std::size_t row) const { return !nulls.empty() && nulls[row] != 0; }
+  [[nodiscard]] std::size_t size() const { return words.size() + texts.size(); }
+
+  void clear();
+  void set_null(std::size_t row, bool null = true) {
+    if (null && nulls.empty()) nulls.assign(size(), 0);
+    if (!nulls.empty()) nulls[row] = null ? 1 : 0;
+  }
+  // Keeps the given rows, which must ascend.
+  void keep(std::span<const std::uint32_t> rows);
+};
+
+struct Block {
+  std::size_t rows = 0;
+  std::vector<Column> columns;
+  TextArena arena;
+
+  // Leaves `column_count` absent columns, keeping their memory.
+  void reset(std::size_t column_count);
+};
+
+struct SortKey {
+  std::uint32_t column = 0;
+  bool descending = false;
+  bool nulls_first = false;
+  bool operator==(const SortKey&) const = default;
+};
+
+// Negative, zero or positive as row `a` sorts before, with or after row `b`.
+int compare_values(const SortKey& key, Type type, const Column& a, std::size_t row_a, const Column& b,
+                   std::size_t row_b);
+
+}  // namespace keyfold

@@ -1,0 +1,171 @@
+#include "host/columns/dense_ids.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+namespace keyfold {
+namespace {
+
+constexpr std::size_t kDirectWords = 1 << 13;
+constexpr std::size_t kShortTextBytes = 24;
+// Below this many slots a table sits in the cache, and is kept sparse so that the first probe nearly always hits.
+constexpr std::size_t kSmallTableSlots = 1 << 14;
+constexpr std::size_t kLookAheadRows = 12;
+
+bool is_crowded(std::size_t values, std::size_t slots) { return values * (slots < kSmallTableSlots ? 16 : 2) > slots; }
+
+// Row n keeps the first n bytes of three words.
+constexpr auto kShortTextMasks = [] {
+  std::array<std::array<std::uint64_t, 4>, kShortTextBytes + 1> masks{};
+  for (std::size_t size = 0; size <= kShortTextBytes; ++size) {
+    for (std::size_t byte = 0; byte < size; ++byte) masks[size][byte / 8] |= std::uint64_t{0xff} << (byte % 8 * 8);
+  }
+  return masks;
+}();
+
+template <class Slot, class HomeOf>
+void rehash(std::vector<Slot>& slots, HomeOf home_of) {
+  std::vector<Slot> larger(slots.size() * 2);
+  for (const Slot& slot : slots) {
+    if (slot.id == kNoId) continue;
+    std::size_t index = home_of(slot);
+    while (larger[index].id != kNoId) index = (index + 1) & (larger.size() - 1);
+    larger[index] = slot;
+  }
+  slots.swap(larger);
+}
+
+}  // namespace
+
+template <class AssignRange>
+void IdCounter::assign_around_nulls(std::size_t rows, const std::uint8_t* nulls, DenseId* ids,
+                                    AssignRange assign_range) {
+  new_rows_.clear();
+  for (std::size_t begin = 0; begin < rows;) {
+    const std::size_t end = nulls == nullptr ? rows : std::find(nulls + begin, nulls + rows, 1) - nulls;
+    assign_range(begin, end);
+    if (end < rows) {
+      if (null_id_ == kNoId) null_id_ = new_id(end);
+      ids[end] = null_id_;
+    }
+    begin = end + 1;
+  }
+}
+
+std::size_t WordIds::home_of(Word word) const {
+  const auto bits = static_cast<std::uint64_t>(word);
+  return ((bits ^ bits >> 29) * 0x9e3779b97f4a7c15) >> hash_shift_;
+}
+
+void WordIds::grow() {
+  --hash_shift_;
+  rehash(slots_, [&](const Slot& slot) { return home_of(slot.word); });
+}
+
+inline DenseId WordIds::find_or_add(Word word, std::size_t row) {
+  for (std::size_t index = home_of(word);; index = (index + 1) & (slots_.size() - 1)) {
+    Slot& slot = slots_[index];
+    if (slot.id == kNoId) [[unlikely]] {
+      const DenseId id = new_id(row);
+      slot = {word, id};
+      if (is_crowded(size(), slots_.size())) grow();
+      return id;
+    }
+    if (slot.word == word) return slot.id;
+  }
+}
+
+void WordIds::assign(std::span<const Word> words, const std::uint8_t* nulls, DenseId* ids) {
+  assign_around_nulls(words.size(), nulls, ids, [&](std::size_t begin, std::size_t end) {
+    if (size() > kDirectWords) {
+      for (std::size_t row = begin; row < end; ++row) {
+        if (row + kLookAheadRows < end) __builtin_prefetch(&slots_[home_of(words[row + kLookAheadRows])]);
+        ids[row] = find_or_add(words[row], row);
+      }
+      return;
+    }
+    if (direct_.empty() && begin < end) {
+      direct_.assign(kDirectWords, kNoId);
+      direct_base_ = static_cast<std::uint64_t>(words[begin]) - kDirectWords / 2;
+    }
+    DenseId* const direct = direct_.data();
+    const std::uint64_t base = direct_base_;
+    for (std::size_t row = begin; row < end; ++row) {
+      const std::uint64_t offset = static_cast<std::uint64_t>(words[row]) - base;
+      if (offset >= kDirectWords) {
+        ids[row] = find_or_add(words[row], row);
+        continue;
+      }
+      if (direct[offset] == kNoId) [[unlikely]] direct[offset] = find_or_add(words[row], row);
+      ids[row] = direct[offset];
+    }
+  });
+}
+
+inline TextIds::Slot TextIds::slot_for(Text text) {
+  const auto size = static_cast<std::uint32_t>(text.size);
+  if (text.size > kShortTextBytes) return {{XXH3_64bits(text.data, text.size), 0, 0}, size};
+  const auto& masks = kShortTextMasks[text.size];
+  const auto word = [&](std::size_t i) { return load_unaligned<std::uint64_t>(text.data + 8 * i) & masks[i]; };
+  return {{word(0), word(1), word(2)}, size};
+}
+
+inline std::size_t TextIds::home_of(const Slot& slot) const {
+  const auto mix = [](std::uint64_t a, std::uint64_t b) {
+    const Uint128 product = Uint128{a} * b;
+    return static_cast<std::uint64_t>(product ^ product >> 64);
+  };
+  if (slot.size > kShortTextBytes) return slot.words[0] >> hash_shift_;
+  const std::uint64_t head = mix(slot.words[0] ^ 0xa0761d6478bd642f, slot.words[1] ^ 0xe7037ed1a0b428db);
+  return ((head ^ slot.words[2]) * 0x9e3779b97f4a7c15) >> hash_shift_;
+}
+
+void TextIds::grow() {
+  --hash_shift_;
+  rehash(slots_, [&](const Slot& slot) { return home_of(slot); });
+}
+
+DenseId TextIds::find_or_add(Text text, std::size_t row) {
+  Slot wanted = slot_for(text);
+  const bool is_long = text.size > kShortTextBytes;
+  for (std::size_t index = home_of(wanted);; index = (index + 1) & (slots_.size() - 1)) {
+    Slot& slot = slots_[index];
+    if (slot.id == kNoId) {
+      if (is_long) wanted.words[1] = copy_bits<std::uint64_t>(long_texts_.copy(view_of(text)).data);
+      wanted.id = new_id(row);
+      slot = wanted;
+      if (is_crowded(size(), slots_.size())) grow();
+      return wanted.id;
+    }
+    if (slot.size != wanted.size || slot.words[0] != wanted.words[0]) continue;
+    if (is_long ? std::memcmp(copy_bits<const char*>(slot.words[1]), text.data, text.size) == 0
+                : slot.words == wanted.words) {
+      return slot.id;
+    }
+  }
+}
+
+void TextIds::assign(std::span<const Text> texts, const std::uint8_t* nulls, DenseId* ids) {
+  assign_around_nulls(texts.size(), nulls, ids, [&](std::size_t begin, std::size_t end) {
+    const bool beyond_cache = slots_.size() > kSmallTableSlots;
+    for (std::size_t row = begin; row < end; ++row) {
+      if (beyond_cache && row + kLookAheadRows < end) {
+        __builtin_prefetch(&slots_[home_of(slot_for(texts[row + kLookAheadRows]))]);
+      }
+      if (texts[row].size <= kShortTextBytes) {
+        const Slot wanted = slot_for(texts[row]);
+        const Slot& slot = slots_[home_of(wanted)];
+        const std::uint64_t difference = (slot.words[0] ^ wanted.words[0]) | (slot.words[1] ^ wanted.words[1]) |
+                                         (slot.words[2] ^ wanted.words[2]) | (slot.size ^ wanted.size);
+        if (difference == 0 && slot.id != kNoId) [[likely]] {
+          ids[row] = slot.id;
+          continue;
+        }
+      }
+      ids[row] = find_or_add(texts[row], row);
+    }
+  });
+}
+
+}  // namespace keyfold

@@ -1,0 +1,77 @@
+#include "host/columns/word_loops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "host/columns/word_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// These are plain loops, which the compiler vectorises for each target.
+HWY_BEFORE_NAMESPACE();
+namespace keyfold::HWY_NAMESPACE {
+
+void find_range(const Word* words, std::size_t count, WordRange& range) {
+  Word min = kHighestWord;
+  Word max = kLowestWord;
+  for (std::size_t i = 0; i < count; ++i) {
+    min = words[i] < min ? words[i] : min;
+    max = words[i] > max ? words[i] : max;
+  }
+  range = {min, max};
+}
+
+template <class Offset>
+void narrow_to(const Word* HWY_RESTRICT words, std::size_t count, Word min, Offset* HWY_RESTRICT offsets) {
+  for (std::size_t i = 0; i < count; ++i) {
+    offsets[i] = static_cast<Offset>(static_cast<std::uint64_t>(words[i]) - static_cast<std::uint64_t>(min));
+  }
+}
+
+void narrow(const Word* words, std::size_t count, Word min, unsigned width, void* offsets) {
+  if (width == 1) narrow_to(words, count, min, static_cast<std::uint8_t*>(offsets));
+  if (width == 2) narrow_to(words, count, min, static_cast<std::uint16_t*>(offsets));
+  if (width == 4) narrow_to(words, count, min, static_cast<std::uint32_t*>(offsets));
+  if (width == 8) narrow_to(words, count, min, static_cast<std::uint64_t*>(offsets));
+}
+
+bool scale(const Word* HWY_RESTRICT words, std::size_t count, double divisor, Word* HWY_RESTRICT codes) {
+  // Adding 2^52 rounds to a whole number and leaves it in the low bits.
+  constexpr double kRounder = 0x1p52;
+  constexpr int kMostCodeBits = 49;
+  std::uint64_t misfits = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Word magnitude = float_magnitude_bits(words[i]);
+    const double rounded = __builtin_bit_cast(double, magnitude) * divisor + kRounder;
+    const Word multiple = __builtin_bit_cast(Word, rounded) ^ __builtin_bit_cast(Word, kRounder);
+    misfits |= static_cast<std::uint64_t>(__builtin_bit_cast(Word, (rounded - kRounder) / divisor) ^ magnitude) |
+               static_cast<std::uint64_t>(multiple) >> kMostCodeBits;
+    codes[i] = multiple ^ (words[i] >> 63);
+  }
+  return misfits == 0;
+}
+
+}  // namespace keyfold::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace keyfold {
+
+HWY_EXPORT(find_range);
+HWY_EXPORT(narrow);
+HWY_EXPORT(scale);
+
+WordRange word_range(std::span<const Word> words) {
+  WordRange range;
+  HWY_DYNAMIC_DISPATCH(find_range)(words.data(), words.size(), range);
+  return range;
+}
+
+void narrow_words(std::span<const Word> words, Word min, unsigned width, void* offsets) {
+  HWY_DYNAMIC_DISPATCH(narrow)(words.data(), words.size(), min, width, offsets);
+}
+
+bool scale_float_words(std::span<const Word> words, double divisor, Word* codes) {
+  return HWY_DYNAMIC_DISPATCH(scale)(words.data(), words.size(), divisor, codes);
+}
+
+}  // namespace keyfold
+#endif

@@ -1,0 +1,104 @@
+// A lane is one 64-bit value a row, folded over a group by add, min or max. Integer lanes give the same result in
+// any order, which is what makes sums of floats exact and equal on every backend.
+#pragma once
+
+#include "kernels/value.h"
+
+namespace keyfold {
+
+// What a set of lanes takes from each row. Null rows give the identity, except to kRows and kNulls.
+enum class Term : std::uint8_t {
+  kRows,
+  kNulls,
+  kMin,
+  kMax,
+  kAboveFinite,  // Counts +inf and NaN.
+  kBelowFinite,  // Counts -inf and NaN.
+  // The rest are exact sums: lane i holds signed digits worth 2^(32 i), times 2^-1074 (squared) for floats.
+  kIntSum,
+  kIntSquares,
+  kFloatSum,
+  kFloatSquares,
+};
+
+constexpr int kDigitBits = 32;
+constexpr int kFloatUnitExponent = -1074;
+
+KEYFOLD_HOST_DEVICE bool is_exact_sum(Term term) { return term >= Term::kIntSum; }
+
+// An exact sum has a lane above its highest digit, for carries.
+KEYFOLD_HOST_DEVICE int lane_count(Term term) {
+  switch (term) {
+    case Term::kIntSum: return 3;
+    case Term::kIntSquares: return 5;
+    case Term::kFloatSum: return 67;
+    case Term::kFloatSquares: return 133;
+    default: return 1;
+  }
+}
+
+KEYFOLD_HOST_DEVICE Word lane_identity(Term term) {
+  if (term == Term::kMin) return kHighestWord;
+  return term == Term::kMax ? kLowestWord : 0;
+}
+
+// Addition wraps, since CUB also applies this to uninitialised values.
+KEYFOLD_HOST_DEVICE Word fold_lane(Term term, Word a, Word b) {
+  if (term == Term::kMin) return a < b ? a : b;
+  if (term == Term::kMax) return a < b ? b : a;
+  return static_cast<Word>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+}
+
+// One value's share of an exact sum: +-(magnitude << shift).
+struct Addend {
+  Uint128 magnitude;
+  int shift;
+  bool negative;
+};
+
+// Infinities and NaN give zero.
+KEYFOLD_HOST_DEVICE Addend addend_of(Term term, Word word) {
+  std::uint64_t magnitude = magnitude_of(word);
+  int shift = 0;
+  if (term == Term::kFloatSum || term == Term::kFloatSquares) {
+    const Word bits = float_magnitude_bits(word);
+    if (bits >= kInfinityWord) return {0, 0, false};
+    const int exponent = static_cast<int>(bits >> 52);
+    magnitude = (static_cast<std::uint64_t>(bits) & low_bits_mask(52)) | (exponent > 0 ? std::uint64_t{1} << 52 : 0);
+    shift = exponent > 0 ? exponent - 1 : 0;
+  }
+  if (term == Term::kIntSum || term == Term::kFloatSum) return {magnitude, shift, word < 0};
+  return {Uint128{magnitude} * magnitude, 2 * shift, false};
+}
+
+// An addend's digits lie in lanes first_lane_of() and up, at most most_digits() of them.
+KEYFOLD_HOST_DEVICE int first_lane_of(const Addend& addend) { return addend.shift / kDigitBits; }
+
+KEYFOLD_HOST_DEVICE constexpr int most_digits(Term term) {
+  if (term == Term::kIntSum) return 2;
+  if (term == Term::kFloatSum) return 3;
+  return term == Term::kIntSquares ? 4 : 5;
+}
+
+// The digit in lane first_lane_of(addend) + index. Requires 0 <= index < 5.
+KEYFOLD_HOST_DEVICE Word digit_of(const Addend& addend, int index) {
+  const int low_bit = index * kDigitBits - addend.shift % kDigitBits;
+  if (low_bit >= 128) return 0;
+  const Word digit = static_cast<std::uint32_t>(low_bit < 0 ? addend.magnitude << -low_bit : addend.magnitude >> low_bit);
+  return addend.negative ? -digit : digit;
+}
+
+// What one row gives to one lane.
+KEYFOLD_HOST_DEVICE Word lane_value(Term term, int lane, Word word, bool null) {
+  if (term == Term::kRows) return 1;
+  if (term == Term::kNulls) return null ? 1 : 0;
+  if (null) return lane_identity(term);
+  if (term == Term::kAboveFinite) return word >= kInfinityWord ? 1 : 0;
+  if (term == Term::kBelowFinite) return word == kNanWord || word == ~kInfinityWord ? 1 : 0;
+  if (!is_exact_sum(term)) return word;
+  const Addend addend = addend_of(term, word);
+  const int index = lane - first_lane_of(addend);
+  return index < 0 || index >= most_digits(term) ? 0 : digit_of(addend, index);
+}
+
+}  // namespace keyfold

@@ -1,0 +1,81 @@
+// Which part a row goes to. On one text or int key these are Hadoop's numbers.
+#pragma once
+
+#include "kernels/column_view.h"
+
+namespace keyfold {
+
+enum class PartitionKind : std::uint8_t { kHash, kMod, kTable };
+
+struct PartitionKey {
+  std::uint32_t column;
+  ColumnType type;
+};
+
+struct TableEntry {
+  Word word;  // As key_of() gives it.
+  Text text;
+  std::uint32_t partition;
+};
+
+struct PartitionRule {
+  PartitionKind kind;
+  std::uint32_t partitions;
+  const PartitionKey* keys;
+  std::uint32_t key_count;
+  const TableEntry* table;
+  std::uint32_t table_size;
+};
+
+KEYFOLD_HOST_DEVICE std::uint32_t hash_bytes(std::uint32_t hash, Text text) {
+  // Java's bytes are signed.
+  for (std::size_t i = 0; i < text.size; ++i) {
+    hash = 31 * hash + static_cast<std::uint32_t>(static_cast<std::int8_t>(text.data[i]));
+  }
+  return hash;
+}
+
+KEYFOLD_HOST_DEVICE std::uint32_t hash_word(ColumnType type, Word word) {
+  if (type.type == Type::kFloat) {
+    const auto bits = copy_bits<std::uint64_t>(float_of_word(without_negative_zero(type.type, word)));
+    return static_cast<std::uint32_t>(bits >> 32 ^ bits);
+  }
+  for (int places = type.scale; places > 0 && word % 10 == 0; --places) word /= 10;
+  return static_cast<std::uint32_t>(word);
+}
+
+KEYFOLD_HOST_DEVICE bool table_entry_matches(const TableEntry& entry, Type type, const ColumnView& column,
+                                             std::size_t row) {
+  if (type != Type::kText) return entry.word == key_of(type, word_at(column, row));
+  const Text text = text_at(column, row);
+  if (text.size != entry.text.size) return false;
+  for (std::size_t i = 0; i < text.size; ++i) {
+    if (text.data[i] != entry.text.data[i]) return false;
+  }
+  return true;
+}
+
+KEYFOLD_HOST_DEVICE std::uint32_t floor_mod(Word word, std::uint32_t partitions) {
+  if (word >= 0 && word <= UINT32_MAX) return static_cast<std::uint32_t>(word) % partitions;  // A cheaper division.
+  const Word remainder = word % partitions;
+  return static_cast<std::uint32_t>(remainder < 0 ? remainder + partitions : remainder);
+}
+
+// `columns` are the columns of the row's chunk.
+KEYFOLD_HOST_DEVICE std::uint32_t partition_id(const PartitionRule& rule, const ColumnView* columns, std::size_t row) {
+  std::uint32_t hash = 0;
+  for (std::uint32_t k = 0; k < rule.key_count; ++k) {
+    const PartitionKey& key = rule.keys[k];
+    const ColumnView& column = columns[key.column];
+    if (is_null(column, row)) return 0;
+    if (rule.kind == PartitionKind::kMod) return floor_mod(word_at(column, row), rule.partitions);
+    for (std::uint32_t entry = 0; entry < rule.table_size; ++entry) {
+      if (table_entry_matches(rule.table[entry], key.type.type, column, row)) return rule.table[entry].partition;
+    }
+    hash = 31 * hash + (key.type.type == Type::kText ? hash_bytes(1, text_at(column, row))
+                                                     : hash_word(key.type, word_at(column, row)));
+  }
+  return (hash & 0x7fffffff) % rule.partitions;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,86 @@
+// Past parsing, a value is a 64-bit word whose signed order is the value's order, or bytes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define KEYFOLD_HOST_DEVICE __host__ __device__ inline
+#else
+#define KEYFOLD_HOST_DEVICE inline
+#endif
+
+namespace keyfold {
+
+using Word = std::int64_t;
+using Int128 = __int128;
+using Uint128 = unsigned __int128;
+
+// A decimal's word is its digits, a date's its days since 1970, a timestamp's its microseconds.
+enum class Type : std::uint8_t { kInt, kDecimal, kFloat, kDate, kTimestamp, kText };
+
+struct ColumnType {
+  Type type = Type::kInt;
+  int scale = 0;  // A decimal's places.
+  bool operator==(const ColumnType&) const = default;
+};
+
+struct Text {
+  const char* data;
+  std::size_t size;
+};
+
+constexpr Word kLowestWord = INT64_MIN;
+constexpr Word kHighestWord = INT64_MAX;
+constexpr Word kInfinityWord = 0x7ff0000000000000;
+constexpr Word kNanWord = 0x7ff8000000000000;
+
+// std::bit_cast compiles to an empty kernel under nvcc.
+template <class To, class From>
+KEYFOLD_HOST_DEVICE To copy_bits(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+KEYFOLD_HOST_DEVICE std::uint64_t low_bits_mask(unsigned bits) {
+  return bits >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << bits) - 1;
+}
+
+KEYFOLD_HOST_DEVICE std::uint64_t magnitude_of(Word word) {
+  return word < 0 ? 0 - static_cast<std::uint64_t>(word) : static_cast<std::uint64_t>(word);
+}
+
+// A float's word is its magnitude's bits, inverted when negative: -0 is -1, and the one NaN is above infinity.
+KEYFOLD_HOST_DEVICE Word float_magnitude_bits(Word word) { return word ^ (word >> 63); }
+
+KEYFOLD_HOST_DEVICE Word word_of_float(double value) {
+  const Word bits = copy_bits<Word>(value);
+  const Word magnitude = bits & kHighestWord;
+  return magnitude > kInfinityWord ? kNanWord : magnitude ^ (bits >> 63);
+}
+
+KEYFOLD_HOST_DEVICE double float_of_word(Word word) {
+  return copy_bits<double>(float_magnitude_bits(word) | (word & kLowestWord));
+}
+
+// Keeps the order of floats' words and makes -0 equal to 0.
+KEYFOLD_HOST_DEVICE Word float_key(Word word) { return word - (word >> 63); }
+
+// Equal for equal values, and ordered as they are.
+KEYFOLD_HOST_DEVICE Word key_of(Type type, Word word) { return type == Type::kFloat ? float_key(word) : word; }
+
+KEYFOLD_HOST_DEVICE Word without_negative_zero(Type type, Word word) {
+  return type == Type::kFloat && word == -1 ? 0 : word;
+}
+
+// Requires 0 <= exponent <= 18.
+KEYFOLD_HOST_DEVICE constexpr Word power_of_ten(int exponent) {
+  Word power = 1;
+  for (int i = 0; i < exponent; ++i) power *= 10;
+  return power;
+}
+
+}  // namespace keyfold
