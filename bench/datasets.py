@@ -1,0 +1,85 @@
+"""The inputs: what to ask the generator for, and the columns that come back. Standard library only."""
+
+import gzip
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Type:
+    """One column type, as each tool declares it. A peer gets the type that it is fastest with."""
+
+    keyfold: str
+    duckdb: str
+    polars: str
+    clickhouse: str
+
+
+INT32 = Type("int", "INTEGER", "Int32", "Int32")
+INT64 = Type("int", "BIGINT", "Int64", "Int64")
+FLOAT = Type("float", "DOUBLE", "Float64", "Float64")
+TENTHS = Type("decimal(1)", "DOUBLE", "Float64", "Float64")
+CENTS = Type("decimal(2)", "DECIMAL(9,2)", "Float64", "Float64")
+TEXT = Type("text", "VARCHAR", "String", "String")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str  # The generator's DATASET.
+    rows: int
+    columns: dict[str, Type]  # Empty when every tool is to infer the types.
+    delimiter: str = ","
+    header: bool = False
+    gzipped: bool = False
+
+    def scaled(self, factor: float) -> "Dataset":
+        return replace(self, rows=max(1, round(self.rows * factor)))
+
+    def keyfold_arguments(self) -> list[str]:
+        """The options that describe this input to `keyfold run`."""
+        declared = ",".join(f"{name}:{kind.keyfold}" for name, kind in self.columns.items())
+        if not declared:
+            return ["--no-output-header"]
+        if self.header:
+            return ["-d", self.delimiter, "--types", declared, "--no-output-header"]
+        return ["-d", self.delimiter, "--columns", declared]
+
+    def generate(self, generator: Path, directory: Path) -> Path:
+        """Returns this input's file in `directory`, writing it unless it is there already."""
+        path = directory / f"{self.name}-{self.rows}.txt{'.gz' if self.gzipped else ''}"
+        if path.exists():
+            return path
+        print(f"generating {path}", file=sys.stderr)
+        directory.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_suffix(".unfinished")
+        if self.gzipped:
+            plain = replace(self, gzipped=False).generate(generator, directory)
+            with plain.open("rb") as source, gzip.GzipFile(unfinished, "wb", compresslevel=6, mtime=0) as target:
+                shutil.copyfileobj(source, target)
+        else:
+            with unfinished.open("wb") as output:
+                subprocess.run([generator.absolute(), self.name, str(self.rows)], stdout=output, check=True)
+        return unfinished.rename(path)
+
+
+TEMPERATURES = Dataset("temperatures", 50_000_000, {"year": INT32, "temp": FLOAT}, delimiter="~")
+FRUIT = Dataset("fruit", 30_000_000, {"name": TEXT, "size": TEXT, "count": INT32}, delimiter=" ")
+STATIONS = Dataset("stations", 30_000_000, {"station": TEXT, "temp": TENTHS}, delimiter=";")
+EVENTS = Dataset("events", 20_000_000, {"user": INT32, "time": INT64, "amount": CENTS})
+URLS = Dataset("urls", 10_000_000, {"url": TEXT, "n": INT32})
+
+SKEWED_EVENTS = replace(EVENTS, name="skewed-events", rows=10_000_000)
+SORTED_EVENTS = replace(EVENTS, name="sorted-events", rows=10_000_000)
+REVERSED_EVENTS = replace(EVENTS, name="reversed-events", rows=10_000_000)
+GZIPPED_STATIONS = replace(STATIONS, rows=10_000_000, gzipped=True)
+SALES = Dataset("sales", 10_000_000, {}, header=True)
+QUOTED_ORDERS = Dataset(
+    "quoted-orders", 5_000_000, {"id": INT32, "city": TEXT, "product": TEXT, "amount": CENTS, "note": TEXT}, header=True
+)
+_WIDE_FIELDS = {"product": TEXT, "quantity": INT32, "price": CENTS, "day": TEXT, "code": INT32}
+WIDE = Dataset(
+    "wide", 2_000_000, {f"{name}{n}": kind for n in range(1, 7) for name, kind in _WIDE_FIELDS.items()}, header=True
+)

@@ -1,0 +1,144 @@
+"""Turns measurements into Markdown."""
+
+from machine import CORES
+from sections import Race
+from timing import Measurement
+from tools import PEER_LABELS
+
+RIVALS = ["DuckDB", "Polars"]  # The peers that goals are set against.
+METHOD = """\
+Times are seconds for the whole process, from a cached text file to a text file: medians of alternating runs, {runs} each,
+on the same cores. ClickHouse and GNU run once. DuckDB's, Polars' and ClickHouse's include starting Python, which
+the tiny job shows. keyfold writes to standard output, redirected to a file, because its `-o` also syncs to disk and no
+peer does. Peers order their output only where sorting is the job. Outputs are checked to agree, except in the order or
+the choice of rows with equal keys; sums and means must agree to 9 digits, since peers may add doubles."""
+
+
+def _table(rows: list[dict[str, str]]) -> str:
+    """Leaves out the columns that are empty in every row."""
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    lines = [names, ["---"] + ["---:"] * (len(names) - 1), *([row[name] for name in names] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _seconds(race: Race, label: str) -> str:
+    if label not in race.measurements:
+        return ""
+    median = race.median(label)
+    return "failed" if median is None else f"{median:.{3 if median < 1 else 2}f}"
+
+
+def _times(race: Race, labels: list[str]) -> dict[str, str]:
+    return {label: _seconds(race, label) for label in labels}
+
+
+def _ratio(over: float | None, under: float | None, least: float = 0, most: float = float("inf")) -> str:
+    if over is None or under is None:
+        return ""
+    return f"{over / under:.2f}{'' if least <= over / under <= most else ' (missed)'}"
+
+
+def _described(race: Race) -> dict[str, str]:
+    return {
+        "Workload": race.workload.name,
+        "Rows": f"{race.workload.dataset.rows:,}",
+        "MB": f"{race.input_bytes / 1e6:,.0f}",
+    }
+
+
+def _speed_row(race: Race) -> dict[str, str]:
+    fastest = min(filter(None, map(race.median, RIVALS)), default=None)
+    return {
+        **_described(race),
+        **_times(race, ["read", "keyfold", *PEER_LABELS]),
+        "Ratio": _ratio(fastest, race.median("keyfold"), least=race.workload.goal),
+        "Goal": f"{race.workload.goal:g}",
+    }
+
+
+def _memory(measurement: Measurement | None) -> str:
+    if measurement is None or measurement.failure:
+        return ""
+    if measurement.own_mib is None or measurement.mapped_mib is None:
+        return f"{measurement.peak_mib:,.0f}"
+    return f"{measurement.peak_mib:,.0f} ({measurement.own_mib:,.0f} + {measurement.mapped_mib:,.0f})"
+
+
+def _memory_row(race: Race) -> dict[str, str]:
+    own = {label: one.own_mib for label, one in race.measurements.items() if not one.failure}
+    leanest = min(filter(None, map(own.get, RIVALS)), default=None)
+    return {
+        "Workload": race.workload.name,
+        **{label: _memory(race.measurements.get(label)) for label in ["keyfold", *PEER_LABELS]},
+        "Own, over the leaner's": _ratio(own.get("keyfold"), leanest, most=1 if race.workload.lean else float("inf")),
+    }
+
+
+def against_peers(races: list[Race]) -> list[str]:
+    return [
+        "The ratio is the faster of DuckDB's and Polars' times over keyfold's. `read` only reads the file.",
+        _table([_speed_row(race) for race in races]),
+        "Peak resident memory in MiB. In brackets, from an untimed run: the peak of the process's own memory + the\n"
+        "peak of mapped files, which are its code and any input it maps. GNU's is that of its largest process.",
+        _table([_memory_row(race) for race in races]),
+    ]
+
+
+def _scaling_row(race: Race) -> dict[str, str]:
+    usual = race.median("keyfold")
+    two_threads = race.median("2 threads" if CORES > 2 else "keyfold") if CORES > 1 else None
+    return {
+        **_described(race),
+        **_times(race, ["keyfold", "tenth", "1 thread", "2 threads", "avx2", "sse4", "scalar"]),
+        "10 times the rows (at most 12)": _ratio(usual, race.median("tenth"), most=12),
+        "2 threads (at least 1.7)": _ratio(race.median("1 thread"), two_threads, least=1.7),
+        "AVX2's share of the speed (at least 0.67)": _ratio(usual, race.median("avx2"), least=2 / 3),
+    }
+
+
+def scaling(races: list[Race]) -> list[str]:
+    return [
+        "keyfold as usual, on a tenth of the rows, on fewer threads, and with `KEYFOLD_SIMD` capping the instruction\n"
+        "set. AVX2 is compared only on a processor that has AVX-512.",
+        _table([_scaling_row(race) for race in races]),
+    ]
+
+
+def tiny(races: list[Race]) -> list[str]:
+    rows = [
+        {"Rows": str(race.workload.dataset.rows), **_times(race, list(race.measurements))}
+        | {"keyfold over 20 ms (at most 1)": _ratio(race.median("keyfold"), 0.020, most=1)}
+        for race in races
+    ]
+    return [_table(rows)]
+
+
+def spill(races: list[Race]) -> list[str]:
+    (race,) = races
+    limited = race.median("keyfold")
+    goals = {
+        "in memory": ("at least 0.5", _ratio(race.median("in memory"), limited, least=0.5)),
+        "keyfold": ("", ""),
+        "DuckDB": ("at least 2", _ratio(race.median("DuckDB"), limited, least=2)),
+        "GNU": ("at least 10", _ratio(race.median("GNU"), limited, least=10)),
+    }
+    rows = [
+        {"Tool": label, "Seconds": _seconds(race, label), "Peak MiB": _memory(race.measurements[label])}
+        | {"Over keyfold's time": ratio, "Goal": goal}
+        for label, (goal, ratio) in goals.items()
+        if label in race.measurements
+    ]
+    return [
+        f"{race.workload.name} of {race.input_bytes >> 20:,} MiB under a limit of {race.memory_limit_mib} MiB."
+        " `in memory` is keyfold with no limit.",
+        _table(rows),
+    ]
+
+
+def failures(races: list[Race]) -> list[str]:
+    return [
+        f"{label} failed on {race.workload.name}: `{measurement.failure}`"
+        for race in races
+        for label, measurement in race.measurements.items()
+        if measurement.failure
+    ]
