@@ -7,11 +7,12 @@ from tools import PEER_LABELS
 
 RIVALS = ["DuckDB", "Polars"]  # The peers that goals are set against.
 METHOD = """\
-Times are seconds for the whole process, from a cached text file to a text file: medians of alternating runs, {runs} each,
-on the same cores. ClickHouse and GNU run once. DuckDB's, Polars' and ClickHouse's include starting Python, which
-the tiny job shows. keyfold writes to standard output, redirected to a file, because its `-o` also syncs to disk and no
-peer does. Peers order their output only where sorting is the job. Outputs are checked to agree, except in the order or
-the choice of rows with equal keys; sums and means must agree to 9 digits, since peers may add doubles."""
+Times are seconds for the whole process, from a cached text file to a text file: medians of alternating runs, {runs}
+each, on the same cores. ClickHouse and GNU run once. The times of DuckDB, Polars and ClickHouse include starting
+Python, which the tiny job shows. keyfold writes to standard output, redirected to a file, because its `-o` also
+syncs to disk and no peer does. Peers order their output only where sorting is the job. Outputs are checked to
+agree, except in the order or the choice of rows with equal keys; sums and means must agree to 9 digits, since peers
+may add doubles."""
 
 
 def _table(rows: list[dict[str, str]]) -> str:
