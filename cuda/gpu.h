@@ -40,7 +40,7 @@ constexpr std::size_t kSmallestMemoryLimit = 1 << 20;
 struct Options {
   std::vector<Device> devices;
   std::size_t memory_limit_bytes = 0;  // For each device; 0 takes it from free memory.
-  std::size_t pinned_bytes = 0;        // The most host memory to hold for staging copies.
+  std::size_t pinned_bytes = 0;        // The most host memory to hold for staging copies; 0 sets no bound.
   unsigned threads = 1;
 };
 

@@ -1,0 +1,105 @@
+#include "cuda/batch_sort.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "cuda/derived_columns.h"
+#include "cuda/group_fold.h"
+#include "cuda/primitives.h"
+
+namespace keyfold::gpu {
+namespace {
+
+// Sorts a batch whose text has been ranked.
+struct Sorter {
+  Context& context;
+  const Batch& host;
+  const DeviceBatch& device;
+  std::vector<Index> rank_counts;
+
+  [[nodiscard]] SortedRows sort(const SortPlan& plan) const {
+    KeyLayout layout = plan_key_layout(plan, host);
+    for (KeyField& field : layout.fields) {
+      if (field.kind != KeyKind::kText) continue;
+      field = counting_field(field.column, rank_counts[field.column], field.descending);
+    }
+    return sort_rows(context, device, layout);
+  }
+};
+
+// The same groups in the same places, each in the pick's order.
+SortPlan plan_for_pick(SortPlan plan, const Pick& pick) {
+  plan.keys.resize(plan.group_keys);
+  plan.keys.insert(plan.keys.end(), pick.order.begin(), pick.order.end());
+  return plan;
+}
+
+// Returns the groups' entries.
+DeviceArray<std::uint32_t> reduce(const Sorter& sorter, const SortPlan& plan, const FoldPlan& fold, SortedRows sorted,
+                                  Reduction& reduction) {
+  Context& context = sorter.context;
+  const DeviceArray<Index> starts = flagged_places(context, sorted.starts_group);
+  reduction.lanes = fold_lanes(context, fold, sorter.device, sorted, starts.size());
+  for (const Pick& pick : fold.picks) {
+    const SortedRows resorted = pick.follows_sort ? SortedRows() : sorter.sort(plan_for_pick(plan, pick));
+    const DeviceArray<RowId>& order = pick.follows_sort ? sorted.order : resorted.order;
+    reduction.pick_rows.push_back(rows_at_ends(context, order, starts, pick.last).download());
+  }
+  return rows_at_ends(context, sorted.order, starts, false, kStartsGroup);
+}
+
+// A binary search reads so few rows that the host does it.
+std::vector<PartitionStart> search_partition_starts(const Partitioning& partitioning, const SortedBatch& sorted) {
+  if (partitioning.partitions == 1) return {{0, 0}};
+  std::vector<TableEntry> table;
+  for (const Partitioning::Entry& entry : partitioning.table) {
+    table.push_back({entry.word, text_of(entry.text), entry.partition});
+  }
+  const PartitionRule rule{partitioning.kind,
+                           partitioning.partitions,
+                           partitioning.keys.data(),
+                           static_cast<std::uint32_t>(partitioning.keys.size()),
+                           table.data(),
+                           static_cast<std::uint32_t>(table.size())};
+  const auto partition_at = [&](std::size_t index) {
+    const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);
+    return partition_id(rule, sorted.batch.chunks()[place.chunk].columns.data(), place.row);
+  };
+  std::vector<PartitionStart> starts;
+  for (std::size_t index = 0; index < sorted.entries;) {
+    starts.push_back({partition_at(index), index});
+    const auto rest = std::views::iota(index + 1, sorted.entries);
+    const auto end = std::ranges::upper_bound(rest, starts.back().partition, {}, partition_at);
+    index = end == rest.end() ? sorted.entries : *end;
+  }
+  return starts;
+}
+
+}  // namespace
+
+SortedBatch sort_batch(Context& context, const DevicePlan& device_plan, std::vector<Chunk> chunks,
+                       DeviceBatch& device) {
+  const SortPlan& plan = device_plan.plan();
+  for (Chunk& chunk : chunks) chunk.columns.resize(plan.schema.size());
+  SortedBatch result{.batch = Batch(std::move(chunks))};
+  device.seal(result.batch);
+
+  Sorter sorter{context, result.batch, device, {}};
+  SortedRows sorted;
+  DeviceArray<std::uint32_t> entries;
+  context.run_stage("gpu_partition", [&] { add_partition_ids(context, device_plan, device); });
+  context.run_stage("gpu_rank_text", [&] { sorter.rank_counts = rank_text_columns(context, device_plan, device); });
+  context.run_stage("gpu_sort", [&] { sorted = sorter.sort(plan); });
+  context.run_stage("gpu_reduce", [&] {
+    entries = plan.fold ? reduce(sorter, plan, *plan.fold, std::move(sorted), result.reduction.emplace())
+                        : order_entries(context, std::move(sorted), plan.top);
+  });
+
+  const NamedRange range("gpu_copy_out");
+  result.order = entries.download();
+  result.entries = entries.size();
+  result.partition_starts = search_partition_starts(plan.partitioning, result);
+  return result;
+}
+
+}  // namespace keyfold::gpu
