@@ -29,8 +29,8 @@ set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 
 # A fused a + b*c rounds differently. A kernel that calls a host function only draws a warning, and comes out empty.
-set(cuda_flags --extended-lambda --fmad=false --Werror=cross-execution-space-call -Xcompiler=-ffp-contract=off)
+set(cuda_flags --threads=0 --extended-lambda --fmad=false --Werror=cross-execution-space-call -Xcompiler=-ffp-contract=off)
 if(KEYFOLD_WERROR)
-  list(APPEND cuda_flags --Werror=all-warnings -Xptxas=--warn-on-spills)
+  list(APPEND cuda_flags --Werror=all-warnings)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")

@@ -12,6 +12,8 @@ set(KEYFOLD_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
 if(KEYFOLD_HAS_CUDA)
   add_library(keyfold_gpu STATIC cuda_primitives.cu cuda_probe.cpp cuda_runtime.cpp ${kernel_sources})
   target_link_libraries(keyfold_gpu PRIVATE keyfold_gpu_host CUDA::cudart_static)
+  # Not for CUB, whose own tuning spills a few bytes on sm_100 and later.
+  set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-spills)
 else()
   add_library(keyfold_gpu STATIC no_gpu.cpp)
 endif()
