@@ -82,7 +82,7 @@ void add_text_list(Chunk& chunk, const ColumnView column) {
   add_column(chunk, texts, Type::kText);
 }
 
-// Digits spread over every lane only where floats span their whole range. This allows them 2^64.
+// Digits spread over every lane only where floats span their whole range. This allows for a factor of 2^64.
 std::size_t lanes_in_use(Term term) {
   return static_cast<std::size_t>(std::min(lane_count(term), 2 * most_digits(term)));
 }
