@@ -14,5 +14,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 
+add_subdirectory(cuda)
 add_subdirectory(host)
+if(KEYFOLD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -9,7 +9,7 @@ add_executable(gpu-stages EXCLUDE_FROM_ALL bare_radix_sort.cu comparison_sort.cu
 target_link_libraries(gpu-stages PRIVATE keyfold_gpu)
 
 set(programs keyfold keyfold-generate gpu-tests gpu-stages)
-list(TRANSFORM programs REPLACE ".+" "$<$<TARGET_EXISTS:\\0>:$<TARGET_FILE:\\0>>")
+list(TRANSFORM programs REPLACE ".+" "$<TARGET_FILE:\\0>")
 add_custom_target(gpu-bundle
   COMMAND ${CMAKE_COMMAND} "-DPROGRAMS=${programs}" -DBUNDLE=${PROJECT_BINARY_DIR}/gpu-bundle
           -P ${PROJECT_SOURCE_DIR}/cmake/gpu-bundle/pack.cmake

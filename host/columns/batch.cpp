@@ -13,11 +13,14 @@ Batch::Batch(std::vector<Chunk> chunks) : chunks_(std::move(chunks)) {
   all_zero_.assign(column_count, true);
   views_.reserve(column_count * chunks_.size());
   for (std::size_t c = 0; c < column_count; ++c) {
+    std::size_t text_bytes = 0;
     for (const Chunk& chunk : chunks_) {
       const ColumnView& view = views_.emplace_back(chunk.columns[c]);
       if (view.nulls != nullptr) has_nulls_[c] = true;
       if (view.min != 0 || view.max != 0) all_zero_[c] = false;
+      text_bytes += std::min(view.byte_count, std::uint64_t{chunk.rows} << view.length_bits);
     }
+    if (!all_zero_[c]) bytes_per_row_ += sizeof(Word) + text_bytes / rows();
   }
 
   page_bits_ = static_cast<unsigned>(std::bit_width(rows() / chunks_.size() / 2));

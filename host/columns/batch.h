@@ -24,6 +24,8 @@ class Batch {
   [[nodiscard]] std::span<const ColumnView> column(std::size_t index) const {
     return std::span(views_).subspan(index * chunks_.size(), chunks_.size());
   }
+  // About what a row takes when it is gathered or written out; at least 1.
+  [[nodiscard]] std::size_t bytes_per_row() const { return bytes_per_row_; }
   [[nodiscard]] bool has_nulls(std::size_t column) const { return has_nulls_[column]; }
   [[nodiscard]] bool all_zero(std::size_t column) const { return all_zero_[column]; }
 
@@ -42,6 +44,7 @@ class Batch {
   std::vector<RowId> first_rows_ = {0};
   std::vector<std::uint32_t> chunk_of_page_;
   unsigned page_bits_ = 0;
+  std::size_t bytes_per_row_ = 1;
 };
 
 // How far ahead a loop over scattered rows asks for their memory.

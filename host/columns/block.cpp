@@ -12,7 +12,7 @@ template <class T>
 void keep_values(Vector<T>& values, std::span<const std::uint32_t> rows) {
   if (values.empty()) return;
   for (std::size_t i = 0; i < rows.size(); ++i) values[i] = values[rows[i]];
-  values.resize(rows.size());
+  values.erase(values.begin() + static_cast<std::ptrdiff_t>(rows.size()), values.end());
 }
 
 template <class T>
@@ -66,6 +66,16 @@ void Block::reset(std::size_t column_count) {
   columns.resize(column_count);
   for (Column& column : columns) column.clear();
   arena.clear();
+}
+
+void Block::keep_only(std::uint32_t row) {
+  TextArena own;
+  for (Column& column : columns) {
+    column.keep({&row, 1});
+    for (Text& text : column.texts) text = own.copy(view_of(text));
+  }
+  arena = std::move(own);
+  rows = 1;
 }
 
 int compare_values(const SortKey& key, Type type, const Column& a, std::size_t row_a, const Column& b,

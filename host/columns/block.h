@@ -64,6 +64,8 @@ struct Block {
 
   // Leaves `column_count` absent columns, keeping their memory.
   void reset(std::size_t column_count);
+  // Keeps one row, with its own copy of its text.
+  void keep_only(std::uint32_t row);
 };
 
 struct SortKey {

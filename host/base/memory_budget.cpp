@@ -1,0 +1,67 @@
+#include "host/base/memory_budget.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "host/base/error.h"
+#include "host/base/strings.h"
+
+namespace keyfold {
+namespace {
+
+// The tightest limit on this process's cgroup or any above it, under cgroup v1 or v2.
+std::size_t cgroup_limit() {
+  std::size_t tightest = SIZE_MAX;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    for (auto group = std::filesystem::path(line.substr(line.rfind(':') + 1)).relative_path();;
+         group = group.parent_path()) {
+      std::size_t limit = 0;
+      if (std::ifstream(root / group / (unified ? "memory.max" : "memory.limit_in_bytes")) >> limit) {
+        tightest = std::min(tightest, limit);
+      }
+      if (group.empty()) break;
+    }
+  }
+  return tightest;
+}
+
+std::size_t default_limit() {
+  const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::max(std::min(physical, cgroup_limit()) / 4 * 3, kSmallestMemoryLimit);
+}
+
+}  // namespace
+
+MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads) {
+  MemoryBudget budget{.limit = limit ? *limit : default_limit()};
+  if (budget.limit < kSmallestMemoryLimit) {
+    throw job_error("--memory-limit {} is too small: the smallest that works is {}", size_text(budget.limit),
+                    size_text(kSmallestMemoryLimit));
+  }
+  budget.threads = static_cast<unsigned>(std::min<std::size_t>(threads, budget.limit / kSmallestMemoryLimit));
+  const std::size_t per_thread = budget.limit / budget.threads;
+  const auto share = [](std::size_t whole, std::size_t parts, std::size_t most) { return std::min(whole / parts, most); };
+
+  // Parsed, a piece of one-byte fields is some 30 times its size.
+  budget.piece_bytes = share(per_thread, 256, 256 << 10);
+  budget.row_bytes = share(per_thread, 8, kMostRowBytes);
+  budget.read_ahead_bytes = share(budget.limit, 16, budget.threads * std::size_t{64 << 20});
+  budget.kept_pipe_bytes = share(budget.limit, 16, 1 << 30);
+  budget.pinned_bytes = share(budget.limit, 16, 64 << 20);
+  budget.batch_bytes = budget.limit / 16 * 11;
+  budget.combiner_bytes = share(per_thread, 8, 256 << 20);
+  budget.merge_piece_bytes = share(per_thread, 8, 64 << 20);
+  budget.run_block_bytes = share(budget.merge_piece_bytes, 128, 256 << 10);
+  budget.output_buffer_bytes = share(per_thread, 16, 8 << 20);
+  budget.group_values_bytes = per_thread / 8;
+  return budget;
+}
+
+}  // namespace keyfold

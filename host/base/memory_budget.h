@@ -1,0 +1,34 @@
+// Shares one memory limit among the stages of a job.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+namespace keyfold {
+
+constexpr std::size_t kSmallestMemoryLimit = 16 << 20;
+constexpr std::size_t kMostRowBytes = 256 << 20;
+
+// While reading: the pieces being parsed, read-ahead, a kept pipe, GPU staging, and the batch or the combiner.
+// While merging, the batch's share goes to the merge. Writing takes the share of the pieces.
+struct MemoryBudget {
+  std::size_t limit = 0;
+  unsigned threads = 1;  // Fewer than asked for when the limit cannot feed them.
+  std::size_t piece_bytes = 0;
+  std::size_t row_bytes = 0;  // The longest row.
+  std::size_t read_ahead_bytes = 0;
+  std::size_t kept_pipe_bytes = 0;
+  std::size_t pinned_bytes = 0;
+  std::size_t batch_bytes = 0;
+  // Each of these is for one thread.
+  std::size_t combiner_bytes = 0;
+  std::size_t merge_piece_bytes = 0;
+  std::size_t run_block_bytes = 0;
+  std::size_t output_buffer_bytes = 0;
+  std::size_t group_values_bytes = 0;  // For the aggregates that hold a whole group.
+};
+
+// The default limit is three quarters of the machine's memory or its cgroup's. Refuses a limit that is too small.
+MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads);
+
+}  // namespace keyfold

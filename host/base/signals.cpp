@@ -1,0 +1,105 @@
+#include "host/base/signals.h"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <thread>
+
+#include "host/base/file.h"
+
+namespace keyfold {
+namespace {
+
+struct Mapping {
+  std::size_t size;
+  std::string name;
+};
+
+struct Registry {
+  std::recursive_mutex mutex;
+  std::set<std::string> unfinished_paths;
+  std::map<const char*, Mapping> mappings;
+};
+
+// Never destroyed, since a signal may come while the process exits.
+Registry& registry() {
+  static auto* const instance = new Registry;
+  return *instance;
+}
+
+sem_t signal_came;
+std::atomic<int> signal_number = 0;
+std::atomic<const char*> fault_address = nullptr;
+
+void on_signal(int number, siginfo_t* info, void* /*context*/) {
+  if (number == SIGBUS) fault_address = static_cast<const char*>(info->si_addr);
+  signal_number = number;
+  sem_post(&signal_came);
+  if (number != SIGBUS) return;
+  for (;;) pause();  // Returning would fault again.
+}
+
+void clean_up_after_signal() {
+  while (sem_wait(&signal_came) != 0) {
+  }
+  const auto lock = hold_off_signals();
+  std::error_code ignored;
+  for (const std::string& path : registry().unfinished_paths) std::filesystem::remove_all(path, ignored);
+  for (const auto& [data, mapping] : registry().mappings) {
+    if (fault_address < data || fault_address >= data + mapping.size) continue;
+    print_message(mapping.name + " was truncated, or its disk failed, while it was being read");
+    _exit(static_cast<int>(Status::kMachineFailed));
+  }
+  if (isatty(STDERR_FILENO) != 0) print_message("stopped");
+  static_cast<void>(std::signal(signal_number, SIG_DFL));
+  static_cast<void>(std::raise(signal_number));
+  _exit(128 + signal_number);  // A container's first process outlives its own signals.
+}
+
+}  // namespace
+
+void handle_signals() {
+  // Both then come back as errors from write().
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  registry();
+  sem_init(&signal_came, 0, 0);
+  std::thread(clean_up_after_signal).detach();
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) {
+    struct sigaction action {};
+    sigaction(number, nullptr, &action);
+    if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;  // Under nohup.
+    action.sa_sigaction = on_signal;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    sigaction(number, &action, nullptr);
+  }
+}
+
+std::unique_lock<std::recursive_mutex> hold_off_signals() { return std::unique_lock(registry().mutex); }
+
+void add_unfinished_path(const std::string& path) {
+  const auto lock = hold_off_signals();
+  registry().unfinished_paths.insert(path);
+}
+
+void forget_unfinished_path(const std::string& path) {
+  const auto lock = hold_off_signals();
+  registry().unfinished_paths.erase(path);
+}
+
+void add_mapped_input(const char* data, std::size_t size, const std::string& name) {
+  const auto lock = hold_off_signals();
+  registry().mappings[data] = {size, name};
+}
+
+void forget_mapped_input(const char* data) {
+  const auto lock = hold_off_signals();
+  registry().mappings.erase(data);
+}
+
+}  // namespace keyfold

@@ -1,0 +1,23 @@
+// Stopping at once, and cleanly, on a signal.
+#pragma once
+
+#include <mutex>
+#include <string>
+
+namespace keyfold {
+
+// From here on SIGINT, SIGTERM and SIGHUP remove the unfinished paths and end the process by that signal, and a
+// mapped input that shrinks is reported and ends it with status 3. Call before starting threads.
+void handle_signals();
+
+// Held to create anything under an unfinished path or to publish one, so that a signal's clean-up never runs halfway.
+std::unique_lock<std::recursive_mutex> hold_off_signals();
+
+void add_unfinished_path(const std::string& path);
+void forget_unfinished_path(const std::string& path);
+
+// Lets a fault in a mapping be blamed on its file.
+void add_mapped_input(const char* data, std::size_t size, const std::string& name);
+void forget_mapped_input(const char* data);
+
+}  // namespace keyfold

@@ -1,0 +1,36 @@
+// The one table of commands.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/job/options.h"
+
+namespace keyfold::cli {
+
+struct Arguments {
+  Settings job;  // The options from job_options().
+  Settings own;  // The command's others.
+  Names positional;
+  bool wants_help = false;
+
+  // The last value of one of the command's own options.
+  [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
+  [[nodiscard]] std::string require(std::string_view name) const;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view usage;
+  std::string_view summary;
+  std::vector<Option> options;
+  std::size_t most_positional;
+  void (*run)(const Arguments& arguments);
+};
+
+std::span<const Command> commands();
+
+// `words` follow the command's name.
+Arguments parse_arguments(const Command& command, const Names& words);
+
+}  // namespace keyfold::cli

@@ -1,0 +1,62 @@
+#include "host/cli/help.h"
+
+#include "cuda/gpu.h"
+#include "host/input/separators.h"
+
+namespace keyfold::cli {
+namespace {
+
+constexpr std::size_t kTextColumn = 32;
+constexpr std::size_t kWidth = 100;
+
+std::string entry(const std::string& term, std::string_view text) {
+  std::string lines = fmt::format("  {:<{}}", term, kTextColumn - 2);
+  if (lines.back() != ' ') lines += fmt::format("\n{:{}}", "", kTextColumn);
+  while (text.size() > kWidth - kTextColumn) {
+    const std::size_t space = text.rfind(' ', kWidth - kTextColumn);
+    lines += fmt::format("{}\n{:{}}", text.substr(0, space), "", kTextColumn);
+    text.remove_prefix(space + 1);
+  }
+  return fmt::format("{}{}\n", lines, text);
+}
+
+bool takes_a_job(const Command& command) { return find_option(command.options, "select") != nullptr; }
+
+std::string options_help(const Command& command) {
+  std::string text;
+  std::string_view group;
+  for (const Option& option : command.options) {
+    if (std::exchange(group, option.group) != option.group) text += fmt::format("\n{}:\n", group);
+    text += entry(option_synopsis(option), fmt::format("{}{}", option.help, option.repeats ? "; may repeat" : ""));
+  }
+  if (!takes_a_job(command)) return text;
+  return text + fmt::format(
+                    "\nAggregates: {}\nOrdered functions: {}\n\n"
+                    "INPUT is a file, a directory, a glob or - for standard input. Sizes may end in K, M or G.\n"
+                    "Exit status: 0 success, 1 bad data, 2 a wrong command or job, 3 the machine failed.\n",
+                    joined(function_names(aggregates())), joined(function_names(ordered_functions())));
+}
+
+}  // namespace
+
+std::string option_synopsis(const Option& option) {
+  return fmt::format("{}--{}{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "", option.name,
+                     option.is_flag() ? "" : fmt::format(" {}", option.value), option.negatable ? fmt::format(", --no-{}", option.name) : "");
+}
+
+std::string general_help() {
+  std::string text = fmt::format("Examples:\n{}\nkeyfold: {}.\nUsage: keyfold COMMAND [options], or keyfold --version\n\nCommands:\n", kExamples, kTagline);
+  for (const Command& command : commands()) text += entry(fmt::format("{} {}", command.name, command.usage), command.summary);
+  return text + options_help(commands()[0]);
+}
+
+std::string command_help(const Command& command) {
+  return fmt::format("{}Usage: keyfold {} {}\n{}.\n{}", command.name == "run" ? fmt::format("Examples:\n{}\n", kExamples) : "",
+                     command.name, command.usage, command.summary, options_help(command));
+}
+
+std::string version_text() {
+  return fmt::format("keyfold {}\ncompiler: {}\nGPU backend: {}\nSIMD in use: {}\n", KEYFOLD_VERSION, KEYFOLD_COMPILER, gpu::build_description(), simd_name());
+}
+
+}  // namespace keyfold::cli

@@ -1,0 +1,25 @@
+// What --help and --version print.
+#pragma once
+
+#include <string>
+
+#include "host/cli/commands.h"
+
+namespace keyfold::cli {
+
+constexpr std::string_view kTagline = "partition, sort, group and reduce text files, on the GPU or the CPU";
+
+constexpr std::string_view kExamples = R"(  keyfold run --job max-temperature input/ -o output/
+  keyfold run --group-by name --select 'name,sum(amount)' sales.csv
+  keyfold run --group-by user --sort-by time:desc --top 3 logs/*.csv.gz
+)";
+
+// As in "-d, --delimiter C" or "--header, --no-header".
+std::string option_synopsis(const Option& option);
+
+// The commands, then the options of `run`.
+std::string general_help();
+std::string command_help(const Command& command);
+std::string version_text();
+
+}  // namespace keyfold::cli

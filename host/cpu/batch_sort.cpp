@@ -1,0 +1,181 @@
+#include "host/cpu/batch_sort.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "host/base/threads.h"
+#include "host/cpu/range_sorter.h"
+#include "host/cpu/range_splitter.h"
+
+namespace keyfold::cpu {
+namespace {
+
+constexpr unsigned kMostScatterBits = 11;
+constexpr std::size_t kRowsPerBucket = 4096;
+constexpr std::size_t kRowsAtOnce = 1024;
+constexpr std::size_t kLeastRowsPerThread = 16384;
+
+// A range of entries that hold the first window's bits.
+struct KeyedBucket {
+  std::span<Entry> entries;
+  bool starts_group = false;
+};
+
+class BatchSort {
+ public:
+  BatchSort(const SortKeys& keys, std::span<Entry> entries, unsigned threads)
+      : keys_(keys),
+        entries_(entries),
+        threads_(static_cast<unsigned>(std::clamp<std::size_t>(entries.size() / kLeastRowsPerThread, 1, threads))),
+        sorters_(threads_, RangeSorter(keys)) {}
+
+  void run() {
+    if (keys_.at_end({}) || keys_.at_text({})) {
+      parallel_for(threads_, threads_, [&](std::size_t stripe, unsigned) {
+        for (std::size_t i = stripe_start(stripe), end = stripe_start(stripe + 1); i < end; ++i) entries_[i] = i;
+      });
+      entries_[0] |= kStartsGroup;
+      add({entries_, {}});
+    } else {
+      scatter_by_first_digit();
+    }
+    split_large_ranges();
+    parallel_for(threads_, keyed_.size() + small_.size(), [&](std::size_t task, unsigned thread) {
+      if (task >= keyed_.size()) return sorters_[thread].sort(small_[task - keyed_.size()]);
+      sorters_[thread].sort_keyed(keyed_[task].entries, window_, keyed_[task].starts_group);
+    });
+  }
+
+ private:
+  [[nodiscard]] std::size_t stripe_start(std::size_t stripe) const { return entries_.size() * stripe / threads_; }
+
+  // Bounds a thread's scratch space, and keeps it near its cache.
+  [[nodiscard]] bool is_large(std::size_t rows) const {
+    return rows > std::clamp<std::size_t>(entries_.size() / 32 / threads_, 1 << 14, 1 << 18);
+  }
+
+  void add(const TiedRange& range) {
+    if (range.entries.size() < 2 || keys_.at_end(range.cursor)) return;
+    (is_large(range.entries.size()) ? large_ : small_).push_back(range);
+  }
+
+  // Calls use(first row id, windows) for the rows of a stripe, in order.
+  template <class Use>
+  void for_each_packed(std::size_t stripe, const WordWindow& window, Use use) const {
+    std::vector<std::uint64_t> packed(kRowsAtOnce);
+    const std::size_t end = stripe_start(stripe + 1);
+    for (std::size_t id = stripe_start(stripe); id < end;) {
+      const RowPlace place = locate(keys_.batch().locator(), static_cast<RowId>(id));
+      const std::size_t count = std::min({kRowsAtOnce, end - id, keys_.batch().first_rows()[place.chunk + 1] - id});
+      keys_.pack_chunk(window, place.chunk, place.row, place.row + count, packed.data());
+      use(id, std::span(packed.data(), count));
+      id += count;
+    }
+  }
+
+  // One radix pass straight from the columns. The digit is implied by an entry's place, so it costs no bits.
+  void scatter_by_first_digit() {
+    const auto wanted_bits = static_cast<unsigned>(std::bit_width(entries_.size() / kRowsPerBucket));
+    const unsigned key_bits = sorters_[0].key_bits();
+    const WordWindow digit = keys_.word_window({}, std::min({wanted_bits, kMostScatterBits, 64 - key_bits}));
+    window_ = keys_.word_window({}, digit.bits + key_bits);
+    const unsigned kept_bits = window_.bits - digit.bits;
+
+    std::vector<std::vector<std::uint32_t>> counts(threads_, std::vector<std::uint32_t>(std::size_t{1} << digit.bits));
+    parallel_for(threads_, threads_, [&](std::size_t stripe, unsigned) {
+      for_each_packed(stripe, digit, [own = counts[stripe].data()](std::size_t, std::span<const std::uint64_t> digits) {
+        for (const std::uint64_t value : digits) ++own[value];
+      });
+    });
+    const std::vector<std::size_t> starts = counts_to_places(counts);
+    parallel_for(threads_, threads_, [&](std::size_t stripe, unsigned) {
+      for_each_packed(stripe, window_,
+                      [places = counts[stripe].data(), out = entries_.data(), kept_bits, row_bits = 64 - key_bits](
+                          std::size_t id, std::span<const std::uint64_t> windows) {
+                        const Entry kept_mask = low_bits_mask(kept_bits);
+                        for (const std::uint64_t window : windows) {
+                          Entry* const place = out + places[window >> kept_bits]++;
+                          __builtin_prefetch(place + 8, 1);
+                          *place = (window & kept_mask) << row_bits | id++;
+                        }
+                      });
+    });
+    collect_buckets(starts, digit);
+  }
+
+  void collect_buckets(std::span<const std::size_t> starts, const WordWindow& digit) {
+    std::size_t previous_group = SIZE_MAX;
+    for (std::size_t bucket = 0; bucket + 1 < starts.size(); ++bucket) {
+      const std::span<Entry> part = entries_.subspan(starts[bucket], starts[bucket + 1] - starts[bucket]);
+      if (part.empty()) continue;
+      const std::size_t group = bucket >> (digit.bits - digit.group_bits);
+      const bool starts_group = std::exchange(previous_group, group) != group;
+      if (!is_large(part.size())) {
+        keyed_.push_back({part, starts_group});
+        continue;
+      }
+      const Entry row_mask = low_bits_mask(64 - sorters_[0].key_bits());
+      for (std::size_t i = 0; window_.bits > digit.bits && i < part.size(); ++i) part[i] &= row_mask;
+      if (starts_group) part[0] |= kStartsGroup;
+      add({part, digit.next});
+    }
+  }
+
+  // A range that would hold up the others gets all threads; the rest get one each.
+  void split_large_ranges() {
+    while (!large_.empty()) {
+      const std::vector<TiedRange> ranges = std::exchange(large_, {});
+      std::vector<std::vector<TiedRange>> parts(ranges.size());
+      const auto is_huge = [&](std::size_t r) { return ranges[r].entries.size() > entries_.size() / 4 / threads_; };
+      for (std::size_t r = 0; r < ranges.size(); ++r) {
+        if (is_huge(r)) parts[r] = split_range(keys_, ranges[r], threads_);
+      }
+      parallel_for(threads_, ranges.size(), [&](std::size_t r, unsigned) {
+        if (!is_huge(r)) parts[r] = split_range(keys_, ranges[r], 1);
+      });
+      for (const std::vector<TiedRange>& some : parts) {
+        for (const TiedRange& part : some) add(part);
+      }
+    }
+  }
+
+  const SortKeys& keys_;
+  std::span<Entry> entries_;
+  unsigned threads_;
+  std::vector<RangeSorter> sorters_;
+  WordWindow window_;
+  std::vector<KeyedBucket> keyed_;
+  std::vector<TiedRange> small_;
+  std::vector<TiedRange> large_;
+};
+
+std::vector<PartitionStart> find_partition_starts(const SortPlan& plan, const Batch& batch,
+                                                  std::span<const Entry> entries) {
+  if (plan.partitioning.partitions == 1) return {PartitionStart{}};
+  const auto partition_of = [&](Entry entry) {
+    const RowPlace place = locate(batch.locator(), entry & kRowIdMask);
+    return static_cast<std::uint32_t>(word_at(batch.column(plan.schema.size())[place.chunk], place.row));
+  };
+  std::vector<PartitionStart> starts;
+  for (auto next = entries.begin(); next != entries.end();) {
+    const std::uint32_t partition = partition_of(*next);
+    starts.push_back({partition, static_cast<std::size_t>(next - entries.begin())});
+    next = std::partition_point(next, entries.end(), [&](Entry entry) { return partition_of(entry) == partition; });
+  }
+  return starts;
+}
+
+}  // namespace
+
+SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, Buffer entry_space) {
+  SortedBatch sorted{.batch = std::move(batch), .order_stride = sizeof(Entry) / sizeof(RowId)};
+  sorted.entries = sorted.batch.rows();
+  sorted.order = entry_space ? std::move(entry_space) : allocate_buffer(sorted.entries * sizeof(Entry));
+  const std::span entries(reinterpret_cast<Entry*>(sorted.order.get()), sorted.entries);
+  const SortKeys keys(sorted.batch, plan_key_layout(plan, sorted.batch));
+  BatchSort(keys, entries, threads).run();
+  sorted.partition_starts = find_partition_starts(plan, sorted.batch, entries);
+  return sorted;
+}
+
+}  // namespace keyfold::cpu

@@ -1,0 +1,146 @@
+#include "host/cpu/range_sorter.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace keyfold::cpu {
+namespace {
+
+constexpr std::size_t kPackedAtOnce = 2048;
+constexpr std::size_t kFewTexts = 4;
+
+}  // namespace
+
+RangeSorter::RangeSorter(const SortKeys& keys)
+    : keys_(keys), row_bits_(static_cast<unsigned>(std::bit_width(keys.batch().rows()))) {}
+
+void RangeSorter::sort(const TiedRange& range) {
+  pending_.push_back(range);
+  drain();
+}
+
+void RangeSorter::sort_keyed(std::span<Entry> entries, const WordWindow& window, bool starts_group) {
+  order_keyed(entries, window, starts_group);
+  drain();
+}
+
+void RangeSorter::drain() {
+  while (!pending_.empty()) {
+    const TiedRange range = pending_.back();
+    pending_.pop_back();
+    if (keys_.at_end(range.cursor)) continue;
+    keys_.at_text(range.cursor) ? sort_by_text(range) : sort_by_words(range);
+  }
+}
+
+void RangeSorter::order_keyed(std::span<Entry> entries, const WordWindow& window, bool starts_group) {
+  radix_sort(entries, row_bits_, scratch_);
+  if (!keys_.at_end(window.next)) {
+    for_each_tie(entries, row_bits_, [&](std::span<Entry> tie) { pending_.push_back({tie, window.next}); });
+  }
+  const Entry group_mask = ~low_bits_mask(row_bits_ + window.bits - window.group_bits);
+  const Entry row_mask = low_bits_mask(row_bits_);
+  Entry previous = entries[0];
+  for (Entry& entry : entries) {
+    const bool differs = ((entry ^ previous) & group_mask) != 0;
+    previous = entry;
+    entry = (entry & row_mask) | (differs ? kStartsGroup : 0);
+  }
+  if (starts_group) entries[0] |= kStartsGroup;
+}
+
+void RangeSorter::sort_by_words(const TiedRange& range) {
+  const auto [known, is_new] = windows_.try_emplace({range.cursor.field, range.cursor.depth});
+  if (is_new) known->second = keys_.word_window(range.cursor, key_bits());
+  const WordWindow& window = known->second;
+  const bool starts_group = (range.entries[0] & kStartsGroup) != 0;
+  if (scratch_.size() < kPackedAtOnce) scratch_.resize(kPackedAtOnce);
+  for (std::size_t begin = 0; begin < range.entries.size(); begin += kPackedAtOnce) {
+    const auto some = range.entries.subspan(begin, std::min(kPackedAtOnce, range.entries.size() - begin));
+    keys_.locate_rows(some, places_);
+    keys_.pack(window, places_, scratch_.data());
+    for (std::size_t i = 0; i < some.size(); ++i) some[i] = scratch_[i] << row_bits_ | (some[i] & kRowIdMask);
+  }
+  order_keyed(range.entries, window, starts_group);
+}
+
+// The texts are fetched once, and then sorted by their index here, which leaves more bits for their bytes.
+void RangeSorter::sort_by_text(const TiedRange& range) {
+  const std::span<Entry> entries = range.entries;
+  const std::size_t count = entries.size();
+  keys_.locate_rows(entries, places_);
+  texts_.resize(count);
+  keys_.gather_texts(range.cursor, places_, texts_.data());
+  text_order_.resize(count);
+  for (std::size_t i = 0; i < count; ++i) text_order_[i] = i;
+  new_text_.assign(count, 0);
+
+  const auto index_bits = static_cast<unsigned>(std::bit_width(count));
+  const bool descending = keys_.field(range.cursor).descending;
+  pending_texts_.push_back({text_order_, range.cursor.depth});
+  while (!pending_texts_.empty()) {
+    const TextRange next = pending_texts_.back();
+    pending_texts_.pop_back();
+    sort_text_window(next, index_bits, descending);
+  }
+
+  const Entry first_flag = entries[0] & kStartsGroup;
+  const Entry new_text_flag = keys_.in_group_keys(range.cursor) ? kStartsGroup : 0;
+  for (Entry& index : text_order_) index = entries[index] & kRowIdMask;
+  for (std::size_t i = 0; i < count; ++i) entries[i] = text_order_[i] | new_text_flag * new_text_[i];
+  entries[0] |= first_flag;
+
+  const Cursor next{range.cursor.field + 1, 0};
+  if (keys_.at_end(next)) return;
+  for (std::size_t begin = 0, end = 1; begin < count; begin = end++) {
+    while (end < count && new_text_[end] == 0) ++end;
+    if (end - begin > 1) pending_.push_back({entries.subspan(begin, end - begin), next});
+  }
+}
+
+void RangeSorter::sort_text_window(TextRange range, unsigned index_bits, bool descending) {
+  const std::span<Entry> entries = range.entries;
+  const auto text_ahead = [&](std::size_t i) {
+    if (i + kPrefetchRows < entries.size()) __builtin_prefetch(texts_[entries[i + kPrefetchRows]].data + range.depth);
+    return texts_[entries[i]];
+  };
+  const Text first = texts_[entries[0]];
+  std::size_t shared = first.size - range.depth;
+  for (std::size_t i = 1; i < entries.size() && shared > 0; ++i) {
+    shared = shared_bytes(first, text_ahead(i), range.depth, shared);
+  }
+  range.depth += shared;
+
+  const unsigned window_bytes = (64 - index_bits - kWindowLengthBits) / 8;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    entries[i] |= text_window(text_ahead(i), range.depth, window_bytes, descending) << index_bits;
+  }
+  radix_sort(entries, index_bits, scratch_);
+
+  const Entry index_mask = low_bits_mask(index_bits);
+  for (std::size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
+    const Entry window = entries[begin] >> index_bits;
+    for (; end < entries.size() && entries[end] >> index_bits == window; ++end) entries[end] &= index_mask;
+    if (begin > 0) mark_new_text(entries[begin]);
+    if (end - begin == 1 || !window_is_full(window, window_bytes, descending)) continue;
+    const TextRange tie{entries.subspan(begin, end - begin), range.depth + window_bytes};
+    tie.entries.size() <= kFewTexts ? sort_few_texts(tie, descending) : pending_texts_.push_back(tie);
+  }
+}
+
+void RangeSorter::sort_few_texts(TextRange range, bool descending) {
+  const std::span<Entry> entries = range.entries;
+  const auto rest = [&](Entry index) { return view_of(texts_[index]).substr(range.depth); };
+  for (std::size_t i = 1; i < entries.size(); ++i) {
+    for (std::size_t j = i; j > 0; --j) {
+      const int order = rest(entries[j - 1]).compare(rest(entries[j]));
+      if (descending ? order >= 0 : order <= 0) break;
+      std::swap(entries[j - 1], entries[j]);
+    }
+  }
+  for (std::size_t i = 1; i < entries.size(); ++i) {
+    if (rest(entries[i - 1]) != rest(entries[i])) mark_new_text(entries[i]);
+  }
+}
+
+}  // namespace keyfold::cpu

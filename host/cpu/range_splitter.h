@@ -1,0 +1,17 @@
+// Cuts a range that is too large for one thread into buckets, around keys drawn from it. Unlike a radix pass this
+// suits any spread of keys: skew, floats and text with shared prefixes.
+#pragma once
+
+#include <vector>
+
+#include "host/cpu/sort_keys.h"
+
+namespace keyfold::cpu {
+
+// Stably reorders the range, marks the groups that start between buckets, and returns the buckets.
+std::vector<TiedRange> split_range(const SortKeys& keys, const TiedRange& range, unsigned threads);
+
+// Turns each stripe's count of each bucket into the place of its first entry. Returns the buckets' starts and the end.
+std::vector<std::size_t> counts_to_places(std::vector<std::vector<std::uint32_t>>& stripes);
+
+}  // namespace keyfold::cpu

@@ -1,0 +1,68 @@
+// Reads a batch's keys a window at a time, for rows that tie on everything before the window.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/backend/key_layout.h"
+#include "host/cpu/radix_sort.h"
+
+namespace keyfold::cpu {
+
+// How far some rows are known to tie: all fields before `field`, and `depth` bits (of text, bytes) of that one.
+struct Cursor {
+  std::size_t field = 0;
+  std::size_t depth = 0;
+};
+
+// Entries that tie up to a cursor, in input order. Each is a row id; only the first may have kStartsGroup.
+struct TiedRange {
+  std::span<Entry> entries;
+  Cursor cursor;
+};
+
+// The next bits of the fields that are not text.
+struct WordWindow {
+  std::vector<KeyPiece> pieces;
+  unsigned bits = 0;
+  unsigned group_bits = 0;  // How many of the leading bits belong to group keys.
+  Cursor next;
+};
+
+class SortKeys {
+ public:
+  SortKeys(const Batch& batch, KeyLayout layout) : batch_(batch), layout_(std::move(layout)) {}
+
+  [[nodiscard]] const Batch& batch() const { return batch_; }
+  [[nodiscard]] const KeyField& field(Cursor cursor) const { return layout_.fields[cursor.field]; }
+  [[nodiscard]] bool at_end(Cursor cursor) const { return cursor.field == layout_.fields.size(); }
+  [[nodiscard]] bool at_text(Cursor cursor) const { return field(cursor).kind == KeyKind::kText; }
+  [[nodiscard]] bool in_group_keys(Cursor cursor) const { return cursor.field < layout_.group_fields; }
+
+  [[nodiscard]] WordWindow word_window(Cursor cursor, unsigned most_bits) const;
+
+  void locate_rows(std::span<const Entry> entries, Vector<RowPlace>& places) const;
+  // These write one window a row.
+  void pack(const WordWindow& window, std::span<const RowPlace> places, std::uint64_t* keys) const;
+  void pack_chunk(const WordWindow& window, std::size_t chunk, std::size_t begin, std::size_t end,
+                  std::uint64_t* keys) const;
+  // Null rows get empty text.
+  void gather_texts(Cursor cursor, std::span<const RowPlace> places, Text* texts) const;
+
+ private:
+  const Batch& batch_;
+  KeyLayout layout_;
+};
+
+// How many bytes from `depth` on two padded texts share, up to `most`.
+inline std::size_t shared_bytes(Text a, Text b, std::size_t depth, std::size_t most) {
+  most = std::min(most, std::min(a.size, b.size) - depth);
+  for (std::size_t i = 0; i < most; i += 8) {
+    const std::uint64_t difference =
+        load_unaligned<std::uint64_t>(a.data + depth + i) ^ load_unaligned<std::uint64_t>(b.data + depth + i);
+    if (difference != 0) return std::min<std::size_t>(most, i + __builtin_ctzll(difference) / 8);
+  }
+  return most;
+}
+
+}  // namespace keyfold::cpu

@@ -1,0 +1,84 @@
+#include "host/engine/device_check.h"
+
+#include <sys/mman.h>
+
+#include <array>
+#include <random>
+
+#include "host/engine/run_job.h"
+#include "host/job/options.h"
+#include "host/values/times.h"
+
+namespace keyfold {
+namespace {
+
+constexpr std::size_t kRows = 30'011;
+constexpr const char* kColumns = "few:int,many:int,wide:int,price:decimal(2),tenths:float,real:float,time:timestamp,name:text,url:text";
+
+File memory_file(const char* name) {
+  File file(memfd_create(name, MFD_CLOEXEC), name);
+  if (!file.is_open()) throw errno_error("create", name);
+  return file;
+}
+
+std::string path_of(const File& file) { return fmt::format("/proc/self/fd/{}", file.descriptor()); }
+
+std::string generate_rows() {
+  std::mt19937_64 random(kRows);
+  const auto below = [&](std::uint64_t end) { return static_cast<Word>(random() % end); };
+  const auto or_null = [&](const std::string& value) { return below(20) == 0 ? "" : value; };
+  constexpr std::array kSpecialFloats{"-0.0", "0.0", "nan", "inf", "-inf", "5e-324"};
+  std::string text;
+  for (std::size_t row = 0; row < kRows; ++row) {
+    const std::string real = below(500) == 0 ? kSpecialFloats[below(kSpecialFloats.size())] : fmt::format("{}e{}", below(1999) - 999, below(60) - 30);
+    text += joined({std::to_string(below(7) - 3), or_null(std::to_string(below(kRows / 3))), std::to_string(static_cast<Word>(random())),
+                    or_null(word_text({Type::kDecimal, 2}, below(200'000) - 100'000)), word_text({Type::kDecimal, 1}, below(900) - 400),
+                    or_null(real), word_text({Type::kTimestamp}, below(20'000 * kMicrosPerDay)),
+                    std::string(below(4), static_cast<char>('a' + below(26))), fmt::format("https://example.com/shelf/{}/item/{}", below(5), below(kRows))},
+                   ",") + "\n";
+  }
+  return text;
+}
+
+std::vector<Settings> jobs_to_check() {
+  const std::string every_lane = "count(),count(price),sum(wide),sum(real),mean(tenths),variance(price),stddev(real),min(real),max(time),"
+                                 "min(url),max(name),first(url),last(real)";
+  return {
+      {{"sort-by", "few,tenths:desc"}},
+      {{"sort-by", "real:desc:nulls-first,price,time,wide"}, {"partitions", "5"}},
+      {{"sort-by", "url:desc,name"}, {"partitions", "3"}},
+      {{"sort-by", "time"}, {"select", every_lane}},
+      {{"group-by", "many"}, {"sort-by", "price:desc"}, {"select", "many," + every_lane}, {"partitions", "4"}, {"partitioner", "mod"}},
+      {{"group-by", "name"}, {"select", "name," + every_lane}, {"partitions", "3"}, {"partitioner", "table:a=2,bb=1"}},
+      {{"group-by", "url,few"}, {"select", "url,few,sum(price)"}, {"partitions", "7"}, {"partitioner", "keyfield"}},
+      {{"group-by", "many"}, {"sort-by", "time:desc"}, {"top", "2"}},
+      {{"group-by", "few"}, {"sort-by", "tenths"}, {"select", "few,rank(),running_sum(price)"}},
+      {{"group-by", "name"}, {"select", "name,median(price),count_distinct(many)"}},
+      {{"group-by", "few"}, {"sort-by", "url"}, {"select", "few," + every_lane}, {"gpu-memory-limit", "1M"}},
+      {{"sort-by", "name,price"}, {"gpu-memory-limit", "1M"}},
+  };
+}
+
+std::string output_of(Settings settings, const char* backend, const File& input, const gpu::Device& device) {
+  settings.insert(settings.end(), {{"delimiter", ","}, {"columns", kColumns}, {"backend", backend}, {"quiet", "true"}});
+  const File output = memory_file("the check's output");
+  run_job(make_job(settings), {path_of(input)}, File::standard(output.descriptor(), output.name()), [&] { return gpu::Probe{{device}}; });
+  return read_whole_file(path_of(output));
+}
+
+}  // namespace
+
+std::size_t check_device(const gpu::Device& device) {
+  const File input = memory_file("the check's input");
+  input.write(generate_rows());
+  const std::vector<Settings> jobs = jobs_to_check();
+  for (const Settings& settings : jobs) {
+    if (output_of(settings, "cuda", input, device) == output_of(settings, "cpu", input, device)) continue;
+    std::string options;
+    for (const auto& [name, value] : settings) options += fmt::format(" --{} '{}'", name, value);
+    throw machine_error("GPU {} and the CPU disagree on{}; use --backend cpu on this machine", device.index, options);
+  }
+  return jobs.size();
+}
+
+}  // namespace keyfold

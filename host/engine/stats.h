@@ -1,0 +1,27 @@
+// What --stats writes.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "host/engine/scan_report.h"
+
+namespace keyfold {
+
+struct Stats {
+  std::string backend;
+  bool combined = false;
+  unsigned threads = 0;
+  std::uint64_t splits = 0;
+  std::uint32_t partitions = 0;
+  RowCounts counts;
+  std::uint64_t rows_written = 0;
+  std::uint64_t spilled_bytes = 0;
+  std::uint64_t restarts = 0;
+  std::map<std::string, double> seconds;
+};
+
+// Does nothing for an empty path.
+void write_stats(const std::string& path, const Stats& stats);
+
+}  // namespace keyfold

@@ -1,0 +1,27 @@
+// Gives an expression its types, and reads its literals as the types they meet.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/columns/block.h"
+#include "host/expression/syntax.h"
+#include "host/values/value_parser.h"
+
+namespace keyfold {
+
+// A test is an int that is 1, 0 or null. Operands have one type, but for ints and decimals, which mix.
+struct Formula {
+  Op op = Op::kColumn;
+  ColumnType type;
+  std::uint32_t column = 0;
+  // A literal's value, or the sorted keys that kIn looks for. kSubstr has its first byte and its length.
+  std::vector<Word> words;
+  std::vector<std::string> texts;
+  std::vector<Formula> arguments;
+};
+
+// The expression's columns are resolved. Throws unless it is a test exactly when `wants_test`.
+Formula type_expression(const Expression& expression, bool wants_test, const Schema& schema, const ValueSyntax& syntax);
+
+}  // namespace keyfold

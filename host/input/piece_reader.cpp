@@ -1,0 +1,164 @@
+#include "host/input/piece_reader.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "host/base/memory_budget.h"
+#include "host/input/mapped_file.h"
+
+namespace keyfold {
+namespace {
+
+constexpr std::uint64_t kSmallestMappedFile = 1 << 20;
+constexpr std::size_t kMostMappedFiles = 8192;
+constexpr std::uint64_t kSmallestFileReadAhead = 32 << 10;
+
+std::string describe_long_row(std::string_view row, const ReadOptions& options) {
+  const bool quoted = options.dialect.quote && std::ranges::any_of(row.substr(0, row.size() - 1), is_line_end);
+  return fmt::format("the row that starts {} is longer than the limit of {}{}{}", shown(row),
+                     size_text(options.most_row_bytes),
+                     quoted ? ", probably because a quote is never closed (try --quote none)" : "",
+                     options.most_row_bytes < kMostRowBytes ? "; a larger --memory-limit or fewer --threads raises the limit" : "");
+}
+
+}  // namespace
+
+std::unique_ptr<ByteStream> PieceReader::take_stream(std::size_t index) {
+  const auto is_worth_a_thread = [&](const Input& input) {
+    return !input.tape && !is_splittable(input, options_.encoding) && input.size >= kSmallestFileReadAhead;
+  };
+  for (std::size_t i = index; i < std::min<std::size_t>(inputs_.size(), index + options_.streams_ahead); ++i) {
+    if (streams_ahead_.contains(i) || !is_worth_a_thread(inputs_[i])) continue;
+    streams_ahead_[i] = read_ahead(open_stream(inputs_[i], options_.encoding, stored_bytes_read_),
+                                   options_.read_ahead_bytes / options_.streams_ahead);
+  }
+  auto started = streams_ahead_.extract(index);
+  return started ? std::move(started.mapped()) : open_stream(inputs_[index], options_.encoding, stored_bytes_read_);
+}
+
+std::shared_ptr<PieceReader::OpenInput> PieceReader::open(std::size_t index) {
+  const Input& input = inputs_[index];
+  const bool resumes = input.begin > 0;
+  auto source = std::make_shared<OpenInput>(OpenInput{
+      .input = input,
+      .cutter = {options_.header, options_.dialect, input.name, resumes ? read_layout(input, options_) : nullptr},
+      .offset = input.begin,
+      .rows_started = resumes});
+  if (!is_splittable(input, options_.encoding)) {
+    source->stream = take_stream(index);
+    return source;
+  }
+  source->file = File::open(input.path, O_RDONLY);
+  if (options_.map_files && input.size >= kSmallestMappedFile && mapped_inputs_.size() < kMostMappedFiles) {
+    source->mapping = map_file(source->file, input.size);
+    mapped_inputs_.push_back(&input);
+  }
+  return source;
+}
+
+PieceReader::Claim PieceReader::claim(Piece& piece) {
+  if (!current_) current_ = open(next_input_);
+  Claim claimed{.source = current_, .offset = current_->offset};
+  Stretch& stretch = claimed.stretch;
+  piece.buffer.resize(kHeadroomBytes + options_.piece_bytes + kPaddingBytes);
+  stretch.mapped = current_->mapping != nullptr;
+  stretch.data = stretch.mapped ? current_->mapping.get() + claimed.offset : &piece.buffer[kHeadroomBytes];
+  if (current_->stream) {
+    stretch.size = current_->stream->read(stretch.data, options_.piece_bytes);
+    stretch.ends_range = stretch.ends_file = stretch.size < options_.piece_bytes;
+  } else {
+    stretch.size = std::min<std::uint64_t>(options_.piece_bytes, current_->input.end - claimed.offset);
+    current_->offset += stretch.size;
+    stretch.ends_range = current_->offset == current_->input.end;
+    stretch.ends_file = current_->offset == current_->input.size;
+    stored_bytes_read_ += stretch.size;
+  }
+  if (stretch.ends_range) {
+    current_.reset();
+    ++next_input_;
+  }
+  return claimed;
+}
+
+void PieceReader::load(Claim& claim) {
+  Stretch& stretch = claim.stretch;
+  if (!claim.source->stream && !stretch.mapped) claim.source->file.read_exactly_at(stretch.data, stretch.size, claim.offset);
+  if (!stretch.ends_range) stretch.guess = CutGuess::make({stretch.data, stretch.size}, options_.dialect);
+}
+
+void PieceReader::cut(const Claim& claim, Piece& piece) {
+  OpenInput& source = *claim.source;
+  piece.text = source.cutter.cut(claim.stretch, piece.overflow, options_.most_row_bytes);
+  piece.layout = source.cutter.layout();
+  piece.starts_rows = piece.layout && (!piece.text.empty() || claim.stretch.ends_range) && !std::exchange(source.rows_started, true);
+  if (claim.stretch.mapped && !piece.text.empty() && piece.text.data() >= source.mapping.get() &&
+      piece.text.data() < source.mapping.get() + source.input.size) {
+    piece.lasting = {piece.text, source.mapping};
+  }
+  const std::string_view unfinished = source.cutter.unfinished();
+  piece.ends_inside_row = claim.stretch.ends_range && !unfinished.empty();
+  if (unfinished.size() > options_.most_row_bytes) {
+    piece.long_row_message = describe_long_row(unfinished, options_);
+    piece.starts_rows = piece.starts_rows || (piece.layout && !std::exchange(source.rows_started, true));
+    broken_ = true;
+  }
+}
+
+bool PieceReader::next(Piece& piece) {
+  piece.text = {};
+  piece.layout = nullptr;
+  piece.lasting = {};
+  piece.failure = nullptr;
+  piece.long_row_message.clear();
+  piece.starts_rows = piece.ends_inside_row = false;
+  if (piece.overflow.size() > options_.piece_bytes) piece.overflow = {};
+  // A failure waits in the piece, so that a bad row before it is still the one reported.
+  const auto attempt = [&](const auto& step) {
+    try {
+      if (!piece.failure) step();
+    } catch (const Error&) {
+      piece.failure = std::current_exception();
+    }
+  };
+  Claim claimed;
+  {
+    const std::lock_guard lock(mutex_);
+    if (broken_ || next_input_ == inputs_.size()) return false;
+    piece.number = next_number_++;
+    piece.input = next_input_;
+    attempt([&] { claimed = claim(piece); });
+    if (piece.failure) next_input_ = inputs_.size();
+  }
+  attempt([&] { load(claimed); });
+  turnstile_.wait_for(piece.number);
+  if (!broken_) attempt([&] { cut(claimed, piece); });
+  if (piece.failure) broken_ = true;
+  turnstile_.pass();
+  return true;
+}
+
+void PieceReader::check_mapped_files() const {
+  for (const Input* input : mapped_inputs_) {
+    struct stat status {};
+    if (stat(input->path.c_str(), &status) == 0 && static_cast<std::uint64_t>(status.st_size) < input->size) {
+      throw truncated_error(input->name);
+    }
+  }
+}
+
+std::shared_ptr<const FileLayout> read_layout(Input input, ReadOptions options) {
+  input.begin = 0;
+  input.end = input.size;
+  options.piece_bytes = 16 << 10;
+  options.map_files = false;
+  PieceReader reader({&input, 1}, std::move(options));
+  Piece piece;
+  while (reader.next(piece) && !piece.layout) {
+    if (piece.failure) std::rethrow_exception(piece.failure);
+    if (!piece.long_row_message.empty()) throw data_error("{}: {}", input.name, piece.long_row_message);
+  }
+  return piece.layout;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,204 @@
+#include "host/job/lists.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace keyfold {
+namespace {
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+
+std::string_view stripped(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+// Where is_wanted(rest of the text) first holds outside quotes and brackets. A single quote counts only where it
+// starts an item, so that names may have apostrophes.
+template <class IsWanted>
+std::size_t find_outside(std::string_view text, IsWanted is_wanted) {
+  std::size_t depth = 0;
+  char previous = ',';
+  for (std::string_view rest = text; !rest.empty();) {
+    if (depth == 0 && is_wanted(rest)) return text.size() - rest.size();
+    const char c = rest[0];
+    if (c == '"' || (c == '\'' && previous == ',')) {
+      if (std::string ignored; !take_quoted(rest, ignored)) throw job_error("a quote is never closed in {}", shown(text));
+    } else {
+      depth += c == '(' ? 1 : 0;
+      depth -= c == ')' && depth > 0 ? 1 : 0;
+      rest.remove_prefix(1);
+    }
+    if (c != ' ') previous = c;
+  }
+  return kNowhere;
+}
+
+std::size_t find_outside(std::string_view text, char wanted) {
+  return find_outside(text, [&](std::string_view rest) { return rest[0] == wanted; });
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> items;
+  for (std::size_t end = 0; end != kNowhere; text.remove_prefix(end == kNowhere ? 0 : end + 1)) {
+    end = find_outside(text, separator);
+    items.push_back(stripped(text.substr(0, end)));
+  }
+  return items;
+}
+
+std::vector<std::string_view> list_items(std::string_view list) {
+  if (stripped(list).empty()) return {};
+  std::vector<std::string_view> items = split(list, ',');
+  if (std::ranges::find(items, "") != items.end()) throw job_error("an item is empty in {}", shown(list));
+  return items;
+}
+
+// Text that may be in quotes of the given kinds.
+ColumnRef unquoted(std::string_view text, std::string_view quotes = "\"") {
+  ColumnRef ref{.quoted = !text.empty() && quotes.find(text[0]) != kNowhere};
+  if (!ref.quoted) return {std::string(text)};
+  if (std::string_view rest = text; !take_quoted(rest, ref.name) || !rest.empty()) throw job_error("text follows a closing quote in {}", shown(text));
+  return ref;
+}
+
+template <class Number>
+std::optional<Number> whole_number(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+FieldSource parse_byte_range(std::string_view text) {
+  const std::size_t dash = text.find('-');
+  const auto first = whole_number<std::uint32_t>(text.substr(0, dash));
+  const auto last = text.ends_with('-') ? UINT32_MAX : whole_number<std::uint32_t>(text.substr(dash + 1));
+  if (!first || !last || *first == 0 || *last < *first) throw job_error("@{} is no range of bytes, such as @16-19 or @93, counted from 1", text);
+  return {FieldSource::Kind::kBytes, *first - std::size_t{1}, *last};
+}
+
+void find_function(std::string_view name, SelectItem& item) {
+  for (const std::span<const Function> functions : {aggregates(), ordered_functions()}) {
+    const auto found = std::ranges::find(functions, lowered(name), &Function::name);
+    if (found == functions.end()) continue;
+    item.function = &*found;
+    item.aggregates = functions.data() == aggregates().data();
+    return;
+  }
+  Names names = function_names(aggregates());
+  std::ranges::copy(function_names(ordered_functions()), std::back_inserter(names));
+  throw job_error("unknown function {}{}; the functions are {} (expressions go in --derive, and a name with brackets in double quotes)",
+                  shown(name), suggestion(lowered(name) == "avg" || lowered(name) == "average" ? "mean" : name, names), joined(names));
+}
+
+void parse_call(std::string_view text, SelectItem& item) {
+  const std::size_t open = text.find('(');
+  find_function(stripped(text.substr(0, open)), item);
+  std::vector<std::string_view> arguments;
+  if (text.ends_with(')')) arguments = list_items(text.substr(open + 1, text.size() - open - 2));
+  if (arguments.size() == 1 && arguments[0] == "*" && item.function->column == Need::kOptional) arguments.clear();
+  const auto suits = [](Need need, bool given) { return given ? need != Need::kNone : need != Need::kRequired; };
+  if (!text.ends_with(')') || arguments.size() > 2 || !suits(item.function->column, !arguments.empty()) ||
+      !suits(item.function->parameter, arguments.size() == 2) || (!arguments.empty() && arguments[0] == "*")) {
+    throw job_error("{} should be like {}", shown(text), item.function->example);
+  }
+  if (arguments.size() == 2) item.parameter = unquoted(arguments[1], "'\"").name;
+  if (arguments.empty()) return;
+  item.column = unquoted(arguments[0]);
+  if (whole_number<Word>(arguments[0])) throw job_error("in {}, a column by position is c{}", shown(text), arguments[0]);
+}
+
+}  // namespace
+
+std::optional<std::size_t> ColumnRef::position() const {
+  const auto number = whole_number<std::size_t>(std::string_view(name).substr(name.starts_with('c') ? 1 : 0));
+  return !quoted && number && *number > 0 ? std::optional(*number - 1) : std::nullopt;
+}
+
+std::vector<ColumnRef> parse_column_list(std::string_view list) {
+  std::vector<ColumnRef> columns;
+  for (const std::string_view item : list_items(list)) columns.push_back(unquoted(item));
+  return columns;
+}
+
+std::vector<KeyItem> parse_key_list(std::string_view list) {
+  const Names modifiers{"asc", "desc", "nulls-first", "nulls-last"};
+  std::vector<KeyItem> keys;
+  for (const std::string_view item : list_items(list)) {
+    const std::vector<std::string_view> words = split(item, ':');
+    KeyItem& key = keys.emplace_back(KeyItem{unquoted(words[0])});
+    for (const std::string_view word : std::span(words).subspan(1)) {
+      const std::string modifier = lowered(word);
+      if (std::ranges::find(modifiers, modifier) == modifiers.end()) {
+        throw job_error("unknown order {}{}; a key may add :{}", shown(word), suggestion(word, modifiers), joined(modifiers, ", :"));
+      }
+      (modifier.starts_with("nulls") ? key.nulls_first : key.descending) = modifier == "desc" || modifier == "nulls-first";
+    }
+  }
+  return keys;
+}
+
+std::vector<ColumnDeclaration> parse_declarations(std::string_view list) {
+  std::vector<ColumnDeclaration> declarations;
+  for (const std::string_view item : list_items(list)) {
+    const std::size_t at = find_outside(item, '@');
+    const std::string_view typed_name = item.substr(0, at);
+    const std::size_t colon = find_outside(typed_name, ':');
+    ColumnDeclaration& declaration = declarations.emplace_back(ColumnDeclaration{unquoted(stripped(typed_name.substr(0, colon)))});
+    if (colon != kNowhere) declaration.type = parse_type_name(typed_name.substr(colon + 1));
+    if (at != kNowhere) declaration.bytes = parse_byte_range(stripped(item.substr(at + 1)));
+  }
+  if (declarations.size() > kMostColumns) throw job_error("more than {} columns", kMostColumns);
+  return declarations;
+}
+
+std::vector<SelectItem> parse_select_list(std::string_view list) {
+  constexpr std::string_view kAs = " as ";
+  std::vector<SelectItem> items;
+  for (const std::string_view text : list_items(list)) {
+    const std::size_t as = find_outside(text, [&](std::string_view rest) { return lowered(rest.substr(0, kAs.size())) == kAs; });
+    SelectItem& item = items.emplace_back(SelectItem{std::string(stripped(text.substr(0, as)))});
+    if (as != kNowhere) item.alias = unquoted(stripped(text.substr(as + kAs.size()))).name;
+    if (item.text.starts_with('"') || item.text.find('(') == kNowhere) {
+      item.column = unquoted(item.text);
+    } else {
+      parse_call(item.text, item);
+    }
+  }
+  return items;
+}
+
+PartitionerChoice parse_partitioner(std::string_view text) {
+  const Names names{"hash", "mod", "keyfield", "range", "table"};  // In the order of Kind.
+  const std::size_t colon = text.find(':');
+  PartitionerChoice choice{.name = std::string(text.substr(0, colon))};
+  const auto found = std::ranges::find(names, choice.name);
+  if (found == names.end() || (colon != kNowhere) != (choice.name == "table")) {
+    throw job_error("unknown partitioner {}{}; they are {}:KEY=N,...", shown(text), suggestion(choice.name, names), joined(names));
+  }
+  choice.kind = static_cast<PartitionerChoice::Kind>(found - names.begin());
+  if (colon == kNowhere) return choice;
+  for (const std::string_view entry : list_items(text.substr(colon + 1))) {
+    const std::size_t equals = entry.rfind('=');
+    const std::optional<Word> number = equals == kNowhere ? std::nullopt : whole_number<Word>(stripped(entry.substr(equals + 1)));
+    if (!number) throw job_error("the table's entry {} should be like apple=0", shown(entry));
+    choice.table.emplace_back(unquoted(stripped(entry.substr(0, equals)), "'\"").name, *number);
+  }
+  return choice;
+}
+
+Derivation parse_derivation(const std::string& text) {
+  const std::size_t equals = find_outside(text, '=');
+  const std::string_view name = stripped(std::string_view(text).substr(0, equals));
+  if (equals == kNowhere || name.empty()) throw job_error("--derive {} should be NAME=EXPRESSION, as in y=year(date)", shown(text));
+  return {unquoted(name).name, parse_expression("--derive", text, equals + 1)};
+}
+
+Names function_names(std::span<const Function> functions) {
+  Names names;
+  for (const Function& function : functions) names.emplace_back(function.name);
+  return names;
+}
+
+}  // namespace keyfold

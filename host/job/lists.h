@@ -1,0 +1,68 @@
+// The syntax of the options that list columns.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/expression/syntax.h"
+#include "host/input/row_parser.h"
+#include "host/results/functions.h"
+#include "host/values/type_names.h"
+
+namespace keyfold {
+
+struct ColumnRef {
+  std::string name;
+  bool quoted = false;
+
+  [[nodiscard]] bool is_star() const { return !quoted && name == "*"; }
+  // From 0, for `c1` or `1`.
+  [[nodiscard]] std::optional<std::size_t> position() const;
+};
+
+struct KeyItem {
+  ColumnRef column;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+struct ColumnDeclaration {
+  ColumnRef column;
+  std::optional<DeclaredType> type;
+  std::optional<FieldSource> bytes;
+};
+
+struct SelectItem {
+  std::string text;  // As written, without its `as`.
+  std::optional<std::string> alias;
+  const Function* function = nullptr;
+  bool aggregates = false;
+  std::optional<ColumnRef> column;
+  std::optional<std::string> parameter;
+};
+
+struct Derivation {
+  std::string name;
+  Expression expression;
+};
+
+struct PartitionerChoice {
+  enum class Kind { kHash, kMod, kKeyField, kRange, kTable };
+  Kind kind = Kind::kHash;
+  std::string name = "hash";
+  std::vector<std::pair<std::string, Word>> table;
+};
+
+// These throw errors that name what is wrong, but not the option.
+std::vector<ColumnRef> parse_column_list(std::string_view list);
+std::vector<KeyItem> parse_key_list(std::string_view list);
+std::vector<ColumnDeclaration> parse_declarations(std::string_view list);
+std::vector<SelectItem> parse_select_list(std::string_view list);
+PartitionerChoice parse_partitioner(std::string_view text);
+
+Derivation parse_derivation(const std::string& text);
+
+Names function_names(std::span<const Function> functions);
+
+}  // namespace keyfold

@@ -1,0 +1,46 @@
+// The one table of a job's options, from which the command line, job files, --help, the manual page and shell
+// completion are all made.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/job/job.h"
+
+namespace keyfold {
+
+struct Option {
+  std::string_view group;
+  std::string_view name;
+  // Empty for a flag. Lower-case words between bars are the only choices.
+  std::string_view value;
+  std::string_view help;
+  void (*apply)(Job& job, const std::string& value);  // A flag's value is "true" or "false".
+  char letter = 0;
+  bool repeats = false;
+  bool negatable = false;  // It has a --no- form.
+
+  [[nodiscard]] bool is_flag() const { return value.empty(); }
+  [[nodiscard]] bool takes_path() const { return value == "FILE" || value == "DIR" || value == "NAME|FILE"; }
+  [[nodiscard]] Names choices() const;
+};
+
+std::span<const Option> job_options();
+
+// Null when there is none. A --no- form finds its flag.
+const Option* find_option(std::span<const Option> options, std::string_view name);
+Names option_names(std::span<const Option> options);
+
+// Options by their long names, in the order given.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+// Replaces --job with its file's settings, placed first.
+Settings expand_job_file(const Settings& settings);
+
+Job make_job(const Settings& expanded);
+
+std::uint64_t parse_count(const std::string& text, std::uint64_t least, std::uint64_t most = INT64_MAX);
+
+}  // namespace keyfold

@@ -1,0 +1,77 @@
+// Runs a command, and turns what it throws into a message and an exit status.
+#include <gmp.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "host/base/signals.h"
+#include "host/cli/help.h"
+#include "host/input/separators.h"
+
+namespace keyfold::cli {
+namespace {
+
+void set_up_process() {
+  handle_signals();
+  // Left alone, glibc raises this as large blocks are freed, and then keeps more memory than the limit allows.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  // GMP's own allocator aborts when memory runs out.
+  mp_set_memory_functions([](std::size_t size) { return operator new(size); },
+                          [](void* old, std::size_t old_size, std::size_t size) {
+                            void* const moved = std::memcpy(operator new(size), old, std::min(old_size, size));
+                            operator delete(old);
+                            return moved;
+                          },
+                          [](void* block, std::size_t) { operator delete(block); });
+  if (const char* const widest = std::getenv("KEYFOLD_SIMD")) limit_simd(widest);
+}
+
+const Command& find_command(const std::string& name) {
+  const auto found = std::ranges::find(commands(), name, &Command::name);
+  if (found != commands().end()) return *found;
+  Names names;
+  for (const Command& command : commands()) names.emplace_back(command.name);
+  throw job_error("unknown command {}{}; the commands are {}", shown(name), name.starts_with('-') ? " (put \"run\" first)" : suggestion(name, names), joined(names));
+}
+
+void dispatch(const Names& words) {
+  if (words.empty()) throw job_error("no command; see keyfold --help");
+  if (words[0] == "--version") return print_output(version_text());
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    return print_output(words.size() > 1 ? command_help(find_command(words[1])) : general_help());
+  }
+  const Command& command = find_command(words[0]);
+  const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
+  arguments.wants_help ? print_output(command_help(command)) : command.run(arguments);
+}
+
+Status run(int argc, char** argv) {
+  try {
+    set_up_process();
+    dispatch({argv + 1, argv + argc});
+  } catch (const OutputClosed&) {
+    return Status::kSuccess;
+  } catch (const Error& error) {
+    print_message(error.what());
+    return error.status();
+  }
+  return Status::kSuccess;
+}
+
+}  // namespace
+}  // namespace keyfold::cli
+
+int main(int argc, char** argv) {
+  try {
+    return static_cast<int>(keyfold::cli::run(argc, argv));
+  } catch (const std::bad_alloc&) {
+    static_cast<void>(std::fputs("keyfold: out of memory (a lower --memory-limit makes the job spill sooner)\n", stderr));
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "keyfold: %s\n", error.what()));
+  }
+  return static_cast<int>(keyfold::Status::kMachineFailed);
+}

@@ -1,0 +1,148 @@
+#include "host/output/staging.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "host/base/signals.h"
+
+namespace keyfold {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string home_prefix(const fs::path& target) { return "." + target.filename().string().substr(0, 200) + ".keyfold-"; }
+
+bool is_there(const fs::path& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0;
+}
+
+int rename_with(const fs::path& from, const fs::path& to, unsigned flags) { return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags); }
+
+// An earlier output that was moved aside goes back if nothing took its place, and is never lost.
+void clear_home(const fs::path& home, const fs::path& target) {
+  if (is_there(home / "old") && !is_there(target) && rename_with(home / "old", target, 0) != 0) return;
+  std::error_code ignored;
+  fs::remove_all(home, ignored);
+}
+
+// A run holds a lock on its home for as long as it lives.
+void clear_dead_homes(const fs::path& target) {
+  const std::string prefix = home_prefix(target);
+  std::error_code ignored;
+  for (fs::directory_iterator entry(target.parent_path(), ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(prefix) || name.size() != prefix.size() + 6) continue;
+    const File home(open(entry->path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name);
+    if (home.is_open() && flock(home.descriptor(), LOCK_EX | LOCK_NB) == 0) clear_home(entry->path(), target);
+  }
+}
+
+}  // namespace
+
+fs::path resolved_path(const std::string& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) throw job_error("cannot use {}: {}", path, error.message());
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+Staging::Staging(const std::string& target) : target_(resolved_path(target)) {
+  std::error_code error;
+  fs::create_directories(target_.parent_path(), error);
+  errno = error.value();
+  if (error) throw errno_error("create", target_.parent_path().string(), status_of_path_failure());
+  clear_dead_homes(target_);
+  try {
+    // Another run may take the home for a dead one before it is locked.
+    while (!lock_.is_open() || lock_.status().st_nlink == 0) create_home();
+  } catch (...) {
+    discard();
+    throw;
+  }
+}
+
+void Staging::create_home() {
+  const auto signals = hold_off_signals();
+  home_ = target_.parent_path() / (home_prefix(target_) + "XXXXXX");
+  std::string home = home_;
+  if (mkdtemp(home.data()) == nullptr) throw errno_error("write to", target_.parent_path().string(), status_of_path_failure());
+  home_ = std::move(home);
+  add_unfinished_path(home_);
+  lock_ = File(open(home_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), home_);
+  if (!lock_.is_open() && errno != ENOENT) throw errno_error("open", home_.string());
+  flock(lock_.descriptor(), LOCK_EX);  // Where locks fail, no other run can take one either.
+}
+
+void Staging::discard() noexcept {
+  try {
+    const auto signals = hold_off_signals();
+    clear_home(home_, target_);
+    forget_unfinished_path(home_);
+  } catch (const std::bad_alloc&) {
+    return;  // The next run to this place clears it.
+  }
+}
+
+File create_unfinished_file(const std::string& path) {
+  const auto signals = hold_off_signals();
+  return File::open(path, O_RDWR | O_CREAT | O_EXCL);
+}
+
+File Staging::create_file() const { return create_unfinished_file(path()); }
+
+std::string Staging::create_directory() const {
+  const auto signals = hold_off_signals();
+  if (mkdir(path().c_str(), 0777) != 0) throw errno_error("create", path());
+  return path();
+}
+
+// For filesystems that cannot swap two directories.
+void Staging::replace_in_two_steps() {
+  if (rename_with(target_, home_ / "old", 0) != 0 || rename_with(path(), target_, 0) != 0) throw errno_error("replace", target_.string());
+}
+
+bool Staging::publish(bool replace) {
+  const File staged = File::open(path(), O_RDONLY);
+  const bool is_directory = S_ISDIR(staged.status().st_mode);
+  if (is_directory) staged.sync();
+  const File parent = File::open(target_.parent_path(), O_RDONLY);
+  {
+    const auto signals = hold_off_signals();
+    int status = rename_with(path(), target_, replace && !is_directory ? 0 : RENAME_NOREPLACE);
+    // Without these flags, as on NFS, a plain rename still refuses a directory that has parts in it.
+    if (status != 0 && errno == EINVAL) {
+      const bool taken = is_there(target_);
+      errno = EEXIST;
+      status = taken ? -1 : rename_with(path(), target_, 0);
+    }
+    if (status != 0 && errno != EEXIST && errno != ENOTEMPTY) throw errno_error("move the result to", target_.string());
+    if (status != 0 && !replace) return false;
+    if (status != 0 && rename_with(path(), target_, RENAME_EXCHANGE) != 0) {
+      if (errno != EINVAL) throw errno_error("replace", target_.string());
+      try {
+        replace_in_two_steps();
+      } catch (...) {
+        discard();  // Puts the earlier output back before a signal could remove it.
+        throw;
+      }
+    }
+  }
+  parent.sync();
+  return true;
+}
+
+void write_file_atomically(const std::string& path, const std::function<void(const File&)>& write) {
+  Staging staging(path);
+  const File file = staging.create_file();
+  write(file);
+  file.sync();
+  staging.publish(true);
+}
+
+}  // namespace keyfold

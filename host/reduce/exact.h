@@ -1,0 +1,42 @@
+// Arithmetic without rounding, and the one rounding at its end.
+#pragma once
+
+#include <gmpxx.h>
+
+#include <optional>
+
+#include "host/backend/sort_plan.h"
+
+namespace keyfold {
+
+// digits * 2^exponent.
+struct Exact {
+  mpz_class digits;
+  int exponent = 0;
+
+  // Requires a finite float.
+  static Exact of_float(Word word);
+  Exact& operator+=(const Exact& other);
+};
+
+Exact operator*(const Exact& a, const Exact& b);
+mpz_class big_integer(Int128 value);
+
+// The double nearest to the quotient, ties to even. Requires a denominator above 0.
+double rounded_quotient(const Exact& numerator, const mpz_class& denominator);
+double rounded_quotient(Int128 numerator, Int128 denominator);
+
+// A lane's value in one group's state.
+inline Word lane_at(const Block& states, std::size_t column, std::size_t group) {
+  const Vector<Word>& lane = states.columns[column].words;
+  return lane.empty() ? 0 : lane[group];
+}
+
+Exact exact_sum(const Block& states, const LaneSet& lanes, std::size_t group);
+// For kIntSum, which always fits.
+Int128 int_sum(const Block& states, const LaneSet& lanes, std::size_t group);
+
+// The sum of floats that were not all finite, from the counts of Term::kAboveFinite and kBelowFinite.
+std::optional<double> infinite_sum(Word above, Word below);
+
+}  // namespace keyfold

@@ -1,0 +1,78 @@
+#include "host/reduce/fold_builder.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace keyfold {
+namespace {
+
+std::uint32_t index_of(const std::vector<std::uint32_t>& columns, std::uint32_t column) {
+  return static_cast<std::uint32_t>(std::ranges::find(columns, column) - columns.begin());
+}
+
+}  // namespace
+
+FoldBuilder::FoldBuilder(const SortPlan& plan)
+    : schema_(plan.schema), order_in_group_(plan.keys.begin() + static_cast<std::ptrdiff_t>(plan.group_keys), plan.keys.end()) {
+  const auto add_key = [&](std::uint32_t source) {
+    if (key(source) < fold_.key_sources.size()) return;
+    fold_.key_sources.push_back(source);
+    add_column(schema_[source]);
+  };
+  for (std::size_t k = 0; k < plan.group_keys; ++k) add_key(plan.keys[k].column);
+  for (const PartitionKey& partition_key : plan.partitioning.keys) add_key(partition_key.column);
+}
+
+std::uint32_t FoldBuilder::key(std::uint32_t source) const { return index_of(fold_.key_sources, source); }
+
+std::uint32_t FoldBuilder::add_column(ColumnType type) {
+  fold_.state_schema.push_back(type);
+  return static_cast<std::uint32_t>(fold_.state_schema.size() - 1);
+}
+
+LaneSet FoldBuilder::lanes(Term term, std::uint32_t source) {
+  for (const LaneSet& known : fold_.lanes) {
+    if (known.term == term && known.source == source) return known;
+  }
+  fold_.lanes.push_back({term, source, static_cast<std::uint32_t>(fold_.state_schema.size())});
+  for (int lane = 0; lane < lane_count(term); ++lane) add_column({});
+  return fold_.lanes.back();
+}
+
+std::uint32_t FoldBuilder::pick(const std::vector<SortKey>& order, bool last, std::uint32_t source) {
+  auto found = std::ranges::find_if(fold_.picks, [&](const Pick& known) { return known.order == order && known.last == last; });
+  if (found == fold_.picks.end()) {
+    found = fold_.picks.insert(found, {order, last, order == order_in_group_, {}, add_column({})});
+    for (const SortKey& key : order) found->copies.push_back({key.column, add_column(schema_[key.column])});
+  }
+  const auto copy = std::ranges::find(found->copies, source, &ColumnCopy::source);
+  return copy != found->copies.end() ? copy->column : found->copies.emplace_back(ColumnCopy{source, add_column(schema_[source])}).column;
+}
+
+std::uint32_t FoldBuilder::pick_in_sort_order(std::uint32_t source, bool last) { return pick(order_in_group_, last, source); }
+
+std::uint32_t FoldBuilder::pick_extreme(std::uint32_t source, bool highest) {
+  return pick({{.column = source, .descending = highest}}, false, source);
+}
+
+SortPlan stored_plan(const SortPlan& plan) {
+  if (!plan.fold || plan.fold->merges_states) return plan;
+  SortPlan stored = plan;
+  FoldPlan fold = *plan.fold;
+  stored.schema = fold.state_schema;
+  stored.keys.resize(plan.group_keys);
+  for (SortKey& key : stored.keys) key.column = index_of(fold.key_sources, key.column);
+  for (PartitionKey& key : stored.partitioning.keys) key.column = index_of(fold.key_sources, key.column);
+  fold.merges_states = true;
+  std::iota(fold.key_sources.begin(), fold.key_sources.end(), 0);
+  for (LaneSet& lanes : fold.lanes) lanes.source = lanes.first_column;
+  for (Pick& pick : fold.picks) {
+    pick.follows_sort = false;
+    for (ColumnCopy& copy : pick.copies) copy.source = copy.column;
+    for (std::size_t k = 0; k < pick.order.size(); ++k) pick.order[k].column = pick.copies[k].column;
+  }
+  stored.fold = std::move(fold);
+  return stored;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,34 @@
+// Lays out a group's state from what the aggregates ask for, sharing what they have in common.
+#pragma once
+
+#include "host/backend/sort_plan.h"
+
+namespace keyfold {
+
+class FoldBuilder {
+ public:
+  // The state starts with the plan's group keys and any other partition key.
+  explicit FoldBuilder(const SortPlan& plan);
+
+  // These return columns of the state.
+  [[nodiscard]] std::uint32_t key(std::uint32_t source) const;
+  LaneSet lanes(Term term, std::uint32_t source = 0);
+  // The value in the group's first or last row in sort order.
+  std::uint32_t pick_in_sort_order(std::uint32_t source, bool last);
+  std::uint32_t pick_extreme(std::uint32_t source, bool highest);
+
+  [[nodiscard]] const FoldPlan& fold() const { return fold_; }
+
+ private:
+  std::uint32_t add_column(ColumnType type);
+  std::uint32_t pick(const std::vector<SortKey>& order, bool last, std::uint32_t source);
+
+  Schema schema_;
+  std::vector<SortKey> order_in_group_;
+  FoldPlan fold_;
+};
+
+// The plan for the rows that a sorted run holds: the states, when `plan` folds.
+SortPlan stored_plan(const SortPlan& plan);
+
+}  // namespace keyfold

@@ -1,0 +1,55 @@
+// The states of some groups, one row each, and the folding of rows into them on the host.
+#pragma once
+
+#include <span>
+
+#include "host/backend/sort_plan.h"
+#include "host/columns/dense_ids.h"
+
+namespace keyfold {
+
+class GroupStates {
+ public:
+  // Without `copies_text`, the states point to the text of the rows they were given.
+  GroupStates(const FoldPlan& fold, bool copies_text);
+
+  Block& block() { return states_; }
+  [[nodiscard]] std::size_t memory_bytes() const;
+
+  // Says where in the input the next rows are. Rows with one position must come in input order.
+  void set_position(Word position) { position_ = position; }
+
+  // Starts a group for each of the given rows, with its keys and picks but nothing in its lanes.
+  void add_groups(const Block& rows, std::span<const std::uint32_t> first_rows);
+  void add_empty_group();
+
+  void fold_lanes(const Block& rows, const DenseId* ids);
+  void fold_pick(std::size_t pick, const Block& rows, const DenseId* ids);
+  // Makes row i the pick of group i.
+  void assign_pick(std::size_t pick, const Block& rows);
+
+  void carry();
+  void clear();
+  // Keeps one group, as the first, with its own copy of its text.
+  void keep_only(std::uint32_t group);
+
+ private:
+  void grow_lanes();
+  void append_values(const Column& from, std::span<const std::uint32_t> rows, std::uint32_t column);
+  void copy_pick(const Pick& pick, const Block& rows, std::size_t row, std::size_t group);
+  [[nodiscard]] Word position_of(const Pick& pick, const Block& rows, std::size_t row) const;
+  [[nodiscard]] bool beats_state(const Pick& pick, const Block& rows, std::size_t row, std::size_t group) const;
+  [[nodiscard]] bool beats_row(const Pick& pick, const Block& rows, std::size_t row, std::size_t earlier_row) const;
+  Text kept(Text text) { return copies_text_ ? states_.arena.copy(view_of(text)) : text; }
+
+  const FoldPlan& fold_;
+  bool copies_text_;
+  Word position_ = 0;
+  Block states_;
+  // By pick and group: no row whose lead is above this can be picked, which spares most rows a full comparison.
+  std::vector<Vector<Word>> best_leads_;
+  Vector<std::uint32_t> candidates_;
+  Vector<DenseId> groups_with_candidates_;
+};
+
+}  // namespace keyfold

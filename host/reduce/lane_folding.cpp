@@ -1,0 +1,102 @@
+#include "host/reduce/lane_folding.h"
+
+#include "host/columns/word_loops.h"
+
+namespace keyfold {
+namespace {
+
+constexpr Word kDigitBase = Word{1} << kDigitBits;
+
+Word* lane_of(Block& states, std::size_t column) {
+  Vector<Word>& lane = states.columns[column].words;
+  if (lane.empty()) lane.assign(states.rows, 0);
+  return lane.data();
+}
+
+template <Term kTerm, class Value>
+void fold_values(std::size_t rows, const DenseId* ids, Word* lane, Value value) {
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < rows; ++row) {
+    Word& folded = lane[ids[row]];
+    if constexpr (kTerm == Term::kMin || kTerm == Term::kMax) {
+      // New extremes soon get rare, and a load alone is quicker than a store.
+      if (const Word extreme = fold_lane(kTerm, folded, value(row)); extreme != folded) folded = extreme;
+    } else {
+      folded = fold_lane(kTerm, folded, value(row));
+    }
+  }
+}
+
+template <Term kTerm>
+void fold_term(const Column& source, const DenseId* ids, Word* lane) {
+  const Word* const words = source.words.data();
+  const std::uint8_t* const nulls = source.nulls.data();
+  if (source.nulls.empty()) {
+    return fold_values<kTerm>(source.size(), ids, lane, [=](std::size_t row) { return lane_value(kTerm, 0, words[row], false); });
+  }
+  fold_values<kTerm>(source.size(), ids, lane, [=](std::size_t row) { return lane_value(kTerm, 0, words[row], nulls[row] != 0); });
+}
+
+template <Term kTerm>
+void fold_digits(const LaneSet& lanes, const Column& source, const DenseId* ids, Block& states) {
+  for (std::size_t row = 0; row < source.size(); ++row) {
+    const Addend addend = addend_of(kTerm, source.words[row]);
+    if (addend.magnitude == 0 || source.is_null(row)) continue;
+    const std::size_t first_column = lanes.first_column + first_lane_of(addend);
+    for (int index = 0; index < most_digits(kTerm); ++index) lane_of(states, first_column + index)[ids[row]] += digit_of(addend, index);
+  }
+}
+
+bool is_one_digit(std::span<const Word> words) {
+  const WordRange range = word_range(words);
+  return range.min > -kDigitBase && range.max < kDigitBase;
+}
+
+}  // namespace
+
+void fold_rows_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId* ids, Block& states) {
+  const Column& source = rows.columns[lanes.source];
+  const auto lane = [&] { return lane_of(states, lanes.first_column); };
+  switch (lanes.term) {
+    case Term::kRows: return fold_values<Term::kRows>(rows.rows, ids, lane(), [](std::size_t) { return 1; });
+    case Term::kNulls:
+      if (!source.nulls.empty()) fold_values<Term::kNulls>(rows.rows, ids, lane(), [&](std::size_t row) { return source.nulls[row]; });
+      return;
+    case Term::kMin: return fold_term<Term::kMin>(source, ids, lane());
+    case Term::kMax: return fold_term<Term::kMax>(source, ids, lane());
+    case Term::kAboveFinite:
+    case Term::kBelowFinite:
+      if (const WordRange range = word_range(source.words); range.min > ~kInfinityWord && range.max < kInfinityWord) return;
+      return lanes.term == Term::kAboveFinite ? fold_term<Term::kAboveFinite>(source, ids, lane())
+                                              : fold_term<Term::kBelowFinite>(source, ids, lane());
+    case Term::kIntSum:
+      if (!source.nulls.empty() || !is_one_digit(source.words)) return fold_digits<Term::kIntSum>(lanes, source, ids, states);
+      return fold_values<Term::kIntSum>(rows.rows, ids, lane(), [words = source.words.data()](std::size_t row) { return words[row]; });
+    case Term::kIntSquares: return fold_digits<Term::kIntSquares>(lanes, source, ids, states);
+    case Term::kFloatSum: return fold_digits<Term::kFloatSum>(lanes, source, ids, states);
+    case Term::kFloatSquares: return fold_digits<Term::kFloatSquares>(lanes, source, ids, states);
+  }
+}
+
+void fold_states_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId* ids, Block& states) {
+  for (std::size_t column = lanes.first_column; column < lanes.first_column + lane_count(lanes.term); ++column) {
+    const Vector<Word>& source = rows.columns[column].words;
+    if (source.empty()) continue;
+    Word* const lane = lane_of(states, column);
+    for (std::size_t row = 0; row < rows.rows; ++row) lane[ids[row]] = fold_lane(lanes.term, lane[ids[row]], source[row]);
+  }
+}
+
+void carry_digits(const LaneSet& lanes, Block& states) {
+  for (std::size_t column = lanes.first_column; column + 1 < lanes.first_column + lane_count(lanes.term); ++column) {
+    Vector<Word>& lane = states.columns[column].words;
+    if (lane.empty() || is_one_digit(lane)) continue;
+    Word* const next = lane_of(states, column + 1);
+    for (std::size_t group = 0; group < lane.size(); ++group) {
+      next[group] += lane[group] / kDigitBase;
+      lane[group] %= kDigitBase;
+    }
+  }
+}
+
+}  // namespace keyfold

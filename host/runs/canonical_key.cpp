@@ -1,0 +1,42 @@
+#include "host/runs/canonical_key.h"
+
+namespace keyfold {
+namespace {
+
+void append_big_endian(std::string& key, std::uint64_t number, int bytes) {
+  for (int byte = bytes - 1; byte >= 0; --byte) key += static_cast<char>(number >> (8 * byte));
+}
+
+void append_text(std::string& key, Text text) {
+  for (const char c : view_of(text)) {
+    key += c;
+    if (c == 0) key += '\xff';
+  }
+  key.append(2, 0);
+}
+
+}  // namespace
+
+std::string canonical_key(const SortPlan& plan, std::size_t key_count, std::uint32_t partition, const Chunk& chunk,
+                          std::size_t row) {
+  std::string key;
+  append_big_endian(key, partition, sizeof partition);
+  for (const SortKey& sort_key : std::span(plan.keys).first(key_count)) {
+    const ColumnView& column = chunk.columns[sort_key.column];
+    const Type type = plan.schema[sort_key.column].type;
+    key += static_cast<char>(is_null(column, row) != sort_key.nulls_first);
+    if (is_null(column, row)) continue;
+    const std::size_t start = key.size();
+    if (type == Type::kText) {
+      append_text(key, text_at(column, row));
+    } else {
+      append_big_endian(key, static_cast<std::uint64_t>(key_of(type, word_at(column, row)) ^ kLowestWord), sizeof(Word));
+    }
+    for (std::size_t i = start; sort_key.descending && i < key.size(); ++i) key[i] = static_cast<char>(~key[i]);
+  }
+  return key;
+}
+
+std::uint32_t partition_of_key(std::string_view key) { return __builtin_bswap32(load_unaligned<std::uint32_t>(key.data())); }
+
+}  // namespace keyfold

@@ -1,0 +1,111 @@
+#include "host/runs/run_writer.h"
+
+#include <mutex>
+#include <numeric>
+
+#include "host/reduce/fold_builder.h"
+#include "host/reduce/slice_folder.h"
+
+namespace keyfold {
+namespace {
+
+class RunDestination final : public Destination {
+ public:
+  RunDestination(std::shared_ptr<const File> file, std::uint64_t offset, std::vector<std::uint64_t>* block_offsets)
+      : run_{.file = std::move(file), .begin = offset, .end = offset}, block_offsets_(block_offsets) {}
+
+  Placement place(std::uint32_t /*partition*/, std::size_t bytes) override {
+    if (block_offsets_ != nullptr) block_offsets_->push_back(run_.end);
+    return {run_.file, std::exchange(run_.end, run_.end + bytes)};
+  }
+
+  void count(const BlockHeader& header) {
+    const std::lock_guard lock(mutex_);
+    run_.weight += header.weight;
+    run_.largest_block_cost = std::max(run_.largest_block_cost, header.cost());
+  }
+
+  [[nodiscard]] const Run& run() const { return run_; }
+
+ private:
+  std::mutex mutex_;
+  Run run_;
+  std::vector<std::uint64_t>* block_offsets_;
+};
+
+class RunSink final : public SegmentSink {
+ public:
+  RunSink(const SortPlan& plan, const RunOptions& options, OrderedOutput& output, RunDestination& destination)
+      : stored_(stored_plan(plan)), block_bytes_(options.block_bytes), writer_(output), destination_(destination) {
+    if (plan.fold) folder_.emplace(*plan.fold, plan.schema, options.position);
+  }
+
+  void begin(std::uint64_t segment) override { writer_.begin(segment); }
+  void end() override { writer_.end(); }
+
+  void add(const Slice& slice) override {
+    if (folder_) return folder_->fold(slice, [&](const Block& states, std::size_t count) { write(slice.partition, states, count); });
+    const Batch& batch = slice.sorted.batch;
+    rows_.reset(stored_.schema.size());
+    for (std::size_t c = 0; c < stored_.schema.size(); ++c) {
+      if (!batch.all_zero(c) || batch.has_nulls(c)) batch.gather(c, stored_.schema[c], slice.places, rows_.columns[c]);
+    }
+    write(slice.partition, rows_, slice.places.size());
+  }
+
+ private:
+  void write(std::uint32_t partition, const Block& rows, std::size_t count) {
+    std::size_t fixed_bytes = 8;
+    std::vector<const Text*> texts;
+    for (const Column& column : rows.columns) {
+      if (!column.absent()) fixed_bytes += 4;
+      if (!column.texts.empty()) texts.push_back(column.texts.data());
+    }
+    for (std::size_t begin = 0, end = 0; begin < count; begin = end) {
+      for (std::size_t bytes = 0; end < count && bytes < block_bytes_; ++end) {
+        bytes += fixed_bytes;
+        for (const Text* column : texts) bytes += column[end].size;
+      }
+      std::uint64_t weight = end - begin;
+      if (const std::optional<std::uint32_t> column = weight_column(stored_)) {
+        const Word* const weights = rows.columns[*column].words.data();
+        weight = std::accumulate(weights + begin, weights + end, std::uint64_t{0});
+      }
+      destination_.count(append_block(stored_, partition, rows, begin, end, weight, freezer_, writer_.buffer()));
+      writer_.end_extent();
+      writer_.flush_if_full();
+    }
+  }
+
+  SortPlan stored_;
+  std::size_t block_bytes_;
+  SegmentWriter writer_;
+  RunDestination& destination_;
+  std::optional<SliceFolder> folder_;
+  Block rows_;
+  Freezer freezer_;
+};
+
+}  // namespace
+
+Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<const File> file, std::uint64_t offset,
+              std::vector<std::uint64_t>* block_offsets) {
+  RunDestination destination(std::move(file), offset, block_offsets);
+  OrderedOutput output{destination, options.buffer_bytes};
+  const SortPlan& plan = stream.plan();
+  drain(stream, {.whole_groups = plan.fold || plan.top > 0, .top = plan.top}, options.threads, output.turnstile,
+        [&] { return std::make_unique<RunSink>(plan, options, output, destination); });
+  return destination.run();
+}
+
+void write_published_run(SortedStream& stream, const RunOptions& options, File file, std::uint64_t plan_id) {
+  const auto shared = std::make_shared<const File>(std::move(file));
+  const std::string header = run_file_header(plan_id);
+  shared->write_at(header, 0);
+  std::vector<std::uint64_t> block_offsets;
+  const Run run = write_run(stream, options, shared, header.size(), &block_offsets);
+  shared->write_at(run_file_footer(run, block_offsets), run.end);
+  shared->sync();
+}
+
+}  // namespace keyfold

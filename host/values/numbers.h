@@ -1,0 +1,35 @@
+// Reading numbers in every spelling. The input's fast path takes the common ones first.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "kernels/value.h"
+
+namespace keyfold {
+
+constexpr int kMostDecimalDigits = 18;
+
+// What a number's text is made of.
+struct NumberShape {
+  bool negative = false;
+  std::string_view whole;  // Without leading zeros.
+  std::string_view fraction;
+  bool leading_zero = false;  // As in 007, but not 0 or 0.5.
+  bool has_point = false;
+  bool only_float = false;  // It has an exponent, or is nan or inf.
+
+  [[nodiscard]] bool is_whole() const { return !has_point && !only_float; }
+  // The value times 10^scale, if that is a whole number that fits.
+  [[nodiscard]] std::optional<Word> scaled(int scale) const;
+};
+
+std::optional<NumberShape> number_shape(std::string_view text, char point);
+
+// The nearest double. Requires text that has a shape.
+double parse_float(std::string_view text, char point);
+
+// The double nearest to digits / 10^scale.
+double float_of_decimal(Word digits, int scale);
+
+}  // namespace keyfold
