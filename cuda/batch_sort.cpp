@@ -1,11 +1,11 @@
 #include "cuda/batch_sort.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "cuda/derived_columns.h"
 #include "cuda/group_fold.h"
 #include "cuda/primitives.h"
+#include "host/backend/host_partitioner.h"
 
 namespace keyfold::gpu {
 namespace {
@@ -48,31 +48,9 @@ DeviceArray<std::uint32_t> reduce(const Sorter& sorter, const SortPlan& plan, co
   return rows_at_ends(context, sorted.order, starts, false, kStartsGroup);
 }
 
-// A binary search reads so few rows that the host does it.
 std::vector<PartitionStart> search_partition_starts(const Partitioning& partitioning, const SortedBatch& sorted) {
-  if (partitioning.partitions == 1) return {{0, 0}};
-  std::vector<TableEntry> table;
-  for (const Partitioning::Entry& entry : partitioning.table) {
-    table.push_back({entry.word, text_of(entry.text), entry.partition});
-  }
-  const PartitionRule rule{partitioning.kind,
-                           partitioning.partitions,
-                           partitioning.keys.data(),
-                           static_cast<std::uint32_t>(partitioning.keys.size()),
-                           table.data(),
-                           static_cast<std::uint32_t>(table.size())};
-  const auto partition_at = [&](std::size_t index) {
-    const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);
-    return partition_id(rule, sorted.batch.chunks()[place.chunk].columns.data(), place.row);
-  };
-  std::vector<PartitionStart> starts;
-  for (std::size_t index = 0; index < sorted.entries;) {
-    starts.push_back({partition_at(index), index});
-    const auto rest = std::views::iota(index + 1, sorted.entries);
-    const auto end = std::ranges::upper_bound(rest, starts.back().partition, {}, partition_at);
-    index = end == rest.end() ? sorted.entries : *end;
-  }
-  return starts;
+  const HostPartitioner partitioner(partitioning);
+  return find_partition_starts(sorted, partitioning.partitions, std::bind_front(&HostPartitioner::of_row, &partitioner));
 }
 
 }  // namespace

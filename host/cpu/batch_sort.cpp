@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "host/backend/host_partitioner.h"
 #include "host/base/threads.h"
 #include "host/cpu/range_sorter.h"
 #include "host/cpu/range_splitter.h"
@@ -149,22 +150,6 @@ class BatchSort {
   std::vector<TiedRange> large_;
 };
 
-std::vector<PartitionStart> find_partition_starts(const SortPlan& plan, const Batch& batch,
-                                                  std::span<const Entry> entries) {
-  if (plan.partitioning.partitions == 1) return {PartitionStart{}};
-  const auto partition_of = [&](Entry entry) {
-    const RowPlace place = locate(batch.locator(), entry & kRowIdMask);
-    return static_cast<std::uint32_t>(word_at(batch.column(plan.schema.size())[place.chunk], place.row));
-  };
-  std::vector<PartitionStart> starts;
-  for (auto next = entries.begin(); next != entries.end();) {
-    const std::uint32_t partition = partition_of(*next);
-    starts.push_back({partition, static_cast<std::size_t>(next - entries.begin())});
-    next = std::partition_point(next, entries.end(), [&](Entry entry) { return partition_of(entry) == partition; });
-  }
-  return starts;
-}
-
 }  // namespace
 
 SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, Buffer entry_space) {
@@ -174,7 +159,9 @@ SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, Buff
   const std::span entries(reinterpret_cast<Entry*>(sorted.order.get()), sorted.entries);
   const SortKeys keys(sorted.batch, plan_key_layout(plan, sorted.batch));
   BatchSort(keys, entries, threads).run();
-  sorted.partition_starts = find_partition_starts(plan, sorted.batch, entries);
+  sorted.partition_starts = find_partition_starts(sorted, plan.partitioning.partitions, [&](const Chunk& chunk, std::size_t row) {
+    return static_cast<std::uint32_t>(word_at(chunk.columns[plan.schema.size()], row));
+  });
   return sorted;
 }
 

@@ -1,9 +1,6 @@
 #include "host/cpu/cpu_backend.h"
 
-#include <algorithm>
-#include <array>
-
-#include "host/columns/word_loops.h"
+#include "host/backend/host_partitioner.h"
 #include "host/cpu/batch_sort.h"
 
 namespace keyfold::cpu {
@@ -11,18 +8,14 @@ namespace {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(SortPlan plan, unsigned threads) : plan_(std::move(plan)), threads_(threads) {
-    for (const Partitioning::Entry& entry : plan_.partitioning.table) {
-      table_.push_back({entry.word, text_of(entry.text), entry.partition});
-    }
-  }
+  CpuBackend(SortPlan plan, unsigned threads) : plan_(std::move(plan)), threads_(threads), partitioner_(plan_.partitioning) {}
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::size_t host_bytes_per_row() const override { return kSortBytesPerRow; }
 
   void prepare(Chunk& chunk) override {
     chunk.columns.resize(plan_.schema.size());
-    if (plan_.partitioning.partitions > 1) add_partition_column(chunk);
+    if (plan_.partitioning.partitions > 1) partitioner_.add_column(chunk);
   }
 
   void append(Chunk chunk) override { chunks_.push_back(std::move(chunk)); }
@@ -34,28 +27,9 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  void add_partition_column(Chunk& chunk) const {
-    const Partitioning& partitioning = plan_.partitioning;
-    const PartitionRule rule{partitioning.kind,        partitioning.partitions,
-                             partitioning.keys.data(), static_cast<std::uint32_t>(partitioning.keys.size()),
-                             table_.data(),            static_cast<std::uint32_t>(table_.size())};
-    ColumnView view{.max = rule.partitions - 1, .width = width_for(rule.partitions - 1)};
-    const std::size_t bytes = std::size_t{chunk.rows} * view.width;
-    char* const offsets = chunk.owners.emplace_back(allocate_buffer(bytes)).get();
-    std::array<Word, 512> ids;
-    for (std::size_t begin = 0; begin < chunk.rows; begin += ids.size()) {
-      const std::size_t count = std::min(ids.size(), chunk.rows - begin);
-      for (std::size_t i = 0; i < count; ++i) ids[i] = partition_id(rule, chunk.columns.data(), begin + i);
-      narrow_words({ids.data(), count}, 0, view.width, offsets + begin * view.width);
-    }
-    view.offsets = offsets;
-    chunk.columns.push_back(view);
-    chunk.owned_bytes += bytes;
-  }
-
   SortPlan plan_;
   unsigned threads_;
-  std::vector<TableEntry> table_;
+  HostPartitioner partitioner_;
   std::vector<Chunk> chunks_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 
 namespace keyfold::cpu {
 namespace {
@@ -19,6 +20,16 @@ void insertion_sort(std::span<Entry> entries) {
     for (; place > 0 && entries[place - 1] > entry; --place) entries[place] = entries[place - 1];
     entries[place] = entry;
   }
+}
+
+void sort_by_one_digit(std::span<Entry> entries, Entry* other, unsigned low_bit, unsigned digit_bits) {
+  std::array<std::uint32_t, 1 << kMostDigitBits> counts;
+  const std::size_t mask = (std::size_t{1} << digit_bits) - 1;
+  std::fill_n(counts.begin(), mask + 1, 0);
+  for (const Entry entry : entries) ++counts[entry >> low_bit & mask];
+  std::exclusive_scan(counts.begin(), counts.begin() + mask + 1, counts.begin(), std::uint32_t{0});
+  for (const Entry entry : entries) other[counts[entry >> low_bit & mask]++] = entry;
+  std::copy_n(other, entries.size(), entries.begin());
 }
 
 // Two stable counting passes, on neighbouring digits from `low_bit` up: to `other`, and back.
@@ -59,6 +70,7 @@ void radix_sort(std::span<Entry> entries, unsigned row_bits, Vector<Entry>& scra
   const unsigned digit_bits = std::min({(top - bottom + 1) / 2, (count_bits + kSpareBits + 1) / 2, kMostDigitBits});
   const unsigned low_bit = top - std::min(top - bottom, 2 * digit_bits);
   if (scratch.size() < entries.size()) scratch.resize(entries.size());
+  if (top - bottom <= std::min(count_bits, kMostDigitBits)) return sort_by_one_digit(entries, scratch.data(), bottom, top - bottom);
   sort_by_two_digits(entries, scratch.data(), low_bit, digit_bits);
   if (low_bit > bottom) for_each_tie(entries, low_bit, [&](std::span<Entry> tie) { radix_sort(tie, row_bits, scratch); });
 }

@@ -130,16 +130,21 @@ void RangeSorter::sort_text_window(TextRange range, unsigned index_bits, bool de
 
 void RangeSorter::sort_few_texts(TextRange range, bool descending) {
   const std::span<Entry> entries = range.entries;
-  const auto rest = [&](Entry index) { return view_of(texts_[index]).substr(range.depth); };
+  // The windows where two texts part are ordered as the texts are.
+  const auto windows = [&](std::size_t later) {
+    const Text a = texts_[entries[later - 1]];
+    const Text b = texts_[entries[later]];
+    const std::size_t depth = range.depth + shared_bytes(a, b, range.depth, SIZE_MAX);
+    return std::pair(text_window(a, depth, 1, descending), text_window(b, depth, 1, descending));
+  };
   for (std::size_t i = 1; i < entries.size(); ++i) {
     for (std::size_t j = i; j > 0; --j) {
-      const int order = rest(entries[j - 1]).compare(rest(entries[j]));
-      if (descending ? order >= 0 : order <= 0) break;
+      if (const auto [before, after] = windows(j); before <= after) break;
       std::swap(entries[j - 1], entries[j]);
     }
   }
   for (std::size_t i = 1; i < entries.size(); ++i) {
-    if (rest(entries[i - 1]) != rest(entries[i])) mark_new_text(entries[i]);
+    if (const auto [before, after] = windows(i); before != after) mark_new_text(entries[i]);
   }
 }
 

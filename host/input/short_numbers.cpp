@@ -35,6 +35,11 @@ HWY_INLINE Lanes value_of_digits(Lanes digits) {
   return hn::Add(hn::MulEven(by_four, hn::Set(fours, 10000)), hn::ShiftRight<32>(hn::BitCast(Tag(), by_four)));
 }
 
+// The top bit of each byte that is above 9.
+HWY_INLINE Lanes non_digits(Lanes digits) {
+  return hn::And(hn::Or(hn::Add(digits, all(0x76 * kEveryByte)), digits), all(0x80 * kEveryByte));
+}
+
 // Whole numbers below 2^52 are the low bits of 2^52 plus themselves.
 constexpr std::uint64_t kTwoTo52 = 0x4330000000000000;
 using Doubles = hn::Rebind<double, Tag>;
@@ -63,7 +68,7 @@ HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lan
   const Lanes spare = hn::Sub(all(8), size);
   Lanes digits = hn::AndNot(hn::And(has_sign, all(0xff)), hn::Xor(bytes, all('0' * kEveryByte)));
   digits = hn::Shl(digits, hn::And(hn::ShiftLeft<3>(spare), all(63)));
-  const Lanes others = hn::And(hn::Or(hn::Add(digits, all(0x76 * kEveryByte)), digits), all(0x80 * kEveryByte));
+  const Lanes others = non_digits(digits);
   Lanes digit_count = hn::Add(size, has_sign);
   misfit = hn::ShiftRight<3>(spare);
   if (rule.refuses_leading_zero) {
@@ -98,10 +103,12 @@ HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lan
   return kType == Type::kFloat ? inverted : hn::Sub(inverted, negative);
 }
 
-// Returns how many rows it went through.
-template <Type kType>
-std::size_t parse_short(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
-  constexpr std::size_t kRowsAtOnce = 64;
+constexpr std::size_t kRowsAtOnce = 64;
+
+// Calls load_more(field, size, i) for each of some rows, and then parse(bytes, sizes, i, misfit) for each vector of
+// them. Returns how many rows it went through.
+template <class LoadMore, class Parse>
+HWY_INLINE std::size_t parse_rows(const FieldBounds& fields, Word* words, Vector<std::uint32_t>& left_rows, LoadMore load_more, Parse parse) {
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> bytes;
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> sizes;
   std::size_t begin = 0;
@@ -115,11 +122,12 @@ std::size_t parse_short(const FieldBounds fields, const ShortRule rule, Word* wo
       asm("" : "+r"(head), "+r"(size));  // Packing these into a vector is slower than storing them.
       bytes[i] = head;
       sizes[i] = size;
+      load_more(fields.text + start, size, i);
     }
     Lanes any_misfit = all(0);
     for (std::size_t i = 0; i < kRowsAtOnce; i += hn::Lanes(Tag())) {
       Lanes misfit;
-      const Lanes values = parse_lanes<kType>(hn::Load(Tag(), &bytes[i]), hn::Load(Tag(), &sizes[i]), rule, misfit);
+      const Lanes values = parse(hn::Load(Tag(), &bytes[i]), hn::Load(Tag(), &sizes[i]), i, misfit);
       hn::StoreU(values, Tag(), reinterpret_cast<std::uint64_t*>(words + begin + i));
       hn::Store(misfit, Tag(), &sizes[i]);
       any_misfit = hn::Or(any_misfit, misfit);
@@ -136,11 +144,40 @@ std::size_t parse_short(const FieldBounds fields, const ShortRule rule, Word* wo
   return begin;
 }
 
+template <Type kType>
+std::size_t parse_short(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
+  return parse_rows(fields, words, left_rows, [](const char*, std::uint64_t, std::size_t) {},
+                    [&](Lanes bytes, Lanes size, std::size_t, Lanes& misfit) HWY_ATTR { return parse_lanes<kType>(bytes, size, rule, misfit); });
+}
+
+// For ints of 9 to 16 bytes, such as ids and times: the last eight digits, and a short int before them.
+std::size_t parse_long_ints(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
+  HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> tails;
+  const auto load = [&](const char* field, std::uint64_t size, std::size_t i) HWY_ATTR {
+    // A shorter field is a misfit by its size, and must not be read from before its start.
+    tails[i] = load_unaligned<std::uint64_t>(field + std::max<std::uint64_t>(size, 8) - 8);
+  };
+  return parse_rows(fields, words, left_rows, load, [&](Lanes bytes, Lanes size, std::size_t i, Lanes& misfit) HWY_ATTR {
+    const Lanes head = parse_lanes<Type::kInt>(bytes, hn::Sub(size, all(8)), rule, misfit);
+    const Lanes digits = hn::Xor(hn::Load(Tag(), &tails[i]), all('0' * kEveryByte));
+    const Lanes negative = ones_if_equal(hn::And(bytes, all(0xff)), all('-'));
+    const Lanes high = hn::Sub(hn::Xor(head, negative), negative);
+    misfit = hn::Or(misfit, hn::Or(non_digits(digits), ones_if_equal(high, all(0))));
+    const hn::Repartition<std::uint32_t, Tag> halves;
+    const Lanes magnitude = hn::Add(hn::MulEven(hn::BitCast(halves, high), hn::Set(halves, 100'000'000)), value_of_digits(digits));
+    return hn::Sub(hn::Xor(magnitude, negative), negative);
+  });
+}
+
 std::size_t parse_short_by_type(const FieldBounds& fields, const TypeRule& rule, char point, Word* words,
                                 Vector<std::uint32_t>& left_rows) {
   constexpr int kMostExactScale = 7;  // Eight digits and these places stay below 2^52.
   const ShortRule short_rule{static_cast<std::uint8_t>(point ^ '0') * kEveryByte,
                              static_cast<std::uint64_t>(power_of_ten(rule.type.scale)), rule.refuses_leading_zero};
+  if (fields.rows == 0) return 0;
+  if (fields.at(0).size > 8 && fields.at(fields.rows / 2).size > 8) {
+    return rule.type.type == Type::kInt ? parse_long_ints(fields, short_rule, words, left_rows) : 0;
+  }
   if (rule.type.type == Type::kInt) return parse_short<Type::kInt>(fields, short_rule, words, left_rows);
   if (rule.type.type == Type::kFloat) return parse_short<Type::kFloat>(fields, short_rule, words, left_rows);
   return rule.type.scale > kMostExactScale ? 0 : parse_short<Type::kDecimal>(fields, short_rule, words, left_rows);
@@ -234,8 +271,7 @@ HWY_EXPORT(parse_plain_rows);
 void parse_short_numbers(const FieldBounds& fields, const TypeRule& rule, char point, Word* words,
                          Vector<std::uint32_t>& left_rows) {
   left_rows.clear();
-  const bool mostly_long = fields.rows == 0 || (fields.at(0).size > 8 && fields.at(fields.rows / 2).size > 8);
-  const std::size_t done = mostly_long ? 0 : HWY_DYNAMIC_DISPATCH(parse_short_by_type)(fields, rule, point, words, left_rows);
+  const std::size_t done = HWY_DYNAMIC_DISPATCH(parse_short_by_type)(fields, rule, point, words, left_rows);
   const std::size_t left = left_rows.size();
   left_rows.resize(left + fields.rows - done);
   std::iota(left_rows.begin() + static_cast<std::ptrdiff_t>(left), left_rows.end(), static_cast<std::uint32_t>(done));

@@ -1,0 +1,66 @@
+#include "host/backend/host_partitioner.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "host/columns/word_loops.h"
+
+namespace keyfold {
+
+HostPartitioner::HostPartitioner(const Partitioning& partitioning) : partitioning_(partitioning) {
+  for (const Partitioning::Entry& entry : partitioning.table) table_.push_back({entry.word, text_of(entry.text), entry.partition});
+}
+
+// For one key with far fewer possible values than there are rows, each value's id is worked out once. Else empty.
+std::vector<Word> HostPartitioner::ids_by_offset(const Chunk& chunk) const {
+  const PartitionKey& key = partitioning_.keys[0];
+  const ColumnView& view = chunk.columns[key.column];
+  const std::uint64_t range = static_cast<std::uint64_t>(view.max) - static_cast<std::uint64_t>(view.min);
+  if (partitioning_.keys.size() > 1 || is_text(key.type) || view.nulls != nullptr || range >= chunk.rows / 4) return {};
+  std::vector<ColumnView> columns = chunk.columns;
+  columns[key.column].width = 0;
+  std::vector<Word> ids;
+  for (std::uint64_t offset = 0; offset <= range; ++offset) {
+    columns[key.column].min = code_from_offset(view, offset);
+    ids.push_back(partition_id(rule(), columns.data(), 0));
+  }
+  return ids;
+}
+
+void HostPartitioner::add_column(Chunk& chunk) const {
+  const std::vector<Word> known_ids = ids_by_offset(chunk);
+  const ColumnView key = chunk.columns[partitioning_.keys[0].column];
+  ColumnView view{.max = partitioning_.partitions - 1, .width = width_for(partitioning_.partitions - 1)};
+  const std::size_t bytes = std::size_t{chunk.rows} * view.width;
+  char* const offsets = chunk.owners.emplace_back(allocate_buffer(bytes)).get();
+  std::array<Word, 512> ids;
+  for (std::size_t begin = 0; begin < chunk.rows; begin += ids.size()) {
+    const std::size_t count = std::min(ids.size(), chunk.rows - begin);
+    for (std::size_t i = 0; known_ids.empty() && i < count; ++i) ids[i] = of_row(chunk, begin + i);
+    for (std::size_t i = 0; !known_ids.empty() && i < count; ++i) ids[i] = known_ids[code_at(key, begin + i) - key.min];
+    narrow_words({ids.data(), count}, 0, view.width, offsets + begin * view.width);
+  }
+  view.offsets = offsets;
+  chunk.columns.push_back(view);
+  chunk.owned_bytes += bytes;
+}
+
+std::vector<PartitionStart> find_partition_starts(const SortedBatch& sorted, std::uint32_t partitions,
+                                                  const std::function<std::uint32_t(const Chunk&, std::size_t row)>& partition_of) {
+  if (partitions == 1) return {{0, 0}};
+  const auto partition_at = [&](std::size_t index) {
+    const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);
+    return partition_of(sorted.batch.chunks()[place.chunk], place.row);
+  };
+  std::vector<PartitionStart> starts;
+  for (std::size_t index = 0; index < sorted.entries;) {
+    starts.push_back({partition_at(index), index});
+    const auto rest = std::views::iota(index + 1, sorted.entries);
+    const auto end = std::ranges::upper_bound(rest, starts.back().partition, {}, partition_at);
+    index = end == rest.end() ? sorted.entries : *end;
+  }
+  return starts;
+}
+
+}  // namespace keyfold
