@@ -1,4 +1,8 @@
 add_executable(keyfold-generate generate.cpp)
 target_link_libraries(keyfold-generate PRIVATE fmt::fmt)
 
+find_package(benchmark REQUIRED)
+add_executable(stage-benchmarks EXCLUDE_FROM_ALL stages.cpp)
+target_link_libraries(stage-benchmarks PRIVATE keyfold_engine benchmark::benchmark)
+
 add_subdirectory(gpu)

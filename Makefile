@@ -1,0 +1,84 @@
+# Short names for the usual CMake commands. CMAKE_FLAGS passes options on, as in
+#   make test CMAKE_FLAGS=-DCMAKE_CUDA_ARCHITECTURES=90
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+GPU_ARCHITECTURE ?= 90
+BENCH_FLAGS ?=
+
+MAKEFLAGS += --no-print-directory
+SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu')
+CHECKED_BUILD = -DKEYFOLD_CUDA=OFF -DCMAKE_BUILD_TYPE=None
+
+.PHONY: all configure demo test test-sanitizers test-spark lint format bench gpu-bundle package clean
+
+all: configure
+	cmake --build build -j $(JOBS) --target keyfold
+
+configure:
+	@cmake/setup.sh build
+	cmake -B build $(CMAKE_FLAGS)
+
+demo: all
+	@echo; echo 'The input, as year~temperature:'; tail -n +1 jobs/samples/temperatures/*; echo
+	build/keyfold run --job max-temperature jobs/samples/temperatures -o build/demo --overwrite
+	@echo; echo "Each year's highest:"; tail -n +1 build/demo/part-*
+
+test: configure
+	@cmake/setup.sh test
+	cmake --build build -j $(JOBS)
+	ctest --test-dir build -j $(JOBS) --output-on-failure
+
+test-sanitizers:
+	@cmake/setup.sh build test
+	cmake -B build/address $(CHECKED_BUILD) -DCMAKE_CXX_FLAGS='-Og -D_GLIBCXX_ASSERTIONS' -DKEYFOLD_SANITIZE=address,undefined
+	cmake --build build/address -j $(JOBS) --target sanitized-tests
+	ctest --test-dir build/address -j $(JOBS) --output-on-failure
+	cmake -B build/thread $(CHECKED_BUILD) -DCMAKE_CXX_FLAGS=-Og -DKEYFOLD_SANITIZE=thread
+	cmake --build build/thread -j $(JOBS) --target sanitized-tests
+	ctest --test-dir build/thread -j $(JOBS) --output-on-failure
+
+test-spark: all
+	@cmake/setup.sh spark
+	tests/spark/run build/keyfold build/spark-venv
+
+build/lint-venv/ready:
+	@cmake/setup.sh lint
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install -q ruff==0.17.8 mypy==2.5.0
+	touch $@
+
+lint: build/lint-venv/ready
+	@cmake/setup.sh build lint
+	@clang-format-19 --dry-run --Werror $(SOURCES)
+	build/lint-venv/bin/ruff check .
+	build/lint-venv/bin/ruff format --check .
+	build/lint-venv/bin/mypy --strict --ignore-missing-imports jobs/spark/src
+	MYPYPATH=bench build/lint-venv/bin/mypy --strict --ignore-missing-imports bench/*.py bench/gpu/*.py
+	cmake -B build/lint $(CHECKED_BUILD)
+	run-clang-tidy-19 -p build/lint -j $(JOBS) -quiet
+
+format: build/lint-venv/ready
+	@clang-format-19 -i $(SOURCES)
+	build/lint-venv/bin/ruff format .
+
+bench: configure
+	@cmake/setup.sh bench spark
+	cmake --build build -j $(JOBS) --target keyfold keyfold-generate stage-benchmarks
+	python3 -m venv build/bench-venv
+	build/bench-venv/bin/pip install -q --upgrade -r bench/requirements.txt pyspark ./jobs/spark
+	build/bench/stage-benchmarks
+	build/bench-venv/bin/python bench/run.py $(BENCH_PATHS) $(BENCH_FLAGS)
+	build/bench-venv/bin/python bench/spark_race.py $(BENCH_PATHS)
+bench: BENCH_PATHS = --keyfold build/keyfold --generator build/bench/keyfold-generate --data build/bench-data
+
+gpu-bundle:
+	@cmake/setup.sh build
+	cmake -B build/for-bundle -DCMAKE_CUDA_ARCHITECTURES=$(GPU_ARCHITECTURE) -DKEYFOLD_BUNDLE_DIR=$(CURDIR)/build/gpu-bundle $(CMAKE_FLAGS)
+	cmake --build build/for-bundle -j $(JOBS) --target gpu-bundle
+
+package: all
+	@cmake/setup.sh package
+	cmake --build build -j $(JOBS) --target package
+
+clean:
+	rm -rf build

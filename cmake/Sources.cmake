@@ -1,0 +1,16 @@
+# Sets `variable` to the sources in some folders. In a unity build each folder is one translation unit.
+function(keyfold_sources variable)
+  set(all "")
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    foreach(source IN LISTS sources)
+      # Highway includes such a file once for each instruction set, so it must stand alone.
+      file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
+      if(NOT includes_itself)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+      endif()
+    endforeach()
+    list(APPEND all ${sources})
+  endforeach()
+  set(${variable} ${all} PARENT_SCOPE)
+endfunction()
