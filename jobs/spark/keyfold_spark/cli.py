@@ -1,0 +1,44 @@
+"""The keyfold-spark command."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from keyfold_spark.driver import run
+from keyfold_spark.errors import KeyfoldError
+
+HELP = """\
+Usage: keyfold-spark --work-dir DIR [--master URL] [keyfold run's options] INPUT...
+       spark-submit [Spark's options] "$(keyfold-spark --script)" --work-dir DIR ...
+Runs a keyfold job on a Spark cluster, and writes the bytes that keyfold run would.
+
+  --work-dir DIR      A new or empty directory for the job; it is deleted when the job ends
+  --master URL        Spark's master (default: from Spark's configuration)
+  --reduce-tasks N    How many reduce tasks share the partitions (default: one each)
+  --keyfold FILE      The keyfold program (default: the one on PATH)
+  --script            Print the file to give spark-submit
+
+The input, the output, --work-dir and keyfold must have the same paths on every node.
+See keyfold run --help for the job's options and the exit statuses.
+"""
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    if arguments[:1] in (["-h"], ["--help"]) or arguments[-1:] == ["--help"]:
+        print(HELP, end="")
+        return 0
+    if arguments == ["--script"]:
+        print(Path(__file__).with_name("__main__.py"))
+        return 0
+    # Unwinding stops Spark and clears the work directory.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        run(arguments)
+    except KeyfoldError as error:
+        sys.stderr.buffer.write(os.fsencode(error.message))
+        return error.status
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0

@@ -1,0 +1,94 @@
+"""What runs on an executor: one keyfold process for each Spark task.
+
+This module travels with the tasks, so that nodes need not install the package. It may import no other part of it.
+"""
+
+import ctypes
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+
+from pyspark import TaskContext
+
+Failure = tuple[int, str]  # An exit status and a message.
+
+_FINAL_STATUSES = (1, 2)  # Bad data and a wrong job: a retry would fail again.
+_MACHINE_FAILED = 3
+_RETRY_MARK = "keyfold task failed: "
+_PR_SET_PDEATHSIG = 1
+_SMALLEST_MEMORY_BYTES = 16 << 20
+
+
+def _stop_with_this_process() -> Callable[[], None]:
+    """Spark ends a task by sending SIGKILL to its Python worker, so only the kernel can tell the child."""
+    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
+
+    def in_child() -> None:
+        prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM))
+        if os.getppid() != parent:
+            os._exit(_MACHINE_FAILED)
+
+    return in_child
+
+
+def _resource_arguments(cores: int, stated: set[str], reserved_bytes: int | None) -> list[str]:
+    # Half of the node is left to the JVMs and the page cache.
+    node_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+    memory_bytes = reserved_bytes or min(node_bytes, node_bytes * cores // (os.cpu_count() or 1))
+    share = {"threads": cores, "memory-limit": max(memory_bytes, _SMALLEST_MEMORY_BYTES)}
+    return [f"--{name}={value}" for name, value in share.items() if name not in stated]
+
+
+def _environment(context: TaskContext, stated: set[str]) -> dict[str, str]:
+    if gpus := context.resources().get("gpu"):
+        # Spark's addresses come from nvidia-smi, which counts in bus order.
+        return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", **os.environ, "CUDA_VISIBLE_DEVICES": ",".join(gpus.addresses)}
+    # A GPU that Spark did not assign may be another task's.
+    return {**os.environ} if "backend" in stated else {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+
+
+def _execute(command: list[str], environment: dict[str, str]) -> Failure | None:
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment,
+            preexec_fn=_stop_with_this_process(),
+        )
+    except OSError as error:
+        return _MACHINE_FAILED, f"keyfold-spark: cannot run {command[0]} on {os.uname().nodename}: {error.strerror}\n"
+    sys.stderr.write(done.stderr.decode(errors="replace"))  # For the executor's log.
+    return failure_of(done.returncode, os.fsdecode(done.stderr)) if done.returncode else None
+
+
+def failure_of(returncode: int, message: str) -> Failure:
+    """Any end of a keyfold process but its own three statuses counts as the machine's failure."""
+    if returncode in (*_FINAL_STATUSES, _MACHINE_FAILED):
+        return returncode, message
+    end = f"signal {-returncode}" if returncode < 0 else f"status {returncode}"
+    return _MACHINE_FAILED, f"{message}keyfold-spark: keyfold ended with {end}\n"
+
+
+def run_task(command: list[str], stated: set[str], reserved_bytes: int | None, number: int) -> Failure | None:
+    """Raises a failure that Spark should retry, and returns one that it should not."""
+    context = TaskContext.get()
+    assert context is not None
+    resources = _resource_arguments(max(1, context.cpus()), stated, reserved_bytes)
+    failure = _execute([*command, "--task", str(number), *resources], _environment(context, stated))
+    if failure and failure[0] not in _FINAL_STATUSES:
+        raise RuntimeError(_RETRY_MARK + json.dumps(failure))
+    return failure
+
+
+def failure_in(spark_message: str) -> Failure | None:
+    """Finds what run_task raised, in the traceback that Spark reports after the last retry."""
+    found = re.search(_RETRY_MARK + r'(\[\d+, ".*"\])', spark_message)
+    if not found:
+        return None
+    status, message = json.loads(found[1])
+    return status, message

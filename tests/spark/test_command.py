@@ -1,0 +1,76 @@
+"""The installed keyfold-spark command, alone and under spark-submit."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from keyfold_spark.spark import reserved_bytes
+from pyspark import SparkConf
+
+JOB = ["--group-by", "name", "--select", "name,sum(n)", "--partitions", "3", "--split-size", "8", "sales.csv"]
+
+
+@pytest.fixture(autouse=True)
+def sales(folder, private_settings, monkeypatch):
+    Path("sales.csv").write_text("name,n\npear,1\nfig,2\npear,3\nplum,4\n")
+    Path("spark-defaults.conf").write_text("".join(f"{name} {value}\n" for name, value in private_settings.items()))
+    monkeypatch.setenv("SPARK_CONF_DIR", os.getcwd())
+
+
+def launch(folder, *arguments, launcher=("keyfold-spark",)):
+    command = [*launcher, "--keyfold", folder.watched, "--work-dir=work", *arguments]
+    return subprocess.run(command, capture_output=True, timeout=300)
+
+
+def test_standard_output_holds_only_the_result(folder):
+    done = launch(folder, "--master", "local[2]", "--reduce-tasks", "2", "--threads", "3", *JOB)
+    assert (done.returncode, done.stdout) == (0, folder.on_one_machine(*JOB).stdout), done.stderr
+    (call,) = folder.calls("reduce 1")
+    assert [word.partition("=")[0] for word in call["arguments"][5:]] == ["--memory-limit"]
+    assert call["gpus"] == ""
+    assert not Path("work").exists()
+
+
+def test_spark_submit(folder):
+    script = subprocess.check_output(["keyfold-spark", "--script"], text=True).strip()
+    submit = ["spark-submit", "--master", "local[2]", "--conf", "spark.task.cpus=2", script]
+    done = launch(folder, *JOB, "-o", "out", launcher=submit)
+    assert done.returncode == 0, done.stdout + done.stderr
+    folder.on_one_machine(*JOB, "-o", "expected")
+    assert folder.files("out") == folder.files("expected")
+    assert "--threads=2" in folder.calls("map 0")[0]["arguments"]
+
+
+def test_a_wrong_job_is_refused_in_the_words_of_keyfold(folder):
+    job = ["--sort-by", "nmae", "sales.csv"]
+    done = launch(folder, *job)
+    assert (done.returncode, done.stderr) == (2, folder.on_one_machine(*job).stderr)
+
+
+def test_a_work_directory_in_use_is_left_alone(folder):
+    Path("work").mkdir()
+    Path("work/plan").write_text("another job's")
+    done = launch(folder, *JOB)
+    assert done.returncode == 2 and b"not empty" in done.stderr
+    assert folder.files("work") == {"plan": b"another job's"}
+
+
+@pytest.mark.parametrize(("extra", "named"), [(["--master"], b"--master"), (["--keyfold", "./none"], b"./none")])
+def test_a_wrong_launcher_option_is_named(folder, extra, named):
+    done = launch(folder, *JOB, *extra)
+    assert done.returncode == 2 and done.stderr.startswith(b"keyfold-spark: ") and named in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "mib"),
+    [
+        ({"master": "local"}, None),
+        ({"master": "yarn"}, 288),
+        ({"master": "yarn", "executor.memoryOverhead": "2048"}, 1536),
+        ({"master": "local", "executor.memoryOverhead": "16G", "executor.cores": "8", "task.cpus": "2"}, 3072),
+    ],
+)
+def test_tasks_share_the_memory_that_spark_reserved(settings, mib):
+    conf = SparkConf(loadDefaults=False).setAll([(f"spark.{name}", value) for name, value in settings.items()])
+    assert reserved_bytes(conf) == (mib and mib << 20)
