@@ -5,12 +5,14 @@
 
 #include <atomic>
 #include <csignal>
-#include <filesystem>
+#include <cstdio>
 #include <map>
+#include <new>
 #include <set>
 #include <thread>
 
 #include "host/base/file.h"
+#include "host/base/remove_tree.h"
 
 namespace keyfold {
 namespace {
@@ -44,12 +46,15 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
   for (;;) pause();  // Returning would fault again.
 }
 
+void remove_unfinished_paths() {
+  for (const std::string& path : registry().unfinished_paths) remove_tree(path.c_str());
+}
+
 void clean_up_after_signal() {
   while (sem_wait(&signal_came) != 0) {
   }
   const auto lock = hold_off_signals();
-  std::error_code ignored;
-  for (const std::string& path : registry().unfinished_paths) std::filesystem::remove_all(path, ignored);
+  remove_unfinished_paths();
   for (const auto& [data, mapping] : registry().mappings) {
     if (fault_address < data || fault_address >= data + mapping.size) continue;
     print_message(mapping.name + " was truncated, or its disk failed, while it was being read");
@@ -63,11 +68,21 @@ void clean_up_after_signal() {
 
 }  // namespace
 
+void exit_out_of_memory() {
+  const auto lock = hold_off_signals();
+  remove_unfinished_paths();
+  static_cast<void>(std::fputs("keyfold: out of memory (a lower --memory-limit makes the job spill sooner)\n", stderr));
+  _exit(static_cast<int>(Status::kMachineFailed));
+}
+
 void handle_signals() {
   // Both then come back as errors from write().
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   registry();
+  // Unwinding is not safe here: std::filesystem allocates inside noexcept functions, and GCC 12 destroys the members
+  // of a half-built aggregate twice.
+  std::set_new_handler(exit_out_of_memory);
   sem_init(&signal_came, 0, 0);
   std::thread(clean_up_after_signal).detach();
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) {

@@ -1,4 +1,4 @@
-// Stopping at once, and cleanly, on a signal.
+// Stopping at once, and cleanly, on a signal or when memory runs out.
 #pragma once
 
 #include <mutex>
@@ -7,8 +7,11 @@
 namespace keyfold {
 
 // From here on SIGINT, SIGTERM and SIGHUP remove the unfinished paths and end the process by that signal, and a
-// mapped input that shrinks is reported and ends it with status 3. Call before starting threads.
+// mapped input that shrinks, or a failed `new`, is reported and ends it with status 3. Call before starting threads.
 void handle_signals();
+
+// Removes the unfinished paths, says why and exits, all without allocating.
+[[noreturn]] void exit_out_of_memory();
 
 // Held to create anything under an unfinished path or to publish one, so that a signal's clean-up never runs halfway.
 std::unique_lock<std::recursive_mutex> hold_off_signals();

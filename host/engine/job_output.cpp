@@ -49,7 +49,7 @@ void check_directory_is_replaceable(const std::string& directory, std::span<cons
     if (is_hadoop_file(entry->path().filename().string()) && !fs::is_directory(status_of(entry->path()))) continue;
     throw job_error("--overwrite replaces only a job's output, and {} holds {}", directory, shown(entry->path().filename().string()));
   }
-  if (error) throw job_error("cannot list {}: {}", directory, error.message());
+  if (error) throw path_error("list", directory, error);
 }
 
 Error exists_error(const std::string& path) { return job_error("{} already exists (try --overwrite)", path); }

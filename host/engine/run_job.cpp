@@ -69,8 +69,9 @@ void run_job(Job stated, const Names& input_arguments, File standard_output, con
   stats.seconds.merge(attempt->sorter().backend().seconds());
   // Before the output, so that no failure leaves an output that the exit status disowns.
   write_stats(job.stats_path, stats);
+  const std::string summary = fmt::format("read {} and wrote {} on the {} backend", counted(stats.counts.rows_read, "row"), stats.rows_written, stats.backend);
   output.publish();
-  monitor.summarize(fmt::format("read {} and wrote {} on the {} backend", counted(stats.counts.rows_read, "row"), stats.rows_written, stats.backend));
+  monitor.summarize(summary);
 }
 
 }  // namespace keyfold

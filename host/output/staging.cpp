@@ -8,12 +8,15 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "host/base/remove_tree.h"
 #include "host/base/signals.h"
 
 namespace keyfold {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kAsideName = "old";
 
 std::string home_prefix(const fs::path& target) { return "." + target.filename().string().substr(0, 200) + ".keyfold-"; }
 
@@ -25,10 +28,9 @@ bool is_there(const fs::path& path) {
 int rename_with(const fs::path& from, const fs::path& to, unsigned flags) { return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags); }
 
 // An earlier output that was moved aside goes back if nothing took its place, and is never lost.
-void clear_home(const fs::path& home, const fs::path& target) {
-  if (is_there(home / "old") && !is_there(target) && rename_with(home / "old", target, 0) != 0) return;
-  std::error_code ignored;
-  fs::remove_all(home, ignored);
+void clear_home(const fs::path& home, const fs::path& aside, const fs::path& target) {
+  if (is_there(aside) && !is_there(target) && rename_with(aside, target, 0) != 0) return;
+  remove_tree(home.c_str());
 }
 
 // A run holds a lock on its home for as long as it lives.
@@ -39,24 +41,28 @@ void clear_dead_homes(const fs::path& target) {
     const std::string name = entry->path().filename();
     if (!name.starts_with(prefix) || name.size() != prefix.size() + 6) continue;
     const File home(open(entry->path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name);
-    if (home.is_open() && flock(home.descriptor(), LOCK_EX | LOCK_NB) == 0) clear_home(entry->path(), target);
+    if (home.is_open() && flock(home.descriptor(), LOCK_EX | LOCK_NB) == 0) clear_home(entry->path(), entry->path() / kAsideName, target);
   }
 }
 
 }  // namespace
 
+Error path_error(std::string_view action, const std::string& path, std::error_code cause) {
+  errno = cause.value();
+  return errno_error(action, path, status_of_path_failure());
+}
+
 fs::path resolved_path(const std::string& path) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
-  if (error) throw job_error("cannot use {}: {}", path, error.message());
+  if (error) throw path_error("use", path, error);
   return resolved.has_filename() ? resolved : resolved.parent_path();
 }
 
 Staging::Staging(const std::string& target) : target_(resolved_path(target)) {
   std::error_code error;
   fs::create_directories(target_.parent_path(), error);
-  errno = error.value();
-  if (error) throw errno_error("create", target_.parent_path().string(), status_of_path_failure());
+  if (error) throw path_error("create", target_.parent_path(), error);
   clear_dead_homes(target_);
   try {
     // Another run may take the home for a dead one before it is locked.
@@ -69,24 +75,21 @@ Staging::Staging(const std::string& target) : target_(resolved_path(target)) {
 
 void Staging::create_home() {
   const auto signals = hold_off_signals();
-  home_ = target_.parent_path() / (home_prefix(target_) + "XXXXXX");
-  std::string home = home_;
+  std::string home = target_.parent_path() / (home_prefix(target_) + "XXXXXX");
   if (mkdtemp(home.data()) == nullptr) throw errno_error("write to", target_.parent_path().string(), status_of_path_failure());
   home_ = std::move(home);
   add_unfinished_path(home_);
+  aside_ = home_ / kAsideName;
   lock_ = File(open(home_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), home_);
   if (!lock_.is_open() && errno != ENOENT) throw errno_error("open", home_.string());
   flock(lock_.descriptor(), LOCK_EX);  // Where locks fail, no other run can take one either.
 }
 
+// Allocates nothing, since it also runs once the output is published and the job can no longer fail.
 void Staging::discard() noexcept {
-  try {
-    const auto signals = hold_off_signals();
-    clear_home(home_, target_);
-    forget_unfinished_path(home_);
-  } catch (const std::bad_alloc&) {
-    return;  // The next run to this place clears it.
-  }
+  const auto signals = hold_off_signals();
+  clear_home(home_, aside_, target_);
+  forget_unfinished_path(home_.native());
 }
 
 File create_unfinished_file(const std::string& path) {
@@ -104,7 +107,12 @@ std::string Staging::create_directory() const {
 
 // For filesystems that cannot swap two directories.
 void Staging::replace_in_two_steps() {
-  if (rename_with(target_, home_ / "old", 0) != 0 || rename_with(path(), target_, 0) != 0) throw errno_error("replace", target_.string());
+  const fs::path staged = path();
+  const bool replaced = rename_with(target_, aside_, 0) == 0 && rename_with(staged, target_, 0) == 0;
+  const std::error_code cause(errno, std::generic_category());
+  if (replaced) return;
+  discard();  // Puts the earlier output back before anything could remove it with the home.
+  throw machine_error("cannot replace {}: {}", target_.string(), cause.message());
 }
 
 bool Staging::publish(bool replace) {
@@ -125,12 +133,7 @@ bool Staging::publish(bool replace) {
     if (status != 0 && !replace) return false;
     if (status != 0 && rename_with(path(), target_, RENAME_EXCHANGE) != 0) {
       if (errno != EINVAL) throw errno_error("replace", target_.string());
-      try {
-        replace_in_two_steps();
-      } catch (...) {
-        discard();  // Puts the earlier output back before a signal could remove it.
-        throw;
-      }
+      replace_in_two_steps();
     }
   }
   parent.sync();

@@ -33,8 +33,12 @@ class Staging {
 
   std::filesystem::path target_;
   std::filesystem::path home_;
+  std::filesystem::path aside_;  // Where an earlier output waits while it is replaced in two steps.
   File lock_;
 };
+
+// As errno_error(), for a failure of std::filesystem.
+Error path_error(std::string_view action, const std::string& path, std::error_code cause);
 
 // The path with links and dots resolved, as far as it exists.
 std::filesystem::path resolved_path(const std::string& path);

@@ -47,7 +47,7 @@ class PieceLoader {
  private:
   static char* reserve(Vector<char>& space, std::size_t bytes) {
     if (space.size() < bytes) {
-      space = {};
+      space = Vector<char>();  // Frees the old space first.
       space.resize(bytes + bytes / 8);
     }
     return space.data();
