@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "host/cli/completion.h"
+#include "host/cli/manual.h"
 #include "host/cluster/steps.h"
 #include "host/engine/device_check.h"
 #include "host/engine/explain.h"
@@ -59,6 +61,10 @@ void list_devices(const Arguments& arguments) {
   }
 }
 
+void print_manual(const Arguments& /*arguments*/) { print_output(manual_page()); }
+
+void print_completion(const Arguments& arguments) { print_output(completion_script(joined(arguments.positional))); }
+
 std::uint64_t count_option(std::string_view name, const std::string& value, std::uint64_t least) {
   try {
     return parse_count(value, least, UINT32_MAX);
@@ -98,6 +104,8 @@ std::span<const Command> commands() {
       {"settle", "--work-dir DIR", R"(Judge the map tasks; prints "reduce N", or "map N" to run them again)", with_local_options({kWorkDir}), 0, settle},
       {"reduce", "--work-dir DIR --task N", "Merge the runs into some parts", with_local_options({kWorkDir, kTask}), 0, task<cluster::run_reduce_task>},
       {"commit", "--work-dir DIR", "Publish a cluster job's output and clear its directory", with_local_options({kWorkDir}), 0, commit},
+      {"manual", "", "Print the manual page, in roff", {}, 0, print_manual},
+      {"completion", "bash|zsh", "Print a shell's completion script", {}, 1, print_completion},
   };
   return table;
 }

@@ -1,0 +1,95 @@
+#include "host/cli/manual.h"
+
+#include <set>
+
+#include "host/cli/help.h"
+
+namespace keyfold::cli {
+namespace {
+
+// Left alone, roff prints hyphens and quotes that a shell does not understand.
+std::string roff(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    switch (c) {
+      case '-': escaped += "\\-"; break;
+      case '\'': escaped += "\\(aq"; break;
+      case '"': escaped += "\\(dq"; break;
+      case '\\': escaped += "\\e"; break;
+      default: escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string roff_entry(std::string_view term, std::string_view text) {
+  return fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(term), roff(text));
+}
+
+std::string command_entries() {
+  std::string text;
+  for (const Command& command : commands()) {
+    text += roff_entry(trimmed(fmt::format("{} {}", command.name, command.usage)), command.summary);
+  }
+  return text;
+}
+
+std::string option_entries() {
+  std::string text;
+  std::string_view group;
+  std::set<std::string_view> seen;
+  for (const Command& command : commands()) {
+    for (const Option& option : command.options) {
+      if (!seen.insert(option.name).second) continue;
+      if (std::exchange(group, option.group) != option.group) text += fmt::format(".SS {}\n", group);
+      text +=
+          roff_entry(option_synopsis(option), fmt::format("{}{}", option.help, option.repeats ? "; may repeat" : ""));
+    }
+  }
+  return text;
+}
+
+std::string function_examples(std::span<const Function> functions) {
+  Names examples;
+  for (const Function& function : functions) examples.emplace_back(function.example);
+  return joined(examples);
+}
+
+}  // namespace
+
+std::string manual_page() {
+  return fmt::format(
+      R"(.TH KEYFOLD 1 "" keyfold "User Commands"
+.nh
+.ad l
+.SH NAME
+keyfold \- {}
+.SH SYNOPSIS
+.B keyfold
+.I COMMAND
+[options]
+.SH DESCRIPTION
+A job reads rows, derives columns, filters, partitions, sorts, groups, selects and writes.
+The output depends only on the input and the job.
+INPUT is a file, a directory, a glob or \- for standard input.
+Sizes may end in K, M or G.
+.SH EXAMPLES
+.EX
+{}.EE
+.SH COMMANDS
+{}.SH OPTIONS
+.B keyfold COMMAND \-\-help
+lists the options that a command takes.
+{}.SH FUNCTIONS
+{}{}.SH EXIT STATUS
+{}{}{}{}.SH SEE ALSO
+The full reference is share/doc/keyfold/docs/reference.md, under the prefix that keyfold was installed to.
+)",
+      kTagline, roff(kExamples), command_entries(), option_entries(),
+      roff_entry("Aggregates", function_examples(aggregates())),
+      roff_entry("Ordered functions", function_examples(ordered_functions())), roff_entry("0", "Success"),
+      roff_entry("1", "Bad data: a retry will fail again"), roff_entry("2", "A wrong command or job"),
+      roff_entry("3", "The machine failed: a retry may work"));
+}
+
+}  // namespace keyfold::cli
