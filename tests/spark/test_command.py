@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,17 @@ def test_spark_submit(folder):
     folder.on_one_machine(*JOB, "-o", "expected")
     assert folder.files("out") == folder.files("expected")
     assert "--threads=2" in folder.calls("map 0")[0]["arguments"]
+
+
+def test_sigterm_stops_the_job_and_clears_its_directory(folder):
+    folder.set_faults({"map 0": "hang"})
+    command = ["keyfold-spark", "--keyfold", folder.watched, "--work-dir=work", "--master=local", *JOB]
+    with subprocess.Popen(command) as launcher:
+        while launcher.poll() is None and not folder.log("hung"):
+            time.sleep(0.05)
+        launcher.terminate()
+        assert launcher.wait(60) == 143
+    assert not Path("work").exists()
 
 
 def test_a_wrong_job_is_refused_in_the_words_of_keyfold(folder):

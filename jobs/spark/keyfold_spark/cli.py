@@ -1,5 +1,6 @@
 """The keyfold-spark command."""
 
+import logging
 import os
 import signal
 import sys
@@ -24,6 +25,14 @@ See keyfold run --help for the job's options and the exit statuses.
 """
 
 
+class _Terminated(KeyboardInterrupt):
+    """Py4J abandons a call in progress only for a KeyboardInterrupt. After any other, stopping Spark waits for it."""
+
+
+def _terminate(_number: int, _frame: object) -> None:
+    raise _Terminated
+
+
 def main() -> int:
     arguments = sys.argv[1:]
     if arguments[:1] in (["-h"], ["--help"]) or arguments[-1:] == ["--help"]:
@@ -33,12 +42,15 @@ def main() -> int:
         print(Path(__file__).with_name("__main__.py"))
         return 0
     # Unwinding stops Spark and clears the work directory.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _terminate)
+    logging.disable(logging.ERROR)  # Py4J logs a traceback for each interrupted call.
     try:
         run(arguments)
     except KeyfoldError as error:
         sys.stderr.buffer.write(os.fsencode(error.message))
         return error.status
+    except _Terminated:
+        return 128 + signal.SIGTERM
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return 0

@@ -63,5 +63,6 @@ def run(arguments: Sequence[str], context: SparkContext | None = None) -> None:
         with contextlib.nullcontext(context) if context else start_spark(options.master) as spark:
             _run_rounds(spark, options, kind, count)
         _run_step(options.command("commit"), None)
-    finally:
+    except BaseException:
         _clear(options.work_dir)
+        raise
