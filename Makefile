@@ -52,10 +52,10 @@ lint: build/lint-venv/ready
 	@clang-format-19 --dry-run --Werror $(SOURCES)
 	build/lint-venv/bin/ruff check .
 	build/lint-venv/bin/ruff format --check .
-	build/lint-venv/bin/mypy --strict --ignore-missing-imports jobs/spark/src
+	build/lint-venv/bin/mypy --strict --ignore-missing-imports jobs/spark/keyfold_spark
 	MYPYPATH=bench build/lint-venv/bin/mypy --strict --ignore-missing-imports bench/*.py bench/gpu/*.py
 	cmake -B build/lint $(CHECKED_BUILD)
-	run-clang-tidy-19 -p build/lint -j $(JOBS) -quiet
+	run-clang-tidy-19 -config-file .clang-tidy -p build/lint -j $(JOBS) -quiet
 
 format: build/lint-venv/ready
 	@clang-format-19 -i $(SOURCES)

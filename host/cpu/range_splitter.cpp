@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMostSplitters = 1023;
 constexpr std::size_t kRowsPerSplitter = 2048;
-constexpr std::size_t kRowsAtOnce = 1024;
+constexpr std::size_t kClassifiedAtOnce = 1024;
 constexpr unsigned kWindowBits = 62;
 
 // Gives rows numbers that order them: 1 + their window, or the extremes for text that lacks the sample's prefix.
@@ -122,9 +122,9 @@ std::vector<TiedRange> split_range(const SortKeys& keys, const TiedRange& range,
   const auto stripe_start = [&](std::size_t stripe) { return entries.size() * stripe / threads; };
   parallel_for(threads, threads, [&](std::size_t stripe, unsigned) {
     WindowReader own_reader = reader;
-    std::vector<std::uint64_t> numbers(kRowsAtOnce);
-    for (std::size_t begin = stripe_start(stripe); begin < stripe_start(stripe + 1); begin += kRowsAtOnce) {
-      const std::size_t count = std::min(kRowsAtOnce, stripe_start(stripe + 1) - begin);
+    std::vector<std::uint64_t> numbers(kClassifiedAtOnce);
+    for (std::size_t begin = stripe_start(stripe); begin < stripe_start(stripe + 1); begin += kClassifiedAtOnce) {
+      const std::size_t count = std::min(kClassifiedAtOnce, stripe_start(stripe + 1) - begin);
       own_reader.read(entries.subspan(begin, count), numbers.data());
       classify(splitters, {numbers.data(), count}, &buckets[begin]);
       for (std::size_t i = begin; i < begin + count; ++i) ++counts[stripe][buckets[i]];
