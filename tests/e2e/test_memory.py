@@ -1,0 +1,123 @@
+"""Every kind of job stays within --memory-limit plus 10% plus 32 MB, and writes what it would without a limit."""
+
+import hashlib
+import os
+import random
+import resource
+import shutil
+import subprocess
+import unittest
+
+import harness
+
+LIMIT_BYTES = 64 << 20
+ALLOWED_BYTES = LIMIT_BYTES * 1.1 + 32e6
+ROWS = 2_000_000
+THREADS = 4
+
+
+def write_table(path):
+    """`id` and `word` are distinct, `amount` nearly so, and `same` makes one giant group."""
+    rng = random.Random(0)
+    with path.open("w") as file:
+        file.write("id,word,amount,same\n")
+        for start in range(0, ROWS, 10_000):
+            ids = (row * 2654435761 % 2**32 for row in range(start, start + 10_000))
+            file.write("".join(f"{id},w{id:x}-{id:o}-{id},{rng.getrandbits(50)},x\n" for id in ids))
+
+
+class MemoryTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.space = harness.Workspace()
+        cls.addClassCleanup(shutil.rmtree, cls.space.path)
+        write_table(cls.space.path / "in.csv")
+
+    def run_measured(self, options, piped=False, open_files=1024):
+        """The exit status, messages and peak resident bytes. The output goes to the file `stdout`."""
+        # The peak starts from this process's own, so no test holds large data. A GPU's driver adds its own memory.
+        command = [harness.KEYFOLD, "run", "--backend", "cpu", "--stats", "stats.json", "--temp-dir", "."]
+        command += ["--threads", str(THREADS), *options.split()]
+        with (self.space.path / "stdout").open("wb") as output:
+            process = subprocess.Popen(
+                command,
+                cwd=self.space.path,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=subprocess.PIPE,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files)),
+            )
+        with process:
+            if piped:
+                with (self.space.path / "in.csv").open("rb") as source:
+                    shutil.copyfileobj(source, process.stdin)
+            process.stdin.close()
+            message = process.stderr.read().decode()
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+        return process.returncode, message, usage.ru_maxrss * 1024
+
+    def digest_of(self, options, **how):
+        status, message, peak = self.run_measured(options, **how)
+        self.assertEqual(status, 0, message)
+        with (self.space.path / "stdout").open("rb") as output:
+            return hashlib.file_digest(output, "sha1").hexdigest(), peak
+
+    def check_bounded(self, options, **how):
+        digest, peak = self.digest_of(f"{options} --memory-limit {LIMIT_BYTES}", **how)
+        self.assertLessEqual(peak, ALLOWED_BYTES)
+        self.assertGreater(self.space.stats()["spilled_bytes"], 0)
+        return digest
+
+    def check(self, options, **how):
+        self.assertEqual(self.check_bounded(options, **how), self.digest_of(f"{options} --memory-limit 2G", **how)[0])
+
+    def test_whole_rows(self):
+        self.check("--sort-by amount in.csv")
+
+    def test_millions_of_groups(self):
+        job = "--group-by id --select id,sum(amount),max(word) in.csv"
+        self.assertEqual(self.check_bounded(f"{job} --combine on"), self.check_bounded(f"{job} --combine auto"))
+        self.assertEqual(self.space.stats()["rows_written"], ROWS)
+
+    def test_one_giant_group(self):
+        self.check("--group-by same --sort-by amount --select word,row_number(),lag(word) in.csv")
+
+    def test_distinct_text_keys(self):
+        self.check("--group-by word --select word,count() --combine on in.csv")
+
+    def test_median(self):
+        self.check("--group-by same --select median(amount),quantile(id,0.9),first(word) in.csv")
+
+    def test_count_distinct(self):
+        self.check_bounded("--group-by same --select count_distinct(word),count_distinct(id) --no-output-header in.csv")
+        self.assertEqual(self.space.read("stdout").decode(), f"{ROWS},{ROWS}\n")
+
+    def test_collect(self):
+        self.check("--group-by same --select collect(word) in.csv")
+
+    def test_standard_input_with_guessed_types(self):
+        self.check("--sort-by id -", piped=True)
+
+    def test_ten_thousand_partitions_with_few_open_files(self):
+        self.check_bounded("--sort-by id --partitions 10000 -o parts in.csv", open_files=256)
+        self.assertEqual(len(os.listdir(self.space.path / "parts")), 10_001)
+        self.assertEqual(self.space.stats()["rows_written"], ROWS)
+
+    def test_unclosed_quote(self):
+        with (self.space.path / "quote.csv").open("wb") as file, (self.space.path / "in.csv").open("rb") as source:
+            file.write(source.readline() + b'1,"never closed,2,x\n')
+            shutil.copyfileobj(source, file)
+        status, message, peak = self.run_measured(f"--sort-by id --memory-limit {LIMIT_BYTES} quote.csv")
+        self.assertEqual(status, 1)
+        self.assertRegex(message, r"quote\.csv:2: .*--quote")
+        self.assertLessEqual(peak, ALLOWED_BYTES)
+
+    def test_limit_too_small_is_refused_with_the_smallest_that_works(self):
+        status, message, _ = self.run_measured("--sort-by id --memory-limit 1M in.csv")
+        self.assertEqual(status, 2)
+        self.digest_of(f"--select count(id) --memory-limit {message.split()[-1]} in.csv")
+
+
+if __name__ == "__main__":
+    harness.main()
