@@ -1,6 +1,7 @@
 #include "host/input/preamble.h"
 
 #include <algorithm>
+#include <array>
 
 #include "host/input/row_table.h"
 
@@ -10,6 +11,28 @@ namespace {
 constexpr std::size_t kMostSearchedLines = 100;
 constexpr std::size_t kMostHeaderLines = 32;  // Quoted names may hold line ends.
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+struct BinaryFormat {
+  std::string_view start;
+  std::string_view description;
+};
+
+constexpr std::size_t kLongestStart = 10;
+constexpr std::array kBinaryFormats{
+    BinaryFormat{"\x1f\x8b\x08", "gzip data (name it *.gz, or pipe it through gzip -dc)"},
+    BinaryFormat{"BZh91AY&SY", "bzip2 data (name it *.bz2, or pipe it through bzip2 -dc)"},
+    BinaryFormat{"\x28\xb5\x2f\xfd", "zstd data (name it *.zst, or pipe it through zstd -dc)"},
+    BinaryFormat{"\3757zXZ", "xz data (pipe it through xz -dc)"},
+    BinaryFormat{"PK\x03\x04", "a zip archive or a spreadsheet (unzip it, or save it as CSV)"},
+    BinaryFormat{"PAR1\x15", "Parquet (export it as CSV)"},
+    BinaryFormat{"SEQ\x06", "a SequenceFile (pipe it through hadoop fs -text)"}};
+
+// Any bytes would pass for rows of text.
+void refuse_binary_format(std::string_view text, const std::string& file_name) {
+  for (const BinaryFormat& format : kBinaryFormats) {
+    if (text.starts_with(format.start)) throw data_error("{} is not text but {}", file_name, format.description);
+  }
+}
 
 std::string folded(std::string_view name) {
   std::string plain = lowered(trimmed(name));
@@ -66,7 +89,8 @@ void PreambleReader::take(std::string_view& text, std::size_t bytes) {
 
 std::shared_ptr<const FileLayout> PreambleReader::read(std::string_view& text, bool at_end) {
   if (!past_mark_) {
-    if (text.size() < kByteOrderMark.size() && !at_end) return nullptr;
+    if (text.size() < kLongestStart && !at_end) return nullptr;
+    refuse_binary_format(text, file_name_);
     if (text.starts_with(kByteOrderMark)) take(text, kByteOrderMark.size());
     past_mark_ = true;
   }

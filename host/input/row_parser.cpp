@@ -8,6 +8,13 @@
 #include "host/input/short_numbers.h"
 
 namespace keyfold {
+namespace {
+
+bool is_past_first_field(const InputColumn& input) {
+  return input.source.kind == FieldSource::Kind::kPosition && input.source.index > 0;
+}
+
+}  // namespace
 
 FieldBounds FieldSource::find(RowTable& table, const FileLayout& layout) const {
   if (kind == Kind::kBytes) return table.byte_range(index, end);
@@ -43,9 +50,10 @@ void RowParser::mark_faulty_rows(const FileLayout& layout) {
       const std::string row = shown(view_of(table_.row_text(faulty.row)));
       if (faulty.fault == RowTable::Fault::kTooManyFields) {
         return fmt::format("{} fields, but the {} has {}, in {} (quote a field that holds the delimiter, or try "
-                           "--delimiter, --skip-rows or --on-bad-row skip)",
+                           "--delimiter{}, --skip-rows or --on-bad-row skip)",
                            table_.values_of(faulty.row).size(), layout.header.empty() ? "first row" : "header",
- layout.header.empty() ? most_fields_ : layout.header.size(), row);
+                           layout.header.empty() ? most_fields_ : layout.header.size(), row,
+                           dialect_.delimiter_name() == "space" ? " whitespace" : "");
       }
       const bool unclosed = faulty.fault == RowTable::Fault::kUnclosedQuote;
       return fmt::format("{} in {} (try --quote none)", unclosed ? "a quote is never closed" : "text follows a closing quote", row);
@@ -109,7 +117,12 @@ void RowParser::parse_words(const InputColumn& input, const FieldBounds& fields,
     if (value.kind == ParsedValue::Kind::kNeedsWidening) {
       widenings_.push_back({row, input.column, value.need});
     } else if (value.kind == ParsedValue::Kind::kBad) {
-      bad_rows_.mark(row, [&] { return describe_bad_value(view_of(text), input.name, input.rule, syntax_, may_be_header(row)); });
+      bad_rows_.mark(row, [&] {
+        // A row that was never split is a matter of the delimiter, whatever its one value is.
+        const auto later = std::ranges::find_if(columns_, is_past_first_field);
+        if (later != columns_.end() && table_.values_of(row).size() == 1) return describe_missing(*later, row);
+        return describe_bad_value(view_of(text), input.name, input.rule, syntax_, may_be_header(row));
+      });
     }
   }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "host/values/numbers.h"
+
 namespace keyfold {
 namespace {
 
@@ -63,6 +65,14 @@ bool commas_are_in_numbers(std::string_view text) {
   return true;
 }
 
+bool is_one_column_of_decimal_commas(std::string_view text, const Dialect& dialect) {
+  RowTable table;
+  table.build(text, dialect);
+  std::size_t numbers = 0;
+  for (std::size_t row = 0; row < table.rows(); ++row) numbers += number_shape(trimmed(view_of(table.row_text(row))), ',') ? 1 : 0;
+  return 2 * numbers > table.rows();
+}
+
 }  // namespace
 
 char detect_delimiter(std::span<const Input> inputs, const ReadOptions& options, bool decimal_comma) {
@@ -75,6 +85,8 @@ char detect_delimiter(std::span<const Input> inputs, const ReadOptions& options,
     Dialect dialect = options.dialect;
     dialect.delimiter = candidate;
     const Evidence evidence = weigh(text.view(), dialect, options.header.wanted);
+    const bool splits_numbers = candidate == ',' && decimal_comma && !evidence.finds_header && is_one_column_of_decimal_commas(text.view(), dialect);
+    if (splits_numbers) continue;
     const bool last_resort = candidate == ' ' || (candidate == ',' && decimal_comma);
     const bool more_rows = evidence.agreeing_rows > best_evidence.agreeing_rows && !(last_resort && best_evidence.agreeing_rows > 0);
     // One column of names with spaces in them is no table.

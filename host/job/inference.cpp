@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/values/lookalikes.h"
+
 namespace keyfold {
 namespace {
 
@@ -23,6 +25,7 @@ struct Votes {
   Tally not_moments;
   Tally other_dates;
   Tally other_points;
+  Tally formatted_numbers;
   Tally long_wholes;
   bool lengths_differ = false;
 
@@ -90,7 +93,11 @@ class Guesser {
     moment ? static_cast<void>(++votes.moments) : add_to(votes.not_moments);
     votes.has_time |= moment && moment->has_time;
     if (!moment && looks_like_other_date(value)) add_to(votes.other_dates);
-    if (job_.syntax.has_other_point(value)) add_to(votes.other_points);
+    if (job_.syntax.has_other_point(value)) {
+      add_to(votes.other_points);
+    } else if (!shape && looks_like_formatted_number(value)) {
+      add_to(votes.formatted_numbers);
+    }
   }
 
   void refuse_if_doubtful(const JobColumn& column, const Votes& votes) const {
@@ -100,10 +107,15 @@ class Guesser {
     };
     const bool has_other_points = votes.other_points.count > 0 && votes.is_most(votes.other_points.count + votes.numbers);
     if (has_other_points && (column.uses.ordered || votes.is_most(votes.numbers))) {
-      refuse(votes.other_points, "would be ordered as text, not as a number", job_.syntax.point == '.' ? "--decimal-comma" : "without --decimal-comma");
+      refuse(votes.other_points, "would be ordered as text, not as a number", other_point_advice(votes.other_points.value, job_.syntax.point));
+    }
+    const std::size_t any_numbers = votes.formatted_numbers.count + votes.other_points.count + votes.numbers;
+    if (column.uses.ordered && votes.formatted_numbers.count > 0 && votes.is_most(any_numbers)) {
+      refuse(votes.formatted_numbers, "would be ordered as text, not as a number", kPlainNumbersAdvice);
     }
     if (column.uses.ordered && votes.other_dates.count > 0 && votes.is_most(votes.other_dates.count + votes.moments)) {
-      refuse(votes.other_dates, "is not a year-first date, so its order is unknown", "--date-format");
+      if (!job_.syntax.date_format.empty()) refuse(votes.other_dates, "does not match " + shown(job_.syntax.date_format), "another --date-format");
+      refuse(votes.other_dates, "is not an ISO 8601 or year-first date, so its order is unknown", "--date-format");
     }
     if (column.uses.ordered && votes.lengths_differ && votes.is_most(votes.long_wholes.count + votes.numbers)) {
       refuse(votes.long_wholes, "does not fit 64 bits", fmt::format("--types {}:float", column.name));

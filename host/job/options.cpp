@@ -106,7 +106,10 @@ constexpr std::array kOptions{
   Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and the output",
          [](Job& job, Value v) { job.syntax.point = v == "true" ? ',' : '.'; }},
   Option{"Input", "date-format", "FORMAT", "A strptime format for dates that are not year-first, as in %d/%m/%Y",
-         [](Job& job, Value v) { job.syntax.date_format = v; }},
+         [](Job& job, Value v) {
+           check_date_format(v);
+           job.syntax.date_format = v;
+         }},
   Option{"Input", "encoding", "NAME", "Convert the input from this encoding to UTF-8", [](Job& job, Value v) { job.encoding = v; }},
   Option{"Input", "recursive", "", "Read subdirectories too", [](Job& job, Value v) { job.recursive = v == "true"; }},
   Option{"Input", "on-bad-row", "fail|skip", "What a bad row does (default: fail)",

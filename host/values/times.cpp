@@ -1,10 +1,8 @@
 #include "host/values/times.h"
 
-#include <algorithm>
-#include <array>
-#include <cctype>
 #include <ctime>
 
+#include "host/base/error.h"
 #include "host/base/strings.h"
 
 namespace keyfold {
@@ -84,9 +82,9 @@ Word scan_time(Scanner& in, bool separated) {
   return (seconds - scan_offset_seconds(in)) * kMicrosPerSecond + micros;
 }
 
-bool format_has_time(std::string_view format) {
+bool has_directive(std::string_view format, std::string_view letters) {
   for (std::size_t i = 0; i + 1 < format.size(); ++i) {
-    if (format[i] == '%' && std::string_view("HIklMSTRrXcs").find(format[++i]) != std::string_view::npos) return true;
+    if (format[i] == '%' && letters.find(format[++i]) != std::string_view::npos) return true;
   }
   return false;
 }
@@ -115,35 +113,20 @@ std::optional<Moment> parse_moment_as(std::string_view text, const std::string& 
   time.tm_mday = 1;
   time.tm_year = 70;
   if (strptime(terminated.c_str(), format.c_str(), &time) != terminated.c_str() + terminated.size()) return std::nullopt;
+  // %Y also takes 24, as the year 24.
+  const int year = time.tm_year + 1900;
+  if (year < 1000 && text.find(fmt::format("{:04}", year)) == std::string_view::npos) return std::nullopt;
   const Word seconds = (time.tm_hour * 60 + time.tm_min) * 60 + time.tm_sec - time.tm_gmtoff;
-  return moment_of(time.tm_year + 1900, time.tm_mon + 1, time.tm_mday, seconds * kMicrosPerSecond,
-                   format_has_time(format));
+  return moment_of(year, time.tm_mon + 1, time.tm_mday, seconds * kMicrosPerSecond,
+                   has_directive(format, "HIklMSTRrXcs"));
 }
 
-bool looks_like_other_date(std::string_view text) {
-  static constexpr std::array kMonths{"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"};
-  const std::string lower = lowered(text.substr(0, 32));
-  Scanner in(lower);
-  bool named = false;
-  const auto day_or_month = [&] {
-    if (std::ranges::none_of(kMonths, [&](const char* month) { return in.take(std::string_view(month)); })) {
-      in.require(in.number(1, 2, 31) > 0);
-      return;
-    }
-    named = true;
-    while (std::ranges::any_of(std::string_view("abceghilmorstuy"), [&](char c) { return in.take(c); })) {
-    }
-  };
-  day_or_month();
-  const std::string_view separators = "/-. ";
-  const auto* const separator = std::ranges::find_if(separators, [&](char c) { return in.take(c); });
-  if (separator == separators.end()) return false;
-  day_or_month();
-  in.take(',');
-  in.require(in.take(*separator) && (named || *separator != ' '));
-  // With dots, only a whole year tells a date from a version number.
-  in.number(*separator == '.' && !(lower.size() >= 8 && lower[5] == '.') ? 4 : 2, 4, 9999);
-  return !in.failed() && (in.at_end() || in.take(' ') || in.take(','));
+void check_date_format(std::string_view format) {
+  const auto refuse = [&](std::string_view problem) { throw job_error("--date-format {}: {}", shown(format), problem); };
+  if (!has_directive(format, "YyGgCFDxcsmbBhHIklTRrX")) refuse("expected a strptime format, as in %d/%m/%Y");
+  if (has_directive(format, "Z")) refuse("%Z would ignore the zone (use %z for an offset, or write UTC as it stands)");
+  if (has_directive(format, "f")) refuse("strptime has no %f, and reads no fractions of a second");
+  if (has_directive(format, "p") && !has_directive(format, "Il")) refuse("%p would be ignored (use %I for the hour)");
 }
 
 }  // namespace keyfold

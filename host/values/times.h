@@ -25,8 +25,8 @@ std::optional<Moment> parse_moment(std::string_view text, bool compact);
 // By a strptime format.
 std::optional<Moment> parse_moment_as(std::string_view text, const std::string& format);
 
-// Whether the text starts like 03/04/2024, 3.4.24 or 03-Apr-2024.
-bool looks_like_other_date(std::string_view text);
+// Throws for a format that strptime would misread in silence, or that can match no date.
+void check_date_format(std::string_view format);
 
 inline Word day_of(Word micros) { return micros / kMicrosPerDay - (micros % kMicrosPerDay < 0 ? 1 : 0); }
 inline Word micros_in_day(Word micros) { return micros - day_of(micros) * kMicrosPerDay; }

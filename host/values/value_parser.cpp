@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/values/lookalikes.h"
 #include "host/values/type_names.h"
 
 namespace keyfold {
@@ -59,7 +60,9 @@ std::string way_out(std::string_view text, std::string_view column, const TypeRu
     if (rule.guessed) return declare("text") + ", or " + declare(is_long_whole(*shape) ? "float" : type_name(rule.type));
     return declare(rule.type.type == Type::kInt && shape->has_point && !shape->only_float ? "decimal" : "float");
   } else if (syntax.has_other_point(text)) {
-    return syntax.point == '.' ? "--decimal-comma" : "without --decimal-comma";
+    return other_point_advice(text, syntax.point);
+  } else if (looks_like_formatted_number(text)) {
+    return std::string(kPlainNumbersAdvice) + (rule.guessed ? ", or " + declare("text") : "");
   }
   return fmt::format("{}{}--null, or --on-bad-row skip", may_be_header ? "--header, --skip-rows, " : "",
                      rule.guessed ? declare("text") + ", " : "");
