@@ -1,0 +1,88 @@
+// Sums of more rows than a test can read: a state merged with itself stands for twice its rows.
+#include <gtest/gtest.h>
+
+#include <cfloat>
+#include <cmath>
+
+#include "host/reduce/exact.h"
+#include "host/reduce/lane_folding.h"
+
+namespace keyfold {
+namespace {
+
+constexpr int kDoublings = 45;
+
+Block empty_state(Term term) {
+  Block state;
+  state.reset(lane_count(term));
+  state.rows = 1;
+  return state;
+}
+
+Block state_of_many_copies(Term term, const std::vector<Word>& words) {
+  const LaneSet lanes{term};
+  const std::vector<DenseId> ids(words.size(), 0);
+  Block rows;
+  rows.reset(1);
+  rows.rows = words.size();
+  rows.columns[0].words.assign(words.begin(), words.end());
+  Block state = empty_state(term);
+  fold_rows_into_lanes(lanes, rows, ids.data(), state);
+  for (int i = 0; i < kDoublings; ++i) {
+    carry_digits(lanes, state);
+    Block twice = empty_state(term);
+    for (int copy = 0; copy < 2; ++copy) fold_states_into_lanes(lanes, state, ids.data(), twice);
+    state = std::move(twice);
+  }
+  return state;
+}
+
+mpq_class sum_of_one_copy(Term term, const std::vector<Word>& words) {
+  const Exact sum = exact_sum(state_of_many_copies(term, words), {term}, 0);
+  const int exponent = sum.exponent - kDoublings;
+  return exponent < 0 ? mpq_class(mpq_class(sum.digits) >> -exponent) : mpq_class(mpq_class(sum.digits) << exponent);
+}
+
+TEST(ExactSums, OfIntsCarry) {
+  for (const std::vector<Word>& words : std::vector<std::vector<Word>>{
+           {kHighestWord}, {kLowestWord}, {0xffffffff, 0xffffffff}, {-0xffffffffL}, {kHighestWord, kLowestWord, -7}}) {
+    mpz_class sum;
+    mpz_class squares;
+    for (const Word word : words) {
+      sum += word;
+      squares += mpz_class(word) * word;
+    }
+    EXPECT_TRUE(big_integer(int_sum(state_of_many_copies(Term::kIntSum, words), {Term::kIntSum}, 0)) == sum << kDoublings) << words[0];
+    EXPECT_TRUE(sum_of_one_copy(Term::kIntSum, words) == sum) << words[0];
+    EXPECT_TRUE(sum_of_one_copy(Term::kIntSquares, words) == squares) << words[0];
+  }
+}
+
+TEST(ExactSums, OfFloatsCarry) {
+  for (const std::vector<double>& values : std::vector<std::vector<double>>{
+           {DBL_MAX}, {-DBL_MAX}, {DBL_TRUE_MIN}, {0.1, -0.3, 1e-300}, {1e308, -DBL_TRUE_MIN, -1e308}}) {
+    std::vector<Word> words;
+    mpq_class sum;
+    mpq_class squares;
+    for (const double value : values) {
+      words.push_back(word_of_float(value));
+      sum += mpq_class(value);
+      squares += mpq_class(value) * mpq_class(value);
+    }
+    EXPECT_TRUE(sum_of_one_copy(Term::kFloatSum, words) == sum) << values[0];
+    EXPECT_TRUE(sum_of_one_copy(Term::kFloatSquares, words) == squares) << values[0];
+  }
+}
+
+TEST(ExactSums, AreRoundedOnceWithTiesToEven) {
+  const mpz_class two_to_53 = mpz_class(1) << 53;
+  EXPECT_EQ(rounded_quotient(Exact{two_to_53 + 1}, 1), 0x1p53);
+  EXPECT_EQ(rounded_quotient(Exact{two_to_53 + 3}, 1), 0x1p53 + 4);
+  EXPECT_EQ(rounded_quotient(Exact{-(two_to_53 + 1) * 1000 - 1}, 1000), -0x1p53 - 2);
+  EXPECT_EQ(rounded_quotient(Exact{1, kFloatUnitExponent}, 2), 0);
+  EXPECT_EQ(rounded_quotient(Exact{3, kFloatUnitExponent}, 2), 2 * DBL_TRUE_MIN);
+  EXPECT_EQ(rounded_quotient(Exact{1, 1024}, 1), INFINITY);
+}
+
+}  // namespace
+}  // namespace keyfold
