@@ -3,6 +3,7 @@ project(keyfold VERSION 0.1.0 DESCRIPTION "Batch sort and aggregate engine for G
 
 option(KEYFOLD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KEYFOLD_WERROR "Treat warnings as errors" OFF)
+option(KEYFOLD_UNITY "Compile a folder at a time: quicker from clean, slower after an edit" ON)
 set(KEYFOLD_SANITIZE "" CACHE STRING "Sanitizers for the whole build, as in address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -18,6 +19,7 @@ include(cmake/Cuda.cmake)
 
 add_subdirectory(cuda)
 add_subdirectory(host)
+include(cmake/Install.cmake)
 if(KEYFOLD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -44,7 +44,7 @@ test-spark: all
 build/lint-venv/ready:
 	@cmake/setup.sh lint
 	python3 -m venv $(@D)
-	$(@D)/bin/pip install -q ruff==0.17.8 mypy==2.5.0
+	$(@D)/bin/pip install -q ruff==0.17.8 mypy==2.5.0 pyspark==4.3.0
 	touch $@
 
 lint: build/lint-venv/ready
@@ -52,8 +52,7 @@ lint: build/lint-venv/ready
 	@clang-format-19 --dry-run --Werror $(SOURCES)
 	build/lint-venv/bin/ruff check .
 	build/lint-venv/bin/ruff format --check .
-	build/lint-venv/bin/mypy --strict --ignore-missing-imports jobs/spark/keyfold_spark
-	MYPYPATH=bench build/lint-venv/bin/mypy --strict --ignore-missing-imports bench/*.py bench/gpu/*.py
+	MYPYPATH=jobs/spark:bench build/lint-venv/bin/mypy --strict jobs/spark/keyfold_spark bench/*.py bench/gpu/*.py
 	cmake -B build/lint $(CHECKED_BUILD)
 	run-clang-tidy-19 -config-file .clang-tidy -p build/lint -j $(JOBS) -quiet
 

@@ -47,7 +47,8 @@ void parse_numbers(benchmark::State& state, ColumnType type) {
 void number_texts(benchmark::State& state) {
   TextArena arena;
   Vector<Text> names;
-  for (const Word word : random_words(kPieceRows, static_cast<int>(state.range()))) names.push_back(arena.copy(fmt::format("station {}", word)));
+  for (const Word word : random_words(kPieceRows, static_cast<int>(state.range())))
+    names.push_back(arena.copy(fmt::format("station {}", word)));
   TextIds table;
   Vector<DenseId> ids(names.size());
   while (state.KeepRunning()) table.assign(names, nullptr, ids.data());
@@ -62,7 +63,8 @@ void sort_rows(benchmark::State& state) {
   block.reset(1);
   const Vector<Word>& words = block.columns[0].words = random_words(256 * kPieceRows, static_cast<int>(state.range()));
   std::vector<Chunk> chunks;
-  for (std::size_t begin = 0; begin < words.size(); begin += kPieceRows) chunks.push_back(Freezer().freeze(block, plan.schema, begin, begin + kPieceRows));
+  for (std::size_t begin = 0; begin < words.size(); begin += kPieceRows)
+    chunks.push_back(Freezer().freeze(block, plan.schema, begin, begin + kPieceRows));
   SortedBatch sorted;
   while (state.KeepRunning()) sorted = cpu::sort_batch(plan, Batch(chunks), 1);
   Vector<Word> in_order;

@@ -50,7 +50,8 @@ DeviceArray<std::uint32_t> reduce(const Sorter& sorter, const SortPlan& plan, co
 
 std::vector<PartitionStart> search_partition_starts(const Partitioning& partitioning, const SortedBatch& sorted) {
   const HostPartitioner partitioner(partitioning);
-  return find_partition_starts(sorted, partitioning.partitions, std::bind_front(&HostPartitioner::of_row, &partitioner));
+  return find_partition_starts(sorted, partitioning.partitions,
+                               std::bind_front(&HostPartitioner::of_row, &partitioner));
 }
 
 }  // namespace

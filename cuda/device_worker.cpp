@@ -8,7 +8,7 @@
 namespace keyfold::gpu {
 namespace {
 
-constexpr std::size_t kSmallestBatchBytes = kSmallestMemoryLimit / 8;
+constexpr std::size_t kSmallestBatchBytes = kSmallestGpuMemoryLimit / 8;
 constexpr std::size_t kLargestSlabBytes = 4 << 20;
 
 // Leaves room for the driver's own needs, such as loading kernels.
@@ -22,7 +22,7 @@ DeviceWorker::DeviceWorker(Context& context, const DevicePlan& plan, WorkQueue& 
       plan_(plan),
       queue_(queue),
       turn_(turn),
-      limit_bytes_(std::max(kSmallestMemoryLimit, limit_bytes > 0 ? limit_bytes : default_limit(context.stream()))),
+      limit_bytes_(std::max(kSmallestGpuMemoryLimit, limit_bytes > 0 ? limit_bytes : default_limit(context.stream()))),
       // The rest is for the last slab and for what does not grow with the rows.
       batch_bytes_(limit_bytes_ / 8 * 7) {}
 

@@ -8,6 +8,7 @@
 
 #include "host/backend/backend.h"
 #include "host/base/error.h"
+#include "host/base/memory_budget.h"
 
 namespace keyfold::gpu {
 
@@ -34,8 +35,6 @@ Probe probe();
 
 // For --version, as in "CUDA 13.0 for sm_90".
 std::string build_description();
-
-constexpr std::size_t kSmallestMemoryLimit = 1 << 20;
 
 struct Options {
   std::vector<Device> devices;

@@ -35,7 +35,8 @@ const Command& find_command(const std::string& name) {
   if (found != commands().end()) return *found;
   Names names;
   for (const Command& command : commands()) names.emplace_back(command.name);
-  throw job_error("unknown command {}{}; the commands are {}", shown(name), name.starts_with('-') ? " (put \"run\" first)" : suggestion(name, names), joined(names));
+  throw job_error("unknown command {}{}; the commands are {}", shown(name),
+                  name.starts_with('-') ? " (put \"run\" first)" : suggestion(name, names), joined(names));
 }
 
 void dispatch(const Names& words) {
@@ -69,7 +70,7 @@ int main(int argc, char** argv) {
   try {
     return static_cast<int>(keyfold::cli::run(argc, argv));
   } catch (const std::bad_alloc&) {
-    static_cast<void>(std::fputs("keyfold: out of memory (a lower --memory-limit makes the job spill sooner)\n", stderr));
+    keyfold::exit_out_of_memory();
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "keyfold: %s\n", error.what()));
   }

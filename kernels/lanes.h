@@ -84,7 +84,8 @@ KEYFOLD_HOST_DEVICE constexpr int most_digits(Term term) {
 KEYFOLD_HOST_DEVICE Word digit_of(const Addend& addend, int index) {
   const int low_bit = index * kDigitBits - addend.shift % kDigitBits;
   if (low_bit >= 128) return 0;
-  const Word digit = static_cast<std::uint32_t>(low_bit < 0 ? addend.magnitude << -low_bit : addend.magnitude >> low_bit);
+  const Word digit =
+      static_cast<std::uint32_t>(low_bit < 0 ? addend.magnitude << -low_bit : addend.magnitude >> low_bit);
   return addend.negative ? -digit : digit;
 }
 

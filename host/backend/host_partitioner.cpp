@@ -9,7 +9,8 @@
 namespace keyfold {
 
 HostPartitioner::HostPartitioner(const Partitioning& partitioning) : partitioning_(partitioning) {
-  for (const Partitioning::Entry& entry : partitioning.table) table_.push_back({entry.word, text_of(entry.text), entry.partition});
+  for (const Partitioning::Entry& entry : partitioning.table)
+    table_.push_back({entry.word, text_of(entry.text), entry.partition});
 }
 
 // For one key with far fewer possible values than there are rows, each value's id is worked out once. Else empty.
@@ -46,8 +47,9 @@ void HostPartitioner::add_column(Chunk& chunk) const {
   chunk.owned_bytes += bytes;
 }
 
-std::vector<PartitionStart> find_partition_starts(const SortedBatch& sorted, std::uint32_t partitions,
-                                                  const std::function<std::uint32_t(const Chunk&, std::size_t row)>& partition_of) {
+std::vector<PartitionStart> find_partition_starts(
+    const SortedBatch& sorted, std::uint32_t partitions,
+    const std::function<std::uint32_t(const Chunk&, std::size_t row)>& partition_of) {
   if (partitions == 1) return {{0, 0}};
   const auto partition_at = [&](std::size_t index) {
     const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);

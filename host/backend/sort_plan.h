@@ -40,8 +40,8 @@ struct ColumnCopy {
 struct Pick {
   std::vector<SortKey> order;
   bool last = false;
-  bool follows_sort = false;       // Whether `order` is the order of the sorted rows within a group.
-  std::vector<ColumnCopy> copies;  // The columns of `order` come first.
+  bool follows_sort = false;          // Whether `order` is the order of the sorted rows within a group.
+  std::vector<ColumnCopy> copies;     // The columns of `order` come first.
   std::uint32_t position_column = 0;  // Orders states that tie: a later one comes from later input.
 };
 

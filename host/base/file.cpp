@@ -75,7 +75,7 @@ File File::temporary(const std::string& directory) {
 }
 
 struct stat File::status() const {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_, &status) != 0) throw errno_error("examine", name_);
   return status;
 }
@@ -111,8 +111,8 @@ void File::sync() const {
 }
 
 Status status_of_path_failure() {
-  const bool wrong_path = errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == EACCES ||
-                          errno == ELOOP || errno == ENAMETOOLONG;
+  const bool wrong_path = errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == EACCES || errno == ELOOP ||
+                          errno == ENAMETOOLONG;
   return wrong_path ? Status::kBadJob : Status::kMachineFailed;
 }
 

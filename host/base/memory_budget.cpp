@@ -47,7 +47,9 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads) {
   }
   budget.threads = static_cast<unsigned>(std::min<std::size_t>(threads, budget.limit / kSmallestMemoryLimit));
   const std::size_t per_thread = budget.limit / budget.threads;
-  const auto share = [](std::size_t whole, std::size_t parts, std::size_t most) { return std::min(whole / parts, most); };
+  const auto share = [](std::size_t whole, std::size_t parts, std::size_t most) {
+    return std::min(whole / parts, most);
+  };
 
   // Parsed, a piece of one-byte fields is some 30 times its size.
   budget.piece_bytes = share(per_thread, 256, 256 << 10);

@@ -7,6 +7,7 @@
 namespace keyfold {
 
 constexpr std::size_t kSmallestMemoryLimit = 16 << 20;
+constexpr std::size_t kSmallestGpuMemoryLimit = 1 << 20;
 constexpr std::size_t kMostRowBytes = 256 << 20;
 
 // While reading: the pieces being parsed, read-ahead, a kept pipe, GPU staging, and the batch or the combiner.

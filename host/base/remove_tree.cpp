@@ -18,7 +18,8 @@ void remove_entry(int parent, const char* name) {
   for (ssize_t size = 0; (size = getdents64(directory, entries.data(), entries.size())) > 0;) {
     for (const char* next = entries.data(); next < entries.data() + size;) {
       const auto* const entry = reinterpret_cast<const dirent64*>(next);
-      if (const std::string_view child = entry->d_name; child != "." && child != "..") remove_entry(directory, entry->d_name);
+      if (const std::string_view child = entry->d_name; child != "." && child != "..")
+        remove_entry(directory, entry->d_name);
       next += entry->d_reclen;
     }
   }

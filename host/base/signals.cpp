@@ -86,7 +86,7 @@ void handle_signals() {
   sem_init(&signal_came, 0, 0);
   std::thread(clean_up_after_signal).detach();
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(number, nullptr, &action);
     if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;  // Under nohup.
     action.sa_sigaction = on_signal;

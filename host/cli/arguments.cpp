@@ -1,5 +1,5 @@
 // Reads a command's words with cxxopts.
-#define CXXOPTS_NO_REGEX               // Its regex overflows the stack on a long value, and is slow to start.
+#define CXXOPTS_NO_REGEX  // Its regex overflows the stack on a long value, and is slow to start.
 #include <algorithm>
 #include <cxxopts.hpp>
 
@@ -15,7 +15,8 @@ const Option& option_for(const Command& command, std::string_view word) {
   if (is_long ? option != nullptr : by_letter != command.options.end()) return *option;
   Names known = option_names(command.options);
   for (std::string& name : known) name.insert(0, "--");
-  throw job_error("unknown option {}{}; see keyfold {} --help", shown(word), suggestion(is_long ? std::string(word) : fmt::format("-{}", word), known), command.name);
+  throw job_error("unknown option {}{}; see keyfold {} --help", shown(word),
+                  suggestion(is_long ? std::string(word) : fmt::format("-{}", word), known), command.name);
 }
 
 // Puts each option in its long form, with its value as the next word. Without its regex, cxxopts cannot read `-d,`.
@@ -65,7 +66,8 @@ Arguments parse_arguments(const Command& command, const Names& words) {
   cxxopts::Options parser("keyfold");
   parser.add_options()("help", "");
   for (const std::string& name : option_names(command.options)) {
-    find_option(command.options, name)->is_flag() ? parser.add_options()(name, "") : parser.add_options()(name, "", cxxopts::value<std::string>());
+    find_option(command.options, name)->is_flag() ? parser.add_options()(name, "")
+                                                  : parser.add_options()(name, "", cxxopts::value<std::string>());
   }
   const Names plain = spelled_out(command, words);
   std::vector<const char*> argv;
@@ -74,10 +76,12 @@ Arguments parse_arguments(const Command& command, const Names& words) {
 
   Arguments arguments{.positional = parsed.unmatched(), .wants_help = parsed.count("help") > 0};
   for (const cxxopts::KeyValue& given : parsed.arguments()) {
-    (find_option(job_options(), given.key()) != nullptr ? arguments.job : arguments.own).emplace_back(given.key(), given.value());
+    (find_option(job_options(), given.key()) != nullptr ? arguments.job : arguments.own)
+        .emplace_back(given.key(), given.value());
   }
   if (arguments.positional.size() > command.most_positional) {
-    throw job_error("unexpected {}; the usage is keyfold {} {}", shown(arguments.positional[command.most_positional]), command.name, command.usage);
+    throw job_error("unexpected {}; the usage is keyfold {} {}", shown(arguments.positional[command.most_positional]),
+                    command.name, command.usage);
   }
   return arguments;
 }

@@ -15,9 +15,11 @@
 namespace keyfold::cli {
 namespace {
 
-constexpr Option kWorkDir{"Cluster", "work-dir", "DIR", "The job's own directory, on a filesystem that all nodes share"};
+constexpr Option kWorkDir{"Cluster", "work-dir", "DIR",
+                          "The job's own directory, on a filesystem that all nodes share"};
 constexpr Option kTask{"Cluster", "task", "N", "The task's number, from 0"};
-constexpr Option kReduceTasks{"Cluster", "reduce-tasks", "N", "How many reduce tasks share the partitions (default: one each)"};
+constexpr Option kReduceTasks{"Cluster", "reduce-tasks", "N",
+                              "How many reduce tasks share the partitions (default: one each)"};
 constexpr Option kCheck{"Devices", "check", "", "Compare each GPU with the CPU on generated jobs"};
 
 std::vector<Option> with_job_options(std::vector<Option> options) {
@@ -27,14 +29,16 @@ std::vector<Option> with_job_options(std::vector<Option> options) {
 
 // The options that suit one process and cannot change the result.
 std::vector<Option> with_local_options(std::vector<Option> options) {
-  for (const std::string_view name : {"backend", "combine", "threads", "memory-limit", "gpu-memory-limit", "temp-dir", "quiet"}) {
+  for (const std::string_view name :
+       {"backend", "combine", "threads", "memory-limit", "gpu-memory-limit", "temp-dir", "quiet"}) {
     options.push_back(*find_option(job_options(), name));
   }
   return options;
 }
 
 void run(const Arguments& arguments) {
-  run_job(make_job(expand_job_file(arguments.job)), arguments.positional, File::standard(STDOUT_FILENO, "standard output"));
+  run_job(make_job(expand_job_file(arguments.job)), arguments.positional,
+          File::standard(STDOUT_FILENO, "standard output"));
 }
 
 void explain_job(const Arguments& arguments) {
@@ -46,7 +50,8 @@ void explain_job(const Arguments& arguments) {
 void list_jobs(const Arguments& arguments) {
   if (!arguments.positional.empty()) return print_output(built_in_job(arguments.positional[0]).text);
   std::string list;
-  for (const BuiltInJob& job : built_in_jobs()) list += fmt::format("{:<22}{}\n", job.name, job.text.substr(2, job.text.find('\n') - 2));
+  for (const BuiltInJob& job : built_in_jobs())
+    list += fmt::format("{:<22}{}\n", job.name, job.text.substr(2, job.text.find('\n') - 2));
   print_output(list);
 }
 
@@ -56,8 +61,10 @@ void list_devices(const Arguments& arguments) {
   if (probe.devices.empty() && checks) throw machine_error("no GPU to check: {}", probe.unavailable_reason);
   if (probe.devices.empty()) print_output(fmt::format("no GPU: {}\n", probe.unavailable_reason));
   for (const gpu::Device& device : probe.devices) {
-    print_output(fmt::format("GPU {}: {}, {}, {} of memory\n", device.index, device.name, device.architecture, size_text(device.memory_bytes)));
-    if (checks) print_output(fmt::format("  ok: {} gave the same bytes as the CPU\n", counted(check_device(device), "job")));
+    print_output(fmt::format("GPU {}: {}, {}, {} of memory\n", device.index, device.name, device.architecture,
+                             size_text(device.memory_bytes)));
+    if (checks)
+      print_output(fmt::format("  ok: {} gave the same bytes as the CPU\n", counted(check_device(device), "job")));
   }
 }
 
@@ -81,7 +88,9 @@ void plan(const Arguments& arguments) {
                                static_cast<std::uint32_t>(tasks ? count_option("reduce-tasks", *tasks, 1) : 0)));
 }
 
-void settle(const Arguments& arguments) { print_next(cluster::settle_maps(arguments.require("work-dir"), arguments.job)); }
+void settle(const Arguments& arguments) {
+  print_next(cluster::settle_maps(arguments.require("work-dir"), arguments.job));
+}
 
 void commit(const Arguments& arguments) { cluster::commit_output(arguments.require("work-dir"), arguments.job); }
 
@@ -95,15 +104,20 @@ void task(const Arguments& arguments) {
 std::span<const Command> commands() {
   static const std::vector<Command> table{
       {"run", "[options] INPUT...", "Run a job", with_job_options({}), SIZE_MAX, run},
-      {"explain", "[options] INPUT...", "Print a job's plan without running it", with_job_options({}), SIZE_MAX, explain_job},
+      {"explain", "[options] INPUT...", "Print a job's plan without running it", with_job_options({}), SIZE_MAX,
+       explain_job},
       {"jobs", "[NAME]", "List the built-in jobs, or print one as a job file", {}, 1, list_jobs},
       {"devices", "[--check]", "List the GPUs, or say why there is none", {kCheck}, 0, list_devices},
       {"plan", "--work-dir DIR [options] INPUT...", "Start a cluster job; prints \"map N\", the tasks to run",
        with_job_options({kWorkDir, kReduceTasks}), SIZE_MAX, plan},
-      {"map", "--work-dir DIR --task N", "Turn some splits into a sorted run", with_local_options({kWorkDir, kTask}), 0, task<cluster::run_map_task>},
-      {"settle", "--work-dir DIR", R"(Judge the map tasks; prints "reduce N", or "map N" to run them again)", with_local_options({kWorkDir}), 0, settle},
-      {"reduce", "--work-dir DIR --task N", "Merge the runs into some parts", with_local_options({kWorkDir, kTask}), 0, task<cluster::run_reduce_task>},
-      {"commit", "--work-dir DIR", "Publish a cluster job's output and clear its directory", with_local_options({kWorkDir}), 0, commit},
+      {"map", "--work-dir DIR --task N", "Turn some splits into a sorted run", with_local_options({kWorkDir, kTask}), 0,
+       task<cluster::run_map_task>},
+      {"settle", "--work-dir DIR", R"(Judge the map tasks; prints "reduce N", or "map N" to run them again)",
+       with_local_options({kWorkDir}), 0, settle},
+      {"reduce", "--work-dir DIR --task N", "Merge the runs into some parts", with_local_options({kWorkDir, kTask}), 0,
+       task<cluster::run_reduce_task>},
+      {"commit", "--work-dir DIR", "Publish a cluster job's output and clear its directory",
+       with_local_options({kWorkDir}), 0, commit},
       {"manual", "", "Print the manual page, in roff", {}, 0, print_manual},
       {"completion", "bash|zsh", "Print a shell's completion script", {}, 1, print_completion},
   };

@@ -41,22 +41,28 @@ std::string options_help(const Command& command) {
 
 std::string option_synopsis(const Option& option) {
   return fmt::format("{}--{}{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "", option.name,
-                     option.is_flag() ? "" : fmt::format(" {}", option.value), option.negatable ? fmt::format(", --no-{}", option.name) : "");
+                     option.is_flag() ? "" : fmt::format(" {}", option.value),
+                     option.negatable ? fmt::format(", --no-{}", option.name) : "");
 }
 
 std::string general_help() {
-  std::string text = fmt::format("Examples:\n{}\nkeyfold: {}.\nUsage: keyfold COMMAND [options], or keyfold --version\n\nCommands:\n", kExamples, kTagline);
-  for (const Command& command : commands()) text += entry(fmt::format("{} {}", command.name, command.usage), command.summary);
+  std::string text =
+      fmt::format("Examples:\n{}\nkeyfold: {}.\nUsage: keyfold COMMAND [options], or keyfold --version\n\nCommands:\n",
+                  kExamples, kTagline);
+  for (const Command& command : commands())
+    text += entry(fmt::format("{} {}", command.name, command.usage), command.summary);
   return text + options_help(commands()[0]);
 }
 
 std::string command_help(const Command& command) {
-  return fmt::format("{}Usage: keyfold {} {}\n{}.\n{}", command.name == "run" ? fmt::format("Examples:\n{}\n", kExamples) : "",
-                     command.name, command.usage, command.summary, options_help(command));
+  return fmt::format("{}Usage: keyfold {} {}\n{}.\n{}",
+                     command.name == "run" ? fmt::format("Examples:\n{}\n", kExamples) : "", command.name,
+                     command.usage, command.summary, options_help(command));
 }
 
 std::string version_text() {
-  return fmt::format("keyfold {}\ncompiler: {}\nGPU backend: {}\nSIMD in use: {}\n", KEYFOLD_VERSION, KEYFOLD_COMPILER, gpu::build_description(), simd_name());
+  return fmt::format("keyfold {}\ncompiler: {}\nGPU backend: {}\nSIMD in use: {}\n", KEYFOLD_VERSION, KEYFOLD_COMPILER,
+                     gpu::build_description(), simd_name());
 }
 
 }  // namespace keyfold::cli

@@ -11,7 +11,11 @@ Settings with_local(Settings settings, const Settings& local) {
 std::vector<Input> recorded_inputs(const ClusterPlan& plan) {
   std::vector<Input> inputs;
   for (const InputRecord& record : plan.inputs) {
-    inputs.push_back({.path = record.path, .name = record.name, .size = record.size, .compression = record.compression, .end = record.size});
+    inputs.push_back({.path = record.path,
+                      .name = record.name,
+                      .size = record.size,
+                      .compression = record.compression,
+                      .end = record.size});
   }
   return inputs;
 }
@@ -20,12 +24,15 @@ std::vector<Input> recorded_inputs(const ClusterPlan& plan) {
 
 // Every step reads the same first rows, so all come to the same delimiter, header and first types.
 ClusterJob::ClusterJob(const std::string& work_dir, const Settings& local)
-    : work(work_dir), plan(work.load_plan()), prepared(make_job(with_local(plan.settings, local)), recorded_inputs(plan)) {
+    : work(work_dir),
+      plan(work.load_plan()),
+      prepared(make_job(with_local(plan.settings, local)), recorded_inputs(plan)) {
   for (std::size_t c = 0; c < plan.types.size(); ++c) prepared.bound.columns.at(c).rule.type = plan.types[c];
 }
 
 std::vector<Input> ClusterJob::inputs_of(std::size_t map_task) const {
-  if (map_task >= plan.map_tasks.size()) throw job_error("--task {}: the map tasks are 0 to {}", map_task, plan.map_tasks.size() - 1);
+  if (map_task >= plan.map_tasks.size())
+    throw job_error("--task {}: the map tasks are 0 to {}", map_task, plan.map_tasks.size() - 1);
   std::vector<Input> inputs;
   for (const Split& split : plan.map_tasks[map_task]) {
     Input& input = inputs.emplace_back(prepared.inputs[split.input]);
@@ -36,13 +43,18 @@ std::vector<Input> ClusterJob::inputs_of(std::size_t map_task) const {
 }
 
 PartRange ClusterJob::parts_of(std::size_t reduce_task) const {
-  if (reduce_task >= plan.reduce_tasks) throw job_error("--task {}: the reduce tasks are 0 to {}", reduce_task, plan.reduce_tasks - 1);
-  const auto first_part = [&](std::size_t task) { return static_cast<std::uint32_t>(task * prepared.job.partitions / plan.reduce_tasks); };
+  if (reduce_task >= plan.reduce_tasks)
+    throw job_error("--task {}: the reduce tasks are 0 to {}", reduce_task, plan.reduce_tasks - 1);
+  const auto first_part = [&](std::size_t task) {
+    return static_cast<std::uint32_t>(task * prepared.job.partitions / plan.reduce_tasks);
+  };
   return {first_part(reduce_task), first_part(reduce_task + 1)};
 }
 
 std::vector<Run> ClusterJob::open_runs(PartRange parts, const RangeBounds* range) const {
-  const auto part_of = [&](std::string_view key) { return range != nullptr ? range->part_of(key) : partition_of_key(key); };
+  const auto part_of = [&](std::string_view key) {
+    return range != nullptr ? range->part_of(key) : partition_of_key(key);
+  };
   std::vector<Run> runs(plan.map_tasks.size());
   parallel_for(prepared.budget.threads, runs.size(), [&](std::size_t task, unsigned) {
     runs[task] = open_published_run(work.task_path(plan, "map", task) + "/run", plan.id, parts, part_of);

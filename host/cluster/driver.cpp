@@ -44,7 +44,8 @@ void copy_file(const std::string& path, const std::function<void(std::string_vie
 }
 
 void add_task_stats(Stats& total, const Stats& task) {
-  if (!task.backend.empty()) total.backend = total.backend.empty() || total.backend == task.backend ? task.backend : "mixed";
+  if (!task.backend.empty())
+    total.backend = total.backend.empty() || total.backend == task.backend ? task.backend : "mixed";
   total.rows_written += task.rows_written;
   total.spilled_bytes += task.spilled_bytes;
   for (const auto& [stage, seconds] : task.seconds) total.seconds[stage] += seconds;
@@ -58,7 +59,9 @@ void add_up(ClusterJob& job, std::span<const TaskReport> reports) {
     const ScanReport& scan = reports[task].scan;
     const std::vector<Split>& splits = job.plan.map_tasks[task];
     const auto lines_before = [&](std::size_t split) { return splits[split].begin > 0 ? lines_so_far : 0; };
-    const auto in_whole_job = [&](const RowFault& fault) { return RowFault{splits[fault.input].input, lines_before(fault.input) + fault.line, fault.reason}; };
+    const auto in_whole_job = [&](const RowFault& fault) {
+      return RowFault{splits[fault.input].input, lines_before(fault.input) + fault.line, fault.reason};
+    };
     if (scan.fault) throw Error(Status::kBadData, in_whole_job(*scan.fault).message(job.prepared.inputs));
     if (scan.counts.first_reject && !total.first_reject) total.first_reject = in_whole_job(*scan.counts.first_reject);
     if (total.titled_files == 0) total.first_title_note = scan.counts.first_title_note;
@@ -92,7 +95,8 @@ bool revise_plan(ClusterJob& job, std::span<const TaskReport> reports) {
 std::vector<std::string> settle_range_bounds(const ClusterJob& job) {
   const Plan plan = make_plan(job.prepared.job, job.prepared.bound);
   if (plan.range_keys == 0) return {};
-  const auto stream = merge_stream(stored_plan(plan.sort), job.open_runs({0, 1}, nullptr), run_options(job.prepared, 0));
+  const auto stream =
+      merge_stream(stored_plan(plan.sort), job.open_runs({0, 1}, nullptr), run_options(job.prepared, 0));
   return find_range_bounds(*stream, plan.range_keys, job.prepared.job.partitions).last_keys;
 }
 
@@ -106,7 +110,8 @@ void place_part(const std::string& from, const std::string& to) {
 
 }  // namespace
 
-NextTasks plan_job(const std::string& work_dir, const Settings& settings, const Names& input_arguments, std::uint32_t reduce_tasks) {
+NextTasks plan_job(const std::string& work_dir, const Settings& settings, const Names& input_arguments,
+                   std::uint32_t reduce_tasks) {
   const WorkDir work(work_dir);
   ClusterPlan plan{.settings = with_absolute_paths(settings)};
   Job stated = make_job(settings);
@@ -123,7 +128,10 @@ NextTasks plan_job(const std::string& work_dir, const Settings& settings, const 
   const std::uint32_t partitions = prepared.job.partitions;
   plan.map_tasks = plan_map_tasks(prepared, false);
   plan.reduce_tasks = reduce_tasks == 0 ? partitions : std::min(reduce_tasks, partitions);
-  plan.stats = {.combined = prepared.combines, .threads = prepared.budget.threads, .splits = count_job_splits(prepared.job, prepared.inputs), .partitions = partitions};
+  plan.stats = {.combined = prepared.combines,
+                .threads = prepared.budget.threads,
+                .splits = count_job_splits(prepared.job, prepared.inputs),
+                .partitions = partitions};
   work.create();
   return start_round(work, plan);
 }
@@ -133,7 +141,8 @@ NextTasks settle_maps(const std::string& work_dir, const Settings& local) {
   ClusterPlan& plan = job.plan;
   if (plan.is_settled) return {"reduce", plan.reduce_tasks};
   std::vector<TaskReport> reports;
-  for (std::size_t task = 0; task < plan.map_tasks.size(); ++task) reports.push_back(job.work.load_report(plan, "map", task));
+  for (std::size_t task = 0; task < plan.map_tasks.size(); ++task)
+    reports.push_back(job.work.load_report(plan, "map", task));
   if (revise_plan(job, reports)) {
     ++plan.stats.restarts;
     return start_round(job.work, plan);
@@ -145,7 +154,9 @@ NextTasks settle_maps(const std::string& work_dir, const Settings& local) {
       copy_file(job.work.task_path(plan, "map", task) + "/rejects", [&](std::string_view text) { file.write(text); });
     }
   });
-  judge_counts(options, plan.stats.counts, job.prepared.inputs, Monitor(options.quiet));
+  const Monitor monitor(options.quiet);
+  if (!job.prepared.header_note.empty()) monitor.note(job.prepared.header_note);
+  judge_counts(options, plan.stats.counts, job.prepared.inputs, monitor);
   plan.range_bounds = settle_range_bounds(job);
   plan.is_settled = true;
   job.work.save_plan(plan);
@@ -160,13 +171,15 @@ void commit_output(const std::string& work_dir, const Settings& local) {
   for (std::size_t task = 0; task < job.plan.reduce_tasks; ++task) {
     add_task_stats(job.plan.stats, job.work.load_report(job.plan, "reduce", task).stats);
     while (parts.size() < job.parts_of(task).end) {
-      parts.push_back(job.work.task_path(job.plan, "reduce", task) + "/" + part_name(static_cast<std::uint32_t>(parts.size()), options.codec));
+      parts.push_back(job.work.task_path(job.plan, "reduce", task) + "/" +
+                      part_name(static_cast<std::uint32_t>(parts.size()), options.codec));
     }
   }
   JobOutput output(options, job.prepared.inputs, File::standard(STDOUT_FILENO, "standard output"));
   if (output.directory().empty()) {
     const auto destination = output.open(make_plan(options, job.prepared.bound).result.header, 1);
-    for (const std::string& part : parts) copy_file(part, [&](std::string_view bytes) { destination->place(0, bytes.size()).write(bytes); });
+    for (const std::string& part : parts)
+      copy_file(part, [&](std::string_view bytes) { destination->place(0, bytes.size()).write(bytes); });
     destination->finish();
   } else {
     for (const std::string& part : parts) place_part(part, output.directory() / fs::path(part).filename());

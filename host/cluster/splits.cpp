@@ -50,7 +50,8 @@ std::vector<std::vector<Split>> plan_map_tasks(const PreparedJob& prepared, bool
   std::vector<std::vector<std::uint64_t>> cuts(prepared.inputs.size());
   parallel_for(prepared.budget.threads, cuts.size(), [&](std::size_t i, unsigned) {
     const Input& input = prepared.inputs[i];
-    if (count_splits(input, prepared.job.encoding, split_bytes) > 1) cuts[i] = (exact ? scan_for_cuts : guess_cuts)(input, prepared.bound.read, split_bytes);
+    if (count_splits(input, prepared.job.encoding, split_bytes) > 1)
+      cuts[i] = (exact ? scan_for_cuts : guess_cuts)(input, prepared.bound.read, split_bytes);
     std::erase_if(cuts[i], [&](std::uint64_t cut) { return cut >= input.size; });
     cuts[i].push_back(input.size);
   });

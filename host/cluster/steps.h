@@ -13,7 +13,8 @@ struct NextTasks {
 };
 
 // With 0 reduce tasks, each partition gets one.
-NextTasks plan_job(const std::string& work_dir, const Settings& settings, const Names& input_arguments, std::uint32_t reduce_tasks);
+NextTasks plan_job(const std::string& work_dir, const Settings& settings, const Names& input_arguments,
+                   std::uint32_t reduce_tasks);
 NextTasks settle_maps(const std::string& work_dir, const Settings& local);
 void commit_output(const std::string& work_dir, const Settings& local);
 

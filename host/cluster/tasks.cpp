@@ -27,7 +27,8 @@ TaskReport map_inputs(const ClusterJob& job, std::size_t task, const std::string
   const PreparedJob& prepared = job.prepared;
   const std::vector<Input> inputs = job.inputs_of(task);
   const Word position = static_cast<Word>(task) << kTaskPositionShift;
-  Attempt attempt(prepared, inputs, choose_backend(prepared.job.backend, prepared.workload(inputs), gpu::probe), position, monitor);
+  Attempt attempt(prepared, inputs, choose_backend(prepared.job.backend, prepared.workload(inputs), gpu::probe),
+                  position, monitor);
   TaskReport report{attempt.scan(true)};
   ScanReport& scan = report.scan;
   if (scan.ended_inside_row) return report;
@@ -40,11 +41,14 @@ TaskReport map_inputs(const ClusterJob& job, std::size_t task, const std::string
   } else {
     const std::unique_ptr<SortedStream> stream = attempt.sort();
     const Monitor::Stage stage(monitor, "write");
-    write_published_run(*stream, run_options(prepared, position), create_unfinished_file(directory + "/run"), job.plan.id);
+    write_published_run(*stream, run_options(prepared, position), create_unfinished_file(directory + "/run"),
+                        job.plan.id);
   }
   if (!prepared.job.rejects_path.empty()) save_rejects(attempt.rejects(), directory + "/rejects");
   attempt.check_inputs();
-  report.stats = {.backend = attempt.sorter().backend().name(), .spilled_bytes = attempt.sorter().spilled_bytes(), .seconds = attempt.sorter().backend().seconds()};
+  report.stats = {.backend = attempt.sorter().backend().name(),
+                  .spilled_bytes = attempt.sorter().spilled_bytes(),
+                  .seconds = attempt.sorter().backend().seconds()};
   return report;
 }
 
@@ -57,11 +61,13 @@ TaskReport reduce_parts(const ClusterJob& job, std::size_t task, const std::stri
   const WriteOptions options{run_options(prepared, 0), prepared.budget.group_values_bytes, prepared.job.codec,
                              plan.range_keys > 0 ? &bounds : nullptr, job.parts_of(task)};
   TaskReport report;
-  std::vector<Run> runs = reduce_run_count(stored, job.open_runs(options.parts, options.range), options.runs, report.stats.spilled_bytes);
+  std::vector<Run> runs =
+      reduce_run_count(stored, job.open_runs(options.parts, options.range), options.runs, report.stats.spilled_bytes);
   // Parts that go to one stream share one header, which `commit` writes.
   const std::string header = prepared.job.output_dir.empty() ? "" : plan.result.header;
   const auto destination = parts_destination(directory, options.parts, header, options.codec, options.runs.threads);
-  report.stats.rows_written = write_results(plan.result, *merge_stream(stored, std::move(runs), options.runs), options, *destination);
+  report.stats.rows_written =
+      write_results(plan.result, *merge_stream(stored, std::move(runs), options.runs), options, *destination);
   destination->finish();
   return report;
 }

@@ -11,7 +11,9 @@ namespace nlohmann {
 template <class T>
 struct adl_serializer<std::optional<T>> {
   static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
-  static void from_json(const json& in, std::optional<T>& value) { value = in.is_null() ? std::nullopt : std::optional(in.get<T>()); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
 };
 
 }  // namespace nlohmann
@@ -21,15 +23,18 @@ namespace keyfold {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnType, type, scale)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeNeed, decimal, floating, places, whole_digits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowFault, input, line, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowCounts, rows_read, lines_skipped, rows_rejected, titled_files, first_title_note, first_reject)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowCounts, rows_read, lines_skipped, rows_rejected, titled_files, first_title_note,
+                                   first_reject)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanReport, counts, lines_in_last_input, fault, needs, ended_inside_row)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stats, backend, combined, threads, splits, partitions, counts, rows_written, spilled_bytes, restarts, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stats, backend, combined, threads, splits, partitions, counts, rows_written,
+                                   spilled_bytes, restarts, seconds)
 
 namespace cluster {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, path, name, size, compression)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, input, begin, end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, settings, inputs, map_tasks, reduce_tasks, types, is_settled, range_bounds, stats)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, settings, inputs, map_tasks, reduce_tasks, types, is_settled,
+                                   range_bounds, stats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, scan, stats)
 
 namespace {
@@ -49,11 +54,13 @@ std::string encode(const nlohmann::json& record) {
 nlohmann::json decode(const std::string& path) {
   const std::string bytes = read_whole_file(path);
   const std::size_t size = bytes.size() - sizeof(std::uint64_t);
-  if (bytes.size() < sizeof(std::uint64_t) || XXH3_64bits(bytes.data(), size) != load_unaligned<std::uint64_t>(&bytes[size])) {
+  if (bytes.size() < sizeof(std::uint64_t) ||
+      XXH3_64bits(bytes.data(), size) != load_unaligned<std::uint64_t>(&bytes[size])) {
     throw machine_error("{} is damaged", path);
   }
   nlohmann::json decoded = nlohmann::json::from_cbor(bytes.substr(0, size));
-  if (decoded.at("version") != kRecordVersion) throw job_error("{} is from a newer keyfold: use one version on all nodes", path);
+  if (decoded.at("version") != kRecordVersion)
+    throw job_error("{} is from a newer keyfold: use one version on all nodes", path);
   return std::move(decoded.at("record"));
 }
 
@@ -70,7 +77,8 @@ void WorkDir::create() const {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) throw job_error("cannot create --work-dir {}: {}", path_, error.message());
-  if (!fs::is_empty(path_, error)) throw job_error("--work-dir {} is not empty, and it is deleted when the job ends", path_);
+  if (!fs::is_empty(path_, error))
+    throw job_error("--work-dir {} is not empty, and it is deleted when the job ends", path_);
 }
 
 void WorkDir::remove() const {
@@ -82,7 +90,8 @@ void WorkDir::remove() const {
 }
 
 ClusterPlan WorkDir::load_plan() const {
-  if (!is_there(path_ + "/plan")) throw job_error("{} holds no plan: run keyfold plan first, on a filesystem that all nodes share", path_);
+  if (!is_there(path_ + "/plan"))
+    throw job_error("{} holds no plan: run keyfold plan first, on a filesystem that all nodes share", path_);
   return decode(path_ + "/plan").get<ClusterPlan>();
 }
 
@@ -90,7 +99,9 @@ void WorkDir::save_plan(const ClusterPlan& plan) const {
   write_file_atomically(path_ + "/plan", [&](const File& file) { file.write(encode(plan)); });
 }
 
-std::string WorkDir::round_path(const ClusterPlan& plan) const { return fmt::format("{}/rounds/{:016x}", path_, plan.id); }
+std::string WorkDir::round_path(const ClusterPlan& plan) const {
+  return fmt::format("{}/rounds/{:016x}", path_, plan.id);
+}
 
 std::string WorkDir::task_path(const ClusterPlan& plan, std::string_view kind, std::size_t task) const {
   return fmt::format("{}/{}-{:05}/done", round_path(plan), kind, task);
@@ -98,7 +109,8 @@ std::string WorkDir::task_path(const ClusterPlan& plan, std::string_view kind, s
 
 TaskReport WorkDir::load_report(const ClusterPlan& plan, std::string_view kind, std::size_t task) const {
   const std::string path = task_path(plan, kind, task) + "/report";
-  if (!is_there(path)) throw machine_error("{} task {} has not finished: run it again (there is no {})", kind, task, path);
+  if (!is_there(path))
+    throw machine_error("{} task {} has not finished: run it again (there is no {})", kind, task, path);
   return decode(path).get<TaskReport>();
 }
 

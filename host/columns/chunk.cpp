@@ -36,7 +36,8 @@ WordRange range_of_codes(const Word* codes, const std::uint8_t* nulls, std::size
 }
 
 bool contains(std::string_view outer, Text inner) {
-  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(inner.data) - reinterpret_cast<std::uintptr_t>(outer.data());
+  const std::uintptr_t offset =
+      reinterpret_cast<std::uintptr_t>(inner.data) - reinterpret_cast<std::uintptr_t>(outer.data());
   return offset <= outer.size() && offset + inner.size <= outer.size();
 }
 
@@ -117,7 +118,8 @@ Chunk Freezer::freeze(const Block& block, const Schema& schema, std::size_t begi
       draft_text(texts_of(c), c > 0 ? texts_of(0) : std::span<const Text>(), drafts_[0], chunk.columns[0],
                  lasting.bytes, draft, view);
     } else {
-      if (schema[c].type == Type::kFloat) view.float_divisor = scale_floats({&column.words[begin], rows}, draft.recoded);
+      if (schema[c].type == Type::kFloat)
+        view.float_divisor = scale_floats({&column.words[begin], rows}, draft.recoded);
       draft.codes = view.float_divisor != 0 ? draft.recoded.data() : &column.words[begin];
     }
     const WordRange range = range_of_codes(draft.codes, draft.nulls, rows);

@@ -97,7 +97,8 @@ void WordIds::assign(std::span<const Word> words, const std::uint8_t* nulls, Den
         ids[row] = find_or_add(words[row], row);
         continue;
       }
-      if (direct[offset] == kNoId) [[unlikely]] direct[offset] = find_or_add(words[row], row);
+      if (direct[offset] == kNoId) [[unlikely]]
+        direct[offset] = find_or_add(words[row], row);
       ids[row] = direct[offset];
     }
   });

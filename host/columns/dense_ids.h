@@ -38,7 +38,9 @@ class WordIds : public IdCounter {
  public:
   // Writes an id for each word. `nulls` may be null.
   void assign(std::span<const Word> words, const std::uint8_t* nulls, DenseId* ids);
-  [[nodiscard]] std::size_t memory_bytes() const { return slots_.size() * sizeof(Slot) + direct_.size() * sizeof(DenseId); }
+  [[nodiscard]] std::size_t memory_bytes() const {
+    return slots_.size() * sizeof(Slot) + direct_.size() * sizeof(DenseId);
+  }
 
  private:
   struct Slot {

@@ -159,9 +159,10 @@ SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, Buff
   const std::span entries(reinterpret_cast<Entry*>(sorted.order.get()), sorted.entries);
   const SortKeys keys(sorted.batch, plan_key_layout(plan, sorted.batch));
   BatchSort(keys, entries, threads).run();
-  sorted.partition_starts = find_partition_starts(sorted, plan.partitioning.partitions, [&](const Chunk& chunk, std::size_t row) {
-    return static_cast<std::uint32_t>(word_at(chunk.columns[plan.schema.size()], row));
-  });
+  sorted.partition_starts =
+      find_partition_starts(sorted, plan.partitioning.partitions, [&](const Chunk& chunk, std::size_t row) {
+        return static_cast<std::uint32_t>(word_at(chunk.columns[plan.schema.size()], row));
+      });
   return sorted;
 }
 

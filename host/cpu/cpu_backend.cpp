@@ -8,7 +8,8 @@ namespace {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(SortPlan plan, unsigned threads) : plan_(std::move(plan)), threads_(threads), partitioner_(plan_.partitioning) {}
+  CpuBackend(SortPlan plan, unsigned threads)
+      : plan_(std::move(plan)), threads_(threads), partitioner_(plan_.partitioning) {}
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::size_t host_bytes_per_row() const override { return kSortBytesPerRow; }

@@ -70,9 +70,11 @@ void radix_sort(std::span<Entry> entries, unsigned row_bits, Vector<Entry>& scra
   const unsigned digit_bits = std::min({(top - bottom + 1) / 2, (count_bits + kSpareBits + 1) / 2, kMostDigitBits});
   const unsigned low_bit = top - std::min(top - bottom, 2 * digit_bits);
   if (scratch.size() < entries.size()) scratch.resize(entries.size());
-  if (top - bottom <= std::min(count_bits, kMostDigitBits)) return sort_by_one_digit(entries, scratch.data(), bottom, top - bottom);
+  if (top - bottom <= std::min(count_bits, kMostDigitBits))
+    return sort_by_one_digit(entries, scratch.data(), bottom, top - bottom);
   sort_by_two_digits(entries, scratch.data(), low_bit, digit_bits);
-  if (low_bit > bottom) for_each_tie(entries, low_bit, [&](std::span<Entry> tie) { radix_sort(tie, row_bits, scratch); });
+  if (low_bit > bottom)
+    for_each_tie(entries, low_bit, [&](std::span<Entry> tie) { radix_sort(tie, row_bits, scratch); });
 }
 
 }  // namespace keyfold::cpu

@@ -74,17 +74,20 @@ std::vector<Entry> draw_sample(std::span<const Entry> entries) {
   const std::size_t count = std::clamp<std::size_t>(entries.size() / kRowsPerSplitter, 15, kMostSplitters);
   std::vector<Entry> sample;
   // Steps of the golden ratio do not fall in with any period of the data.
-  for (std::uint32_t i = 1; i <= count; ++i) sample.push_back(entries[std::uint64_t{i * 0x9e3779b9U} * entries.size() >> 32]);
+  for (std::uint32_t i = 1; i <= count; ++i)
+    sample.push_back(entries[std::uint64_t{i * 0x9e3779b9U} * entries.size() >> 32]);
   return sample;
 }
 
 // Bucket 2i lies below splitter i, and bucket 2i + 1 equals it. The splitters are a power of two, the last of them
 // above every number.
-void classify(std::span<const std::uint64_t> splitters, std::span<const std::uint64_t> numbers, std::uint16_t* buckets) {
+void classify(std::span<const std::uint64_t> splitters, std::span<const std::uint64_t> numbers,
+              std::uint16_t* buckets) {
   std::fill_n(buckets, numbers.size(), 0);
   for (std::size_t step = splitters.size() / 2; step > 0; step /= 2) {
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      buckets[i] += static_cast<std::uint16_t>(step * static_cast<std::size_t>(splitters[buckets[i] + step - 1] < numbers[i]));
+      buckets[i] +=
+          static_cast<std::uint16_t>(step * static_cast<std::size_t>(splitters[buckets[i] + step - 1] < numbers[i]));
     }
   }
   for (std::size_t i = 0; i < numbers.size(); ++i) {

@@ -8,7 +8,8 @@ WordWindow SortKeys::word_window(Cursor cursor, unsigned most_bits) const {
   WordWindow window{.next = cursor};
   Cursor& next = window.next;
   while (!at_end(next) && !at_text(next) && window.bits < most_bits) {
-    const auto taken = static_cast<unsigned>(std::min<std::size_t>(field(next).bits - next.depth, most_bits - window.bits));
+    const auto taken =
+        static_cast<unsigned>(std::min<std::size_t>(field(next).bits - next.depth, most_bits - window.bits));
     window.bits += taken;
     if (in_group_keys(next)) window.group_bits = window.bits;
     next.depth += taken;

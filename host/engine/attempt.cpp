@@ -22,14 +22,17 @@ ReadOptions mapping_if(bool map_files, ReadOptions options) {
   return options;
 }
 
-std::unique_ptr<Backend> make_backend(const PreparedJob& prepared, SortPlan plan, const BackendChoice& choice, Monitor& monitor) {
+std::unique_ptr<Backend> make_backend(const PreparedJob& prepared, SortPlan plan, const BackendChoice& choice,
+                                      Monitor& monitor) {
   const MemoryBudget& budget = prepared.budget;
   if (choice.devices.empty()) return cpu::make_backend(plan, budget.threads);
   // Combined states are few, and the host merges them.
   if (prepared.combines) plan.fold.reset();
-  auto gpu = gpu::make_backend(plan, {choice.devices, prepared.job.gpu_memory_limit, budget.pinned_bytes, budget.threads});
+  auto gpu =
+      gpu::make_backend(plan, {choice.devices, prepared.job.gpu_memory_limit, budget.pinned_bytes, budget.threads});
   if (prepared.job.backend == BackendWish::kCuda) return gpu;
-  return with_cpu_fallback(std::move(gpu), plan, budget.threads, [&monitor](const std::string& note) { monitor.note(note); });
+  return with_cpu_fallback(std::move(gpu), plan, budget.threads,
+                           [&monitor](const std::string& note) { monitor.note(note); });
 }
 
 Sorter make_sorter(const PreparedJob& prepared, const Plan& plan, const BackendChoice& choice, Word position,
@@ -55,7 +58,8 @@ RunOptions run_options(const PreparedJob& prepared, Word position) {
           .position = position};
 }
 
-Attempt::Attempt(const PreparedJob& prepared, std::span<const Input> inputs, const BackendChoice& choice, Word position, Monitor& monitor)
+Attempt::Attempt(const PreparedJob& prepared, std::span<const Input> inputs, const BackendChoice& choice, Word position,
+                 Monitor& monitor)
     : prepared_(prepared),
       inputs_(inputs),
       position_(position),

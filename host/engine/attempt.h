@@ -10,7 +10,8 @@ RunOptions run_options(const PreparedJob& prepared, Word position);
 class Attempt {
  public:
   // `position` orders these inputs among those of other processes.
-  Attempt(const PreparedJob& prepared, std::span<const Input> inputs, const BackendChoice& choice, Word position, Monitor& monitor);
+  Attempt(const PreparedJob& prepared, std::span<const Input> inputs, const BackendChoice& choice, Word position,
+          Monitor& monitor);
 
   ScanReport scan(bool types_are_final);
   // After a scan that reached the end.

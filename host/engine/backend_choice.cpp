@@ -15,7 +15,8 @@ std::string reason_against_gpu(const Workload& workload) {
   if (workload.combines) return "the combiner leaves little to sort";
   if (!workload.has_keys) return "there is nothing to sort";
   if (!workload.rows) return "the size of a pipe is unknown";
-  const double cpu_seconds = *workload.rows * (workload.has_text_key ? kCpuSecondsPerTextRow : kCpuSecondsPerRow) / workload.threads;
+  const double cpu_seconds =
+      *workload.rows * (workload.has_text_key ? kCpuSecondsPerTextRow : kCpuSecondsPerRow) / workload.threads;
   if (cpu_seconds > kGpuStartSeconds + *workload.rows * kGpuSecondsPerRow) return "";
   return fmt::format("about {:.0f} rows are too few to pay for starting a GPU", *workload.rows);
 }

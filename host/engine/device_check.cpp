@@ -13,7 +13,8 @@ namespace keyfold {
 namespace {
 
 constexpr std::size_t kRows = 30'011;
-constexpr const char* kColumns = "few:int,many:int,wide:int,price:decimal(2),tenths:float,real:float,time:timestamp,name:text,url:text";
+constexpr const char* kColumns =
+    "few:int,many:int,wide:int,price:decimal(2),tenths:float,real:float,time:timestamp,name:text,url:text";
 
 File memory_file(const char* name) {
   File file(memfd_create(name, MFD_CLOEXEC), name);
@@ -30,25 +31,35 @@ std::string generate_rows() {
   constexpr std::array kSpecialFloats{"-0.0", "0.0", "nan", "inf", "-inf", "5e-324"};
   std::string text;
   for (std::size_t row = 0; row < kRows; ++row) {
-    const std::string real = below(500) == 0 ? kSpecialFloats[below(kSpecialFloats.size())] : fmt::format("{}e{}", below(1999) - 999, below(60) - 30);
-    text += joined({std::to_string(below(7) - 3), or_null(std::to_string(below(kRows / 3))), std::to_string(static_cast<Word>(random())),
-                    or_null(word_text({Type::kDecimal, 2}, below(200'000) - 100'000)), word_text({Type::kDecimal, 1}, below(900) - 400),
-                    or_null(real), word_text({Type::kTimestamp}, below(20'000 * kMicrosPerDay)),
-                    std::string(below(4), static_cast<char>('a' + below(26))), fmt::format("https://example.com/shelf/{}/item/{}", below(5), below(kRows))},
-                   ",") + "\n";
+    const std::string real = below(500) == 0 ? kSpecialFloats[below(kSpecialFloats.size())]
+                                             : fmt::format("{}e{}", below(1999) - 999, below(60) - 30);
+    text += joined({std::to_string(below(7) - 3), or_null(std::to_string(below(kRows / 3))),
+                    std::to_string(static_cast<Word>(random())),
+                    or_null(word_text({Type::kDecimal, 2}, below(200'000) - 100'000)),
+                    word_text({Type::kDecimal, 1}, below(900) - 400), or_null(real),
+                    word_text({Type::kTimestamp}, below(20'000 * kMicrosPerDay)),
+                    std::string(below(4), static_cast<char>('a' + below(26))),
+                    fmt::format("https://example.com/shelf/{}/item/{}", below(5), below(kRows))},
+                   ",") +
+            "\n";
   }
   return text;
 }
 
 std::vector<Settings> jobs_to_check() {
-  const std::string every_lane = "count(),count(price),sum(wide),sum(real),mean(tenths),variance(price),stddev(real),min(real),max(time),"
-                                 "min(url),max(name),first(url),last(real)";
+  const std::string every_lane =
+      "count(),count(price),sum(wide),sum(real),mean(tenths),variance(price),stddev(real),min(real),max(time),"
+      "min(url),max(name),first(url),last(real)";
   return {
       {{"sort-by", "few,tenths:desc"}},
       {{"sort-by", "real:desc:nulls-first,price,time,wide"}, {"partitions", "5"}},
       {{"sort-by", "url:desc,name"}, {"partitions", "3"}},
       {{"sort-by", "time"}, {"select", every_lane}},
-      {{"group-by", "many"}, {"sort-by", "price:desc"}, {"select", "many," + every_lane}, {"partitions", "4"}, {"partitioner", "mod"}},
+      {{"group-by", "many"},
+       {"sort-by", "price:desc"},
+       {"select", "many," + every_lane},
+       {"partitions", "4"},
+       {"partitioner", "mod"}},
       {{"group-by", "name"}, {"select", "name," + every_lane}, {"partitions", "3"}, {"partitioner", "table:a=2,bb=1"}},
       {{"group-by", "url,few"}, {"select", "url,few,sum(price)"}, {"partitions", "7"}, {"partitioner", "keyfield"}},
       {{"group-by", "many"}, {"sort-by", "time:desc"}, {"top", "2"}},
@@ -62,7 +73,8 @@ std::vector<Settings> jobs_to_check() {
 std::string output_of(Settings settings, const char* backend, const File& input, const gpu::Device& device) {
   settings.insert(settings.end(), {{"delimiter", ","}, {"columns", kColumns}, {"backend", backend}, {"quiet", "true"}});
   const File output = memory_file("the check's output");
-  run_job(make_job(settings), {path_of(input)}, File::standard(output.descriptor(), output.name()), [&] { return gpu::Probe{{device}}; });
+  run_job(make_job(settings), {path_of(input)}, File::standard(output.descriptor(), output.name()),
+          [&] { return gpu::Probe{{device}}; });
   return read_whole_file(path_of(output));
 }
 

@@ -13,7 +13,8 @@ std::string describe_input(const PreparedJob& prepared) {
   const BoundJob& bound = prepared.bound;
   const Dialect& dialect = bound.read.dialect;
   const std::optional<std::uint64_t> bytes = stored_bytes(prepared.inputs);
-  return fmt::format("{}, {}; {}{}, {}", counted(prepared.inputs.size(), "file"), bytes ? size_text(*bytes) + (*bytes < 1024 ? " bytes" : "") : "size unknown",
+  return fmt::format("{}, {}; {}{}, {}", counted(prepared.inputs.size(), "file"),
+                     bytes ? size_text(*bytes) + (*bytes < 1024 ? " bytes" : "") : "size unknown",
                      dialect.fields == Dialect::Fields::kFixedWidth ? "" : "delimiter ", dialect.delimiter_name(),
                      bound.read.header.has_header ? "with a header" : "no header");
 }
@@ -25,18 +26,21 @@ Names describe_columns(const BoundJob& bound, const Plan& plan) {
     if (column.verbatim) continue;
     std::string_view origin = column.source ? "declared" : "derived";
     if (column.rule.guessed) origin = "guessed";
-    lines.push_back(fmt::format("{}: {} ({}{})", column.name, type_name(plan.sort.schema[c]), origin, column.rule.may_widen() ? "; later rows may widen it" : ""));
+    lines.push_back(fmt::format("{}: {} ({}{})", column.name, type_name(plan.sort.schema[c]), origin,
+                                column.rule.may_widen() ? "; later rows may widen it" : ""));
   }
   return lines.empty() ? Names{"none is parsed"} : lines;
 }
 
 Names describe_key_layout(const BoundJob& bound, const SortPlan& sort) {
   Names lines;
-  if (sort.partitioning.partitions > 1) lines.push_back("partition id: " + counted(std::bit_width(sort.partitioning.partitions - 1), "bit"));
+  if (sort.partitioning.partitions > 1)
+    lines.push_back("partition id: " + counted(std::bit_width(sort.partitioning.partitions - 1), "bit"));
   for (const SortKey& key : sort.keys) {
     const bool text = is_text(sort.schema[key.column]);
     lines.push_back(fmt::format("{}: {}{}", bound.columns[key.column].name,
-                                text ? "bytes, a few at a time, past any shared prefix" : "as many bits as its range needs, and one more if it has nulls",
+                                text ? "bytes, a few at a time, past any shared prefix"
+                                     : "as many bits as its range needs, and one more if it has nulls",
                                 key.descending ? "; flipped" : ""));
   }
   lines.emplace_back("ties keep input order");
@@ -45,14 +49,18 @@ Names describe_key_layout(const BoundJob& bound, const SortPlan& sort) {
 
 std::string describe_partitions(const Job& job) {
   const std::string count = counted(job.partitions, "partition");
-  if (job.output_dir.empty()) return fmt::format("{}, written in order to {} (with -o, one file each)", count, job.output_file.empty() ? "standard output" : job.output_file);
-  return fmt::format("{}, one file each: {}/{}{}", count, job.output_dir, part_name(0, job.codec), job.partitions > 1 ? " to " + part_name(job.partitions - 1, job.codec) : "");
+  if (job.output_dir.empty())
+    return fmt::format("{}, written in order to {} (with -o, one file each)", count,
+                       job.output_file.empty() ? "standard output" : job.output_file);
+  return fmt::format("{}, one file each: {}/{}{}", count, job.output_dir, part_name(0, job.codec),
+                     job.partitions > 1 ? " to " + part_name(job.partitions - 1, job.codec) : "");
 }
 
 std::string describe_backend(const PreparedJob& prepared) {
   try {
     const BackendChoice choice = choose_backend(prepared.job.backend, prepared.workload(prepared.inputs), gpu::probe);
-    return fmt::format("{}, because {}", choice.devices.empty() ? "cpu" : "cuda on " + choice.devices[0].name, choice.reason);
+    return fmt::format("{}, because {}", choice.devices.empty() ? "cpu" : "cuda on " + choice.devices[0].name,
+                       choice.reason);
   } catch (const Error& error) {
     return fmt::format("none, so the job would fail: {}", error.what());
   }
@@ -61,7 +69,8 @@ std::string describe_backend(const PreparedJob& prepared) {
 std::string describe_results(const Job& job, const BoundJob& bound) {
   Names headings;
   for (const BoundItem& item : bound.items) headings.push_back(item.heading);
-  return fmt::format("{}{}: {}", bound.aggregates ? "one row a group" : "every row", job.top > 0 ? fmt::format(", from each group's first {}", job.top) : "",
+  return fmt::format("{}{}: {}", bound.aggregates ? "one row a group" : "every row",
+                     job.top > 0 ? fmt::format(", from each group's first {}", job.top) : "",
                      headings.empty() ? "as it was read" : joined(headings));
 }
 
@@ -85,7 +94,8 @@ std::string explain(const PreparedJob& prepared) {
   for (std::size_t k = 0; k < bound.group_keys; ++k) group_keys.push_back(bound.columns[bound.keys[k].column].name);
 
   add("Input", {describe_input(prepared)});
-  add("Splits", {fmt::format("{} of up to {}, one map task each", counted(count_job_splits(job, prepared.inputs), "split"), size_text(job.split_bytes))});
+  add("Splits", {fmt::format("{} of up to {}, one map task each",
+                             counted(count_job_splits(job, prepared.inputs), "split"), size_text(job.split_bytes))});
   add("Columns", describe_columns(bound, plan));
   add("Where", filters);
   add("Partition by", {fmt::format("{} (the {} partitioner)", or_none(partition_keys), job.partitioner.name)});
@@ -96,7 +106,8 @@ std::string explain(const PreparedJob& prepared) {
   add("Results", {describe_results(job, bound)});
   add("Partitions", {describe_partitions(job)});
   add("Backend", {describe_backend(prepared)});
-  add("Resources", {fmt::format("{}; past {} of memory it spills to {}", counted(prepared.budget.threads, "thread"), size_text(prepared.budget.limit), job.temp_dir)});
+  add("Resources", {fmt::format("{}; past {} of memory it spills to {}", counted(prepared.budget.threads, "thread"),
+                                size_text(prepared.budget.limit), job.temp_dir)});
   return text;
 }
 

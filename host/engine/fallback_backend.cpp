@@ -11,7 +11,8 @@ namespace {
 
 class FallbackBackend final : public Backend {
  public:
-  FallbackBackend(std::unique_ptr<Backend> gpu, const SortPlan& plan, unsigned threads, std::function<void(const std::string&)> note)
+  FallbackBackend(std::unique_ptr<Backend> gpu, const SortPlan& plan, unsigned threads,
+                  std::function<void(const std::string&)> note)
       : gpu_(std::move(gpu)), cpu_(cpu::make_backend(plan, threads)), threads_(threads), note_(std::move(note)) {}
 
   [[nodiscard]] std::string name() const override { return (failed_ ? cpu_ : gpu_)->name(); }

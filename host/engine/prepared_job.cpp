@@ -44,6 +44,35 @@ std::pair<bool, std::string> choose_combining(const PreparedJob& prepared, const
   return {groups <= kMostCombinedGroups, fmt::format("the first rows suggest about {:.0f} groups", groups)};
 }
 
+// For a job that names something which is no column of any file.
+std::string advice_on_names(const Job& job) {
+  for (const std::string& name : names_used(job)) {
+    const auto is_alias = [&](const SelectItem& item) { return item.alias == name && item.text != name; };
+    if (std::ranges::any_of(job.select, is_alias))
+      return fmt::format("; {} only heads a result, so to order by it run a second job", shown(name));
+    if (name.find_first_of("*/+") != std::string::npos) return "; an expression needs a name from --derive";
+  }
+  return "";
+}
+
+// Whether the first row is all words, above a column of numbers.
+bool starts_like_a_header(const Sample& sample, const Dialect& dialect, char point) {
+  constexpr std::size_t kComparedRows = 20;
+  if (sample.parts().empty()) return false;
+  RowTable table;
+  table.build(sample.parts()[0].text.view(), dialect);
+  const auto is_numeric = [&](const std::string& value) { return number_shape(value, point).has_value(); };
+  const Names first = table.values_of(0);
+  if (table.rows() < 2 || std::ranges::any_of(first, is_numeric)) return false;
+  std::vector<bool> numeric(first.size(), true);
+  for (std::size_t row = 1; row < std::min(table.rows(), kComparedRows); ++row) {
+    const Names values = table.values_of(row);
+    for (std::size_t i = 0; i < first.size(); ++i)
+      numeric[i] = numeric[i] && !first[i].empty() && i < values.size() && is_numeric(values[i]);
+  }
+  return std::ranges::find(numeric, true) != numeric.end();
+}
+
 }  // namespace
 
 PreparedJob::PreparedJob(Job stated, std::vector<Input> listed)
@@ -53,10 +82,13 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed)
     const Sample sample(inputs, read, kGuessRows, budget.limit / 4);
     bound = bind_job(job, read, sample);
     infer_types(job, sample, bound);
+    if (!job.header && !read.header.has_header && starts_like_a_header(sample, read.dialect, job.syntax.point)) {
+      header_note = "the first row looks like a header, but is read as data (say --header or --no-header)";
+    }
     if (sample.rows() > 0) bytes_per_row = static_cast<double>(sample.bytes()) / static_cast<double>(sample.rows());
   } catch (const MissingColumn& missing) {
     // In the first file it is the job that is wrong; in a later one, the data.
-    throw Error(Status::kBadJob, missing.what());
+    throw Error(Status::kBadJob, missing.what() + advice_on_names(job));
   }
   std::tie(combines, combine_reason) = choose_combining(*this, make_plan(job, bound));
 }
@@ -64,11 +96,13 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed)
 Workload PreparedJob::workload(std::span<const Input> some_inputs) const {
   const SortPlan sort = make_plan(job, bound).sort;
   Workload load{.combines = combines, .has_keys = !sort.keys.empty(), .threads = budget.threads};
-  load.has_text_key = std::ranges::any_of(sort.keys, [&](const SortKey& key) { return is_text(sort.schema[key.column]); });
+  load.has_text_key =
+      std::ranges::any_of(sort.keys, [&](const SortKey& key) { return is_text(sort.schema[key.column]); });
   if (!stored_bytes(some_inputs)) return load;
   double bytes = 0;
   for (const Input& input : some_inputs) {
-    bytes += static_cast<double>(input.end - input.begin) * (input.compression == Compression::kNone ? 1 : kUsualCompressionRatio);
+    bytes += static_cast<double>(input.end - input.begin) *
+             (input.compression == Compression::kNone ? 1 : kUsualCompressionRatio);
   }
   load.rows = bytes / bytes_per_row;
   return load;
@@ -76,7 +110,8 @@ Workload PreparedJob::workload(std::span<const Input> some_inputs) const {
 
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments) {
   if (arguments.empty()) throw job_error("no input: name files or directories, or - for standard input");
-  return list_inputs(arguments, {job.recursive, share_memory(job.memory_limit, job.threads).kept_pipe_bytes, job.temp_dir});
+  return list_inputs(arguments,
+                     {job.recursive, share_memory(job.memory_limit, job.threads).kept_pipe_bytes, job.temp_dir});
 }
 
 std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs) {

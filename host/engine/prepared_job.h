@@ -21,6 +21,7 @@ struct PreparedJob {
   BoundJob bound;
   bool combines = false;
   std::string combine_reason;
+  std::string header_note;  // Empty unless a header may have been taken for data.
   double bytes_per_row = 1;
 };
 

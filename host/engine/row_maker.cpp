@@ -29,8 +29,8 @@ bool RowMaker::evaluate_formulas() {
     const Column& values = evaluator_.evaluate(planned.formula, block_);
     for (const std::uint32_t row : evaluator_.overflowed_rows()) {
       bad_rows.mark(row, [&] {
-        return fmt::format("{}: the exact result overflows 64 bits for {} (try --types with float)", planned.description,
-                           shown(view_of(parser_.table().row_text(row))));
+        return fmt::format("{}: the exact result overflows 64 bits for {} (try --types with float)",
+                           planned.description, shown(view_of(parser_.table().row_text(row))));
       });
     }
     if (planned.column) {
@@ -38,7 +38,8 @@ bool RowMaker::evaluate_formulas() {
       continue;
     }
     passes_.resize(block_.rows, 1);
-    for (std::size_t row = 0; row < block_.rows; ++row) passes_[row] &= values.words[row] != 0 && !values.is_null(row) ? 1 : 0;
+    for (std::size_t row = 0; row < block_.rows; ++row)
+      passes_[row] &= values.words[row] != 0 && !values.is_null(row) ? 1 : 0;
   }
   return bad_rows.count() > unparsed_rows;
 }
@@ -67,8 +68,9 @@ void RowMaker::hash_key_fields(const KeyFieldHash& keyfield) {
     for (std::size_t row = 0; row < block_.rows; ++row) {
       std::uint32_t hash = hash_bytes(static_cast<std::uint32_t>(hashes[row]), {&keyfield.delimiter, k > 0 ? 1U : 0U});
       if (!column.is_null(row)) {
-        hash = is_text(type) ? hash_bytes(hash, column.texts[row])
-                             : hash_bytes(hash, text_of(word_text(type, without_negative_zero(type.type, column.words[row]))));
+        hash = is_text(type)
+                   ? hash_bytes(hash, column.texts[row])
+                   : hash_bytes(hash, text_of(word_text(type, without_negative_zero(type.type, column.words[row]))));
       }
       hashes[row] = hash;
     }

@@ -23,7 +23,9 @@ struct PieceTally {
 class RowMaker {
  public:
   RowMaker(const Job& job, const BoundJob& bound, const Plan& plan)
-      : plan_(plan), keeps_rejects_(!job.rejects_path.empty()), parser_(plan.inputs, bound.read.dialect, job.syntax, bound.most_fields) {}
+      : plan_(plan),
+        keeps_rejects_(!job.rejects_path.empty()),
+        parser_(plan.inputs, bound.read.dialect, job.syntax, bound.most_fields) {}
 
   // Only parses, to learn what the types need.
   PieceTally survey(std::string_view text, const FileLayout& layout, bool starts_file);

@@ -11,7 +11,8 @@ namespace {
 // After this many restarts, one more pass settles all types, where each widening could cost a pass of its own.
 constexpr std::uint64_t kRestartsBeforeSurvey = 2;
 
-std::unique_ptr<Attempt> read_until_types_hold(PreparedJob& prepared, const BackendChoice& choice, Monitor& monitor, Stats& stats) {
+std::unique_ptr<Attempt> read_until_types_hold(PreparedJob& prepared, const BackendChoice& choice, Monitor& monitor,
+                                               Stats& stats) {
   for (bool surveyed = false;; ++stats.restarts) {
     const bool types_are_final = surveyed || !types_may_widen(prepared.bound);
     for (const Input& input : prepared.inputs) {
@@ -34,12 +35,15 @@ std::unique_ptr<Attempt> read_until_types_hold(PreparedJob& prepared, const Back
   }
 }
 
-std::uint64_t write_output(const PreparedJob& prepared, const Plan& plan, SortedStream& stream, JobOutput& output, Monitor& monitor) {
+std::uint64_t write_output(const PreparedJob& prepared, const Plan& plan, SortedStream& stream, JobOutput& output,
+                           Monitor& monitor) {
   if (output.is_terminal()) monitor.hide_bar();
   const Monitor::Stage stage(monitor, "write", [&] { return Monitor::Progress{stream.share_read()}; });
-  const RangeBounds bounds = find_range_bounds(stream, plan.range_keys, plan.range_keys > 0 ? prepared.job.partitions : 1);
+  const RangeBounds bounds =
+      find_range_bounds(stream, plan.range_keys, plan.range_keys > 0 ? prepared.job.partitions : 1);
   const std::unique_ptr<ResultDestination> destination = output.open(plan.result.header, prepared.budget.threads);
-  const WriteOptions options{run_options(prepared, 0), prepared.budget.group_values_bytes, prepared.job.codec, plan.range_keys > 0 ? &bounds : nullptr};
+  const WriteOptions options{run_options(prepared, 0), prepared.budget.group_values_bytes, prepared.job.codec,
+                             plan.range_keys > 0 ? &bounds : nullptr};
   const std::uint64_t rows = write_results(plan.result, stream, options, *destination);
   destination->finish();
   return rows;
@@ -56,9 +60,14 @@ void run_job(Job stated, const Names& input_arguments, File standard_output, con
   const BackendChoice choice = choose_backend(job.backend, prepared.workload(prepared.inputs), probe);
   JobOutput output(job, prepared.inputs, std::move(standard_output));
 
-  Stats stats{.combined = prepared.combines, .threads = prepared.budget.threads, .splits = count_job_splits(job, prepared.inputs), .partitions = job.partitions};
+  Stats stats{.combined = prepared.combines,
+              .threads = prepared.budget.threads,
+              .splits = count_job_splits(job, prepared.inputs),
+              .partitions = job.partitions};
   const std::unique_ptr<Attempt> attempt = read_until_types_hold(prepared, choice, monitor, stats);
-  write_side_file(job.rejects_path, [&](const File& file) { attempt->rejects().read([&](std::string_view text) { file.write(text); }); });
+  write_side_file(job.rejects_path,
+                  [&](const File& file) { attempt->rejects().read([&](std::string_view text) { file.write(text); }); });
+  if (!prepared.header_note.empty()) monitor.note(prepared.header_note);
   judge_counts(job, stats.counts, prepared.inputs, monitor);
   stats.rows_written = write_output(prepared, attempt->plan(), *attempt->sort(), output, monitor);
   attempt->check_inputs();
@@ -69,7 +78,8 @@ void run_job(Job stated, const Names& input_arguments, File standard_output, con
   stats.seconds.merge(attempt->sorter().backend().seconds());
   // Before the output, so that no failure leaves an output that the exit status disowns.
   write_stats(job.stats_path, stats);
-  const std::string summary = fmt::format("read {} and wrote {} on the {} backend", counted(stats.counts.rows_read, "row"), stats.rows_written, stats.backend);
+  const std::string summary = fmt::format("read {} and wrote {} on the {} backend",
+                                          counted(stats.counts.rows_read, "row"), stats.rows_written, stats.backend);
   output.publish();
   monitor.summarize(summary);
 }

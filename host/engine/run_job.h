@@ -7,6 +7,7 @@
 
 namespace keyfold {
 
-void run_job(Job job, const Names& input_arguments, File standard_output, const std::function<gpu::Probe()>& probe = gpu::probe);
+void run_job(Job job, const Names& input_arguments, File standard_output,
+             const std::function<gpu::Probe()>& probe = gpu::probe);
 
 }  // namespace keyfold

@@ -26,7 +26,8 @@ void Scan::work(unsigned thread) {
   std::unique_ptr<Worker>& worker = workers_[thread];
   if (!worker) {
     worker = std::make_unique<Worker>(Worker{.maker = {prepared_.job, prepared_.bound, plan_}});
-    if (prepared_.combines && plan_.sort.fold) worker->combiner.emplace(plan_.sort, *plan_.sort.fold, prepared_.budget.combiner_bytes);
+    if (prepared_.combines && plan_.sort.fold)
+      worker->combiner.emplace(plan_.sort, *plan_.sort.fold, prepared_.budget.combiner_bytes);
   }
   // Bounds the finished pieces that wait for a slow one.
   const std::uint64_t most_ahead = 4 * std::uint64_t{prepared_.budget.threads};
@@ -44,9 +45,12 @@ std::vector<Chunk> Scan::prepared_chunks(std::vector<Chunk> chunks) const {
 
 Scan::Outcome Scan::process(Worker& worker) {
   const Piece& piece = worker.piece;
-  Outcome outcome{piece.input, piece.starts_rows ? piece.layout : nullptr, {}, {}, piece.failure, piece.long_row_message, piece.ends_inside_row};
+  Outcome outcome{
+      piece.input,          piece.starts_rows ? piece.layout : nullptr, {}, {}, piece.failure, piece.long_row_message,
+      piece.ends_inside_row};
   if (piece.text.empty()) return outcome;
-  outcome.tally = (worker.maker.*(target_ != nullptr ? &RowMaker::make : &RowMaker::survey))(piece.text, *piece.layout, piece.starts_rows);
+  outcome.tally = (worker.maker.*(target_ != nullptr ? &RowMaker::make : &RowMaker::survey))(piece.text, *piece.layout,
+                                                                                             piece.starts_rows);
   const Block& rows = worker.maker.rows();
   if (target_ == nullptr || rows.rows == 0) return outcome;
   if (worker.combiner) {
@@ -74,7 +78,8 @@ void Scan::start_input(const Outcome& outcome) {
   report_.lines_in_last_input = layout.lines;
   counts.lines_skipped += layout.lines - (layout.header.empty() ? 0 : count_lines(layout.header_text) + 1);
   if (layout.title_lines > 0 && counts.titled_files++ == 0) {
-    counts.first_title_note = fmt::format("{}: passed over {} above the header", inputs_[outcome.input].name, counted(layout.title_lines, "line"));
+    counts.first_title_note = fmt::format("{}: passed over {} above the header", inputs_[outcome.input].name,
+                                          counted(layout.title_lines, "line"));
   }
 }
 
@@ -86,7 +91,8 @@ bool Scan::commit(Outcome& outcome) {
   report_.lines_in_last_input += outcome.tally.lines;
   // A survey leaves a failure for the scan after it, which may meet a bad row first.
   if (outcome.failure && target_ != nullptr) std::rethrow_exception(outcome.failure);
-  if (!outcome.long_row_message.empty()) report_.fault = {outcome.input, report_.lines_in_last_input + 1, outcome.long_row_message};
+  if (!outcome.long_row_message.empty())
+    report_.fault = {outcome.input, report_.lines_in_last_input + 1, outcome.long_row_message};
   report_.ended_inside_row = outcome.ends_inside_row;
   return !outcome.failure && !report_.fault && !report_.ended_inside_row;
 }
@@ -105,7 +111,8 @@ bool Scan::commit_rows(Outcome& outcome) {
     counts.rows_rejected += tally.bad_rows;
     target_->rejects.append(tally.rejected_text);
     // The job is lost past --max-rejects, but a file of rejects should still hold them all.
-    if (report_.fault || (job.rejects_path.empty() && counts.rows_rejected > job.max_rejects.value_or(UINT64_MAX))) return false;
+    if (report_.fault || (job.rejects_path.empty() && counts.rows_rejected > job.max_rejects.value_or(UINT64_MAX)))
+      return false;
   }
   for (Chunk& chunk : outcome.chunks) target_->sorter.append(std::move(chunk));
   if (target_->sorter.is_full()) paused_ = true;

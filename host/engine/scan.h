@@ -24,8 +24,14 @@ struct ScanTarget {
 
 class Scan {
  public:
-  Scan(const PreparedJob& prepared, const Plan& plan, std::span<const Input> inputs, PieceReader& reader, const ScanTarget* target)
-      : prepared_(prepared), plan_(plan), inputs_(inputs), reader_(reader), target_(target), workers_(prepared.budget.threads) {}
+  Scan(const PreparedJob& prepared, const Plan& plan, std::span<const Input> inputs, PieceReader& reader,
+       const ScanTarget* target)
+      : prepared_(prepared),
+        plan_(plan),
+        inputs_(inputs),
+        reader_(reader),
+        target_(target),
+        workers_(prepared.budget.threads) {}
 
   ScanReport run(Monitor& monitor);
 

@@ -27,7 +27,8 @@ void write_stats(const std::string& path, const Stats& stats) {
 }}
 )",
       stats.backend, stats.combined, stats.threads, stats.splits, stats.partitions, stats.counts.rows_read,
-      stats.counts.lines_skipped, stats.counts.rows_rejected, stats.rows_written, stats.spilled_bytes, stats.restarts, joined(seconds));
+      stats.counts.lines_skipped, stats.counts.rows_rejected, stats.rows_written, stats.spilled_bytes, stats.restarts,
+      joined(seconds));
   write_side_file(path, [&](const File& file) { file.write(json); });
 }
 

@@ -51,7 +51,8 @@ void apply_unary(const Formula& formula, const Column& in, TextArena& arena, Col
     case Op::kNegate: return map([](Word word) { return word_of_float(-float_of_word(word)); });
     case Op::kNot: return map([](Word truth) { return 1 - truth; });
     case Op::kIn:
-      if (!is_text(type)) return map([&](Word word) { return std::ranges::binary_search(formula.words, key_of(type.type, word)); });
+      if (!is_text(type))
+        return map([&](Word word) { return std::ranges::binary_search(formula.words, key_of(type.type, word)); });
       return map_to_words(in.texts, out, [&](Text text) {
         return std::binary_search(formula.texts.begin(), formula.texts.end(), view_of(text));
       });
@@ -61,7 +62,8 @@ void apply_unary(const Formula& formula, const Column& in, TextArena& arena, Col
 
 void float_arithmetic(Op op, const Column& left, const Column& right, Column& out) {
   const auto map = [&](auto function) {
-    map_to_words(left.words, right.words, out, [&](Word a, Word b) { return word_of_float(function(float_of_word(a), float_of_word(b))); });
+    map_to_words(left.words, right.words, out,
+                 [&](Word a, Word b) { return word_of_float(function(float_of_word(a), float_of_word(b))); });
   };
   if (op == Op::kAdd) map(std::plus());
   if (op == Op::kSubtract) map(std::minus());
@@ -71,7 +73,8 @@ void float_arithmetic(Op op, const Column& left, const Column& right, Column& ou
 
 // What brings an exact operand to the places of the one with more.
 Int128 alignment(const Formula& formula, std::size_t side) {
-  return power_of_ten(std::max(formula.arguments.front().type.scale, formula.arguments.back().type.scale) - formula.arguments[side].type.scale);
+  return power_of_ten(std::max(formula.arguments.front().type.scale, formula.arguments.back().type.scale) -
+                      formula.arguments[side].type.scale);
 }
 
 void compare(const Formula& formula, const Column& left, const Column& right, Column& out) {
@@ -79,15 +82,19 @@ void compare(const Formula& formula, const Column& left, const Column& right, Co
   const bool if_less = op == Op::kLess || op == Op::kLessOrEqual || op == Op::kNotEqual;
   const bool if_equal = op == Op::kEqual || op == Op::kLessOrEqual || op == Op::kGreaterOrEqual;
   const bool if_greater = op == Op::kGreater || op == Op::kGreaterOrEqual || op == Op::kNotEqual;
-  const auto holds = [=](auto a, auto b) { return (Word{a < b} & if_less) | (Word{a == b} & if_equal) | (Word{a > b} & if_greater); };
+  const auto holds = [=](auto a, auto b) {
+    return (Word{a < b} & if_less) | (Word{a == b} & if_equal) | (Word{a > b} & if_greater);
+  };
   const Type type = formula.arguments[0].type.type;
   if (type == Type::kText) {
-    return map_to_words(left.texts, right.texts, out, [&](Text a, Text b) { return holds(view_of(a).compare(view_of(b)), 0); });
+    return map_to_words(left.texts, right.texts, out,
+                        [&](Text a, Text b) { return holds(view_of(a).compare(view_of(b)), 0); });
   }
   const Int128 left_factor = alignment(formula, 0);
   const Int128 right_factor = alignment(formula, 1);
   if (left_factor == right_factor) {
-    return map_to_words(left.words, right.words, out, [&](Word a, Word b) { return holds(key_of(type, a), key_of(type, b)); });
+    return map_to_words(left.words, right.words, out,
+                        [&](Word a, Word b) { return holds(key_of(type, a), key_of(type, b)); });
   }
   map_to_words(left.words, right.words, out, [&](Word a, Word b) { return holds(a * left_factor, b * right_factor); });
 }

@@ -17,10 +17,10 @@ struct Function {
   std::size_t most_arguments;
 };
 
-constexpr std::array kFunctions{
-    Function{"year", Op::kYear, 1, 1},    Function{"month", Op::kMonth, 1, 1}, Function{"day", Op::kDay, 1, 1},
-    Function{"hour", Op::kHour, 1, 1},    Function{"date", Op::kDate, 1, 1},   Function{"lower", Op::kLower, 1, 1},
-    Function{"substr", Op::kSubstr, 2, 3}};
+constexpr std::array kFunctions{Function{"year", Op::kYear, 1, 1},    Function{"month", Op::kMonth, 1, 1},
+                                Function{"day", Op::kDay, 1, 1},      Function{"hour", Op::kHour, 1, 1},
+                                Function{"date", Op::kDate, 1, 1},    Function{"lower", Op::kLower, 1, 1},
+                                Function{"substr", Op::kSubstr, 2, 3}};
 
 // Longer symbols come before their prefixes.
 constexpr std::array<std::pair<std::string_view, Op>, 8> kComparisons{{{"==", Op::kEqual},
@@ -32,15 +32,20 @@ constexpr std::array<std::pair<std::string_view, Op>, 8> kComparisons{{{"==", Op
                                                                        {"<", Op::kLess},
                                                                        {">", Op::kGreater}}};
 
-bool is_name_byte(char c) { return is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '_' || (c & 0x80) != 0; }
+bool is_name_byte(char c) {
+  return is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '_' || (c & 0x80) != 0;
+}
 
 class Parser {
  public:
-  Parser(const Expression& expression, std::size_t begin) : expression_(expression), rest_(expression.source) { advance(begin); }
+  Parser(const Expression& expression, std::size_t begin) : expression_(expression), rest_(expression.source) {
+    advance(begin);
+  }
 
   Syntax parse() {
     Syntax root = parse_or();
-    if (!rest_.empty()) fail("expected an operator or the end (a name with spaces goes in double quotes, text in single ones)");
+    if (!rest_.empty())
+      fail("expected an operator or the end (a name with spaces goes in double quotes, text in single ones)");
     return root;
   }
 
@@ -158,10 +163,13 @@ class Parser {
 
   Syntax parse_number() {
     std::size_t size = 1;
-    const auto is_exponent_sign = [&] { return (rest_[size] == '-' || rest_[size] == '+') && ascii_lower(rest_[size - 1]) == 'e'; };
+    const auto is_exponent_sign = [&] {
+      return (rest_[size] == '-' || rest_[size] == '+') && ascii_lower(rest_[size - 1]) == 'e';
+    };
     while (size < rest_.size() && (is_name_byte(rest_[size]) || rest_[size] == '.' || is_exponent_sign())) ++size;
     Syntax node{.op = Op::kNumber, .offset = offset(), .text = std::string(rest_.substr(0, size))};
-    if (!number_shape(node.text, '.')) fail("this is no number (an odd name goes in double quotes, text in single ones)");
+    if (!number_shape(node.text, '.'))
+      fail("this is no number (an odd name goes in double quotes, text in single ones)");
     advance(size);
     return node;
   }
@@ -171,13 +179,15 @@ class Parser {
     if (function == kFunctions.end()) {
       Names names;
       for (const Function& known : kFunctions) names.emplace_back(known.name);
-      throw expression_.error_at(node.offset, fmt::format("unknown function {}{}; the functions are {}", shown(node.text),
-                                                          suggestion(node.text, names), joined(names)));
+      throw expression_.error_at(node.offset,
+                                 fmt::format("unknown function {}{}; the functions are {}", shown(node.text),
+                                             suggestion(node.text, names), joined(names)));
     }
     node.op = function->op;
     parse_arguments(node);
     if (node.arguments.size() < function->least_arguments || node.arguments.size() > function->most_arguments) {
-      throw expression_.error_at(node.offset, fmt::format("{} takes {}", function->name, counted(function->most_arguments, "argument")));
+      throw expression_.error_at(
+          node.offset, fmt::format("{} takes {}", function->name, counted(function->most_arguments, "argument")));
     }
     return node;
   }
@@ -196,7 +206,9 @@ class Parser {
 }  // namespace
 
 Error Expression::error_at(std::size_t offset, std::string_view problem) const {
-  const std::string place = offset < source.size() ? fmt::format("character {}, {}", offset + 1, shown(source.substr(offset, 20))) : "the end";
+  const std::string place = offset < source.size()
+                                ? fmt::format("character {}, {}", offset + 1, shown(source.substr(offset, 20)))
+                                : "the end";
   return job_error("{} {}: at {}: {}", option, shown(source), place, problem);
 }
 

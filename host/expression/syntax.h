@@ -51,8 +51,8 @@ inline bool is_test(Op op) { return op >= Op::kEqual; }
 
 struct Syntax {
   Op op = Op::kColumn;
-  std::size_t offset = 0;    // In the source.
-  std::string text;          // A name or a literal, without quotes.
+  std::size_t offset = 0;  // In the source.
+  std::string text;        // A name or a literal, without quotes.
   bool quoted = false;
   std::uint32_t column = 0;  // Set once the name is resolved.
   std::size_t depth = 1;

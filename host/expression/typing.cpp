@@ -8,7 +8,9 @@
 namespace keyfold {
 namespace {
 
-bool names_a_column(const Syntax& node) { return node.op == Op::kColumn || std::ranges::any_of(node.arguments, names_a_column); }
+bool names_a_column(const Syntax& node) {
+  return node.op == Op::kColumn || std::ranges::any_of(node.arguments, names_a_column);
+}
 
 Formula word_literal(ColumnType type, Word word) { return {.op = Op::kNumber, .type = type, .words = {word}}; }
 
@@ -19,7 +21,8 @@ Formula over(Op op, ColumnType type, Formula argument) {
 }
 
 void convert(Formula& formula, Type type) {
-  if (formula.type.type != type) formula = over(type == Type::kFloat ? Op::kToFloat : Op::kToTimestamp, {type}, std::move(formula));
+  if (formula.type.type != type)
+    formula = over(type == Type::kFloat ? Op::kToFloat : Op::kToTimestamp, {type}, std::move(formula));
 }
 
 class Typer {
@@ -29,11 +32,13 @@ class Typer {
 
   [[nodiscard]] Formula test(const Syntax& node) const {
     if (!is_test(node.op)) fail(node, "expected a test, such as x > 0");
-    if (!names_a_column(node)) fail(node, "this test names no column (by position, columns are c1, c2, ...; single quotes are for text)");
+    if (!names_a_column(node))
+      fail(node, "this test names no column (by position, columns are c1, c2, ...; single quotes are for text)");
     if (is_comparison(node.op)) return comparison(node);
     if (node.op == Op::kIn) return membership(node);
     Formula formula{.op = node.op};
-    for (const Syntax& argument : node.arguments) formula.arguments.push_back(node.op == Op::kIsNull ? value(argument) : test(argument));
+    for (const Syntax& argument : node.arguments)
+      formula.arguments.push_back(node.op == Op::kIsNull ? value(argument) : test(argument));
     return formula;
   }
 
@@ -45,12 +50,15 @@ class Typer {
   }
 
  private:
-  [[noreturn]] void fail(const Syntax& node, std::string_view problem) const { throw expression_.error_at(node.offset, problem); }
+  [[noreturn]] void fail(const Syntax& node, std::string_view problem) const {
+    throw expression_.error_at(node.offset, problem);
+  }
 
   [[nodiscard]] Formula value_that(bool (*suits)(ColumnType), std::string_view wanted, const Syntax& node) const {
     Formula formula = value(node);
     if (!suits(formula.type)) {
-      fail(node, fmt::format("expected {}, but this is {}{}", wanted, type_name(formula.type), node.op == Op::kColumn ? " (try --types)" : ""));
+      fail(node, fmt::format("expected {}, but this is {}{}", wanted, type_name(formula.type),
+                             node.op == Op::kColumn ? " (try --types)" : ""));
     }
     return formula;
   }
@@ -78,14 +86,16 @@ class Typer {
     for (const Syntax& argument : node.arguments) {
       const ColumnType type = formula.arguments.emplace_back(value_that(is_number, "a number", argument)).type;
       formula.type.type = std::max(formula.type.type, type.type);
-      formula.type.scale = node.op == Op::kMultiply ? formula.type.scale + type.scale : std::max(formula.type.scale, type.scale);
+      formula.type.scale =
+          node.op == Op::kMultiply ? formula.type.scale + type.scale : std::max(formula.type.scale, type.scale);
     }
     if (formula.type.type == Type::kFloat) {
       formula.type.scale = 0;
       for (Formula& argument : formula.arguments) convert(argument, Type::kFloat);
     }
     if (formula.type.scale > kMostDecimalDigits) {
-      fail(node, fmt::format("the exact result has {} places, and a decimal holds {} (try --types with float)", formula.type.scale, kMostDecimalDigits));
+      fail(node, fmt::format("the exact result has {} places, and a decimal holds {} (try --types with float)",
+                             formula.type.scale, kMostDecimalDigits));
     }
     return formula;
   }
@@ -98,7 +108,8 @@ class Typer {
     }
     Formula formula = over(node.op, {Type::kText}, value_that(is_text, "text", node.arguments[0]));
     if (node.op == Op::kSubstr) {
-      formula.words = {count(node.arguments[1], 1) - 1, node.arguments.size() > 2 ? count(node.arguments[2], 0) : kHighestWord};
+      formula.words = {count(node.arguments[1], 1) - 1,
+                       node.arguments.size() > 2 ? count(node.arguments[2], 0) : kHighestWord};
     }
     return formula;
   }
@@ -167,7 +178,8 @@ class Typer {
 
 }  // namespace
 
-Formula type_expression(const Expression& expression, bool wants_test, const Schema& schema, const ValueSyntax& syntax) {
+Formula type_expression(const Expression& expression, bool wants_test, const Schema& schema,
+                        const ValueSyntax& syntax) {
   const Typer typer(expression, schema, syntax);
   return wants_test ? typer.test(expression.root) : typer.value(expression.root);
 }

@@ -89,7 +89,8 @@ class Zstd {
 template <class Codec>
 class Decompressor final : public ByteStream {
  public:
-  Decompressor(std::unique_ptr<ByteStream> source, std::string name) : source_(std::move(source)), name_(std::move(name)) {}
+  Decompressor(std::unique_ptr<ByteStream> source, std::string name)
+      : source_(std::move(source)), name_(std::move(name)) {}
 
   std::size_t read_some(char* data, std::size_t size) override {
     std::span<char> out(data, size);
@@ -144,9 +145,12 @@ class Decompressor final : public ByteStream {
 
 }  // namespace
 
-std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, Compression compression, std::string name) {
-  if (compression == Compression::kGzip) return std::make_unique<Decompressor<Gzip>>(std::move(source), std::move(name));
-  if (compression == Compression::kZstd) return std::make_unique<Decompressor<Zstd>>(std::move(source), std::move(name));
+std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, Compression compression,
+                                         std::string name) {
+  if (compression == Compression::kGzip)
+    return std::make_unique<Decompressor<Gzip>>(std::move(source), std::move(name));
+  if (compression == Compression::kZstd)
+    return std::make_unique<Decompressor<Zstd>>(std::move(source), std::move(name));
   return std::make_unique<Decompressor<Bzip2>>(std::move(source), std::move(name));
 }
 

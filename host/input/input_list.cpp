@@ -47,7 +47,8 @@ class Lister {
       return add_stream(argument, "standard input", true);
     }
     std::error_code ignored;
-    if (argument.find_first_of("*?[{") == std::string::npos || fs::exists(argument, ignored)) return add_path(argument, 0);
+    if (argument.find_first_of("*?[{") == std::string::npos || fs::exists(argument, ignored))
+      return add_path(argument, 0);
     for (const std::string& path : expand_glob(argument)) add_path(path, 0);
   }
 
@@ -55,7 +56,7 @@ class Lister {
 
  private:
   void add_path(const std::string& path, std::size_t depth) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0) throw errno_error("read", path, status_of_path_failure());
     if (S_ISDIR(status.st_mode)) return add_directory(path, depth);
     const auto size = static_cast<std::uint64_t>(status.st_size);

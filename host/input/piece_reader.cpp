@@ -16,10 +16,10 @@ constexpr std::uint64_t kSmallestFileReadAhead = 32 << 10;
 
 std::string describe_long_row(std::string_view row, const ReadOptions& options) {
   const bool quoted = options.dialect.quote && std::ranges::any_of(row.substr(0, row.size() - 1), is_line_end);
-  return fmt::format("the row that starts {} is longer than the limit of {}{}{}", shown(row),
-                     size_text(options.most_row_bytes),
-                     quoted ? ", probably because a quote is never closed (try --quote none)" : "",
-                     options.most_row_bytes < kMostRowBytes ? "; a larger --memory-limit or fewer --threads raises the limit" : "");
+  return fmt::format(
+      "the row that starts {} is longer than the limit of {}{}{}", shown(row), size_text(options.most_row_bytes),
+      quoted ? ", probably because a quote is never closed (try --quote none)" : "",
+      options.most_row_bytes < kMostRowBytes ? "; a larger --memory-limit or fewer --threads raises the limit" : "");
 }
 
 }  // namespace
@@ -83,7 +83,8 @@ PieceReader::Claim PieceReader::claim(Piece& piece) {
 
 void PieceReader::load(Claim& claim) {
   Stretch& stretch = claim.stretch;
-  if (!claim.source->stream && !stretch.mapped) claim.source->file.read_exactly_at(stretch.data, stretch.size, claim.offset);
+  if (!claim.source->stream && !stretch.mapped)
+    claim.source->file.read_exactly_at(stretch.data, stretch.size, claim.offset);
   if (!stretch.ends_range) stretch.guess = CutGuess::make({stretch.data, stretch.size}, options_.dialect);
 }
 
@@ -91,7 +92,8 @@ void PieceReader::cut(const Claim& claim, Piece& piece) {
   OpenInput& source = *claim.source;
   piece.text = source.cutter.cut(claim.stretch, piece.overflow, options_.most_row_bytes);
   piece.layout = source.cutter.layout();
-  piece.starts_rows = piece.layout && (!piece.text.empty() || claim.stretch.ends_range) && !std::exchange(source.rows_started, true);
+  piece.starts_rows =
+      piece.layout && (!piece.text.empty() || claim.stretch.ends_range) && !std::exchange(source.rows_started, true);
   if (claim.stretch.mapped && !piece.text.empty() && piece.text.data() >= source.mapping.get() &&
       piece.text.data() < source.mapping.get() + source.input.size) {
     piece.lasting = {piece.text, source.mapping};
@@ -113,11 +115,12 @@ bool PieceReader::next(Piece& piece) {
   piece.long_row_message.clear();
   piece.starts_rows = piece.ends_inside_row = false;
   if (piece.overflow.size() > options_.piece_bytes) piece.overflow = {};
-  // A failure waits in the piece, so that a bad row before it is still the one reported.
+  // A fault of the input waits in the piece, so that a bad row before it is still the one reported.
   const auto attempt = [&](const auto& step) {
     try {
       if (!piece.failure) step();
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.status() == Status::kMachineFailed) throw;
       piece.failure = std::current_exception();
     }
   };
@@ -140,7 +143,7 @@ bool PieceReader::next(Piece& piece) {
 
 void PieceReader::check_mapped_files() const {
   for (const Input* input : mapped_inputs_) {
-    struct stat status {};
+    struct stat status{};
     if (stat(input->path.c_str(), &status) == 0 && static_cast<std::uint64_t>(status.st_size) < input->size) {
       throw truncated_error(input->name);
     }

@@ -154,9 +154,10 @@ void PreambleReader::accept(Names names, std::string_view row) {
     layout_.wanted_fields.push_back(matches[0]);
   }
   if (rule_.must_equal && !std::ranges::equal(names, *rule_.must_equal, {}, folded, folded)) {
-    throw data_error("{}: the header {} differs from the first file's, {}, so whole rows cannot be written together "
-                     "(name the columns with --select)",
-                     place, shown(joined(names, ",")), shown(joined(*rule_.must_equal, ",")));
+    throw data_error(
+        "{}: the header {} differs from the first file's, {}, so whole rows cannot be written together "
+        "(name the columns with --select)",
+        place, shown(joined(names, ",")), shown(joined(*rule_.must_equal, ",")));
   }
   layout_.header = std::move(names);
   layout_.header_text = row;
@@ -166,9 +167,10 @@ void PreambleReader::throw_missing_column() const {
   const auto missing = std::ranges::find_if(
       rule_.wanted, [&](const std::string& name) { return matching_names(likeliest_header_, name).empty(); });
   const bool has_nul = joined(likeliest_header_).find('\0') != std::string::npos;
-  throw MissingColumn(fmt::format(
-      "{}: {} (read with the delimiter {}; try {})", file_name_, describe_unknown_column(*missing, likeliest_header_),
-      dialect_.delimiter_name(), has_nul ? "--encoding UTF-16" : "--delimiter, or --columns for a file without a header"));
+  throw MissingColumn(
+      fmt::format("{}: {} (read with the delimiter {}; try {})", file_name_,
+                  describe_unknown_column(*missing, likeliest_header_), dialect_.delimiter_name(),
+                  has_nul ? "--encoding UTF-16" : "--delimiter, or --columns for a file without a header"));
 }
 
 }  // namespace keyfold

@@ -16,7 +16,7 @@ namespace keyfold {
 struct HeaderRule {
   std::uint64_t skip_lines = 0;
   bool has_header = false;
-  Names wanted;                    // The header is the first line that holds them all.
+  Names wanted;                     // The header is the first line that holds them all.
   std::optional<Names> must_equal;  // For jobs that rely on every file having the same columns.
 };
 
@@ -24,7 +24,7 @@ struct FileLayout {
   Names header;  // Empty when there is none.
   std::string header_text;
   std::vector<std::size_t> wanted_fields;
-  std::uint64_t lines = 0;        // Before the rows.
+  std::uint64_t lines = 0;  // Before the rows.
   std::uint64_t bytes = 0;
   std::uint64_t title_lines = 0;  // Passed over in search of the header, not counting blank ones.
 };

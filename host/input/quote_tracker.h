@@ -80,7 +80,8 @@ class QuoteTracker {
   }
 
   [[nodiscard]] bool may_close_at(std::size_t offset) const {
-    if (++offset < text_.size() && text_[offset] == dialect_.quote) return true;
+    ++offset;
+    if (offset < text_.size() && text_[offset] == dialect_.quote) return true;
     while (dialect_.pads_quotes() && offset < text_.size() && text_[offset] == ' ') ++offset;
     return offset >= text_.size() || dialect_.is_separator(text_[offset]);
   }

@@ -8,7 +8,9 @@ namespace keyfold {
 namespace {
 
 // A last CR may be half of a CRLF.
-std::string_view without_last_return(std::string_view text) { return text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0)); }
+std::string_view without_last_return(std::string_view text) {
+  return text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0));
+}
 
 }  // namespace
 

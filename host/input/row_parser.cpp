@@ -49,14 +49,16 @@ void RowParser::mark_faulty_rows(const FileLayout& layout) {
     bad_rows_.mark(faulty.row, [&] {
       const std::string row = shown(view_of(table_.row_text(faulty.row)));
       if (faulty.fault == RowTable::Fault::kTooManyFields) {
-        return fmt::format("{} fields, but the {} has {}, in {} (quote a field that holds the delimiter, or try "
-                           "--delimiter{}, --skip-rows or --on-bad-row skip)",
-                           table_.values_of(faulty.row).size(), layout.header.empty() ? "first row" : "header",
-                           layout.header.empty() ? most_fields_ : layout.header.size(), row,
-                           dialect_.delimiter_name() == "space" ? " whitespace" : "");
+        return fmt::format(
+            "{} fields, but the {} has {}, in {} (quote a field that holds the delimiter, or try "
+            "--delimiter{}, --skip-rows or --on-bad-row skip)",
+            table_.values_of(faulty.row).size(), layout.header.empty() ? "first row" : "header",
+            layout.header.empty() ? most_fields_ : layout.header.size(), row,
+            dialect_.delimiter_name() == "space" ? " whitespace" : "");
       }
       const bool unclosed = faulty.fault == RowTable::Fault::kUnclosedQuote;
-      return fmt::format("{} in {} (try --quote none)", unclosed ? "a quote is never closed" : "text follows a closing quote", row);
+      return fmt::format("{} in {} (try --quote none)",
+                         unclosed ? "a quote is never closed" : "text follows a closing quote", row);
     });
   }
 }
@@ -64,9 +66,10 @@ void RowParser::mark_faulty_rows(const FileLayout& layout) {
 std::string RowParser::describe_missing(const InputColumn& input, std::size_t row) const {
   const std::string_view text = view_of(table_.row_text(row));
   const bool fixed = input.source.kind == FieldSource::Kind::kBytes;
-  const std::string found = fixed ? counted(text.size(), "byte")
-                                  : fmt::format("{} with the delimiter {}", counted(table_.values_of(row).size(), "field"),
-                                                dialect_.delimiter_name());
+  const std::string found =
+      fixed ? counted(text.size(), "byte")
+            : fmt::format("{} with the delimiter {}", counted(table_.values_of(row).size(), "field"),
+                          dialect_.delimiter_name());
   return fmt::format("column {} is missing: found {} in {} (try {}{}{}--on-bad-row skip)", shown(input.name), found,
                      shown(text), text.find('\0') != std::string_view::npos ? "--encoding UTF-16, " : "",
                      may_be_header(row) ? "--skip-rows, " : "", fixed ? "" : "--delimiter or ");

@@ -62,7 +62,9 @@ bool RowTable::try_regular(std::size_t most_fields) {
   const std::size_t rows = count / stride;
   if (fields > most_fields || count % stride != 0 || separators_.line_end_count != rows * ending_bytes) return false;
 
-  const auto ending_of = [&](std::size_t row) { return load_unaligned<std::uint16_t>(text_.data() + offsets[row * stride + fields]); };
+  const auto ending_of = [&](std::size_t row) {
+    return load_unaligned<std::uint16_t>(text_.data() + offsets[row * stride + fields]);
+  };
   const std::uint16_t ending = ending_of(0);
   unsigned difference = 0;
 #pragma GCC unroll 4
@@ -108,7 +110,8 @@ void RowTable::list_ragged_rows(std::size_t most_fields) {
 void RowTable::blame_quote(std::uint32_t offset, Fault fault) {
   const auto row = std::ranges::partition_point(
       ragged_rows_, [&](Row candidate) { return separators_.offsets[candidate.first + candidate.fields] < offset; });
-  if (row != ragged_rows_.end()) faulty_rows_.push_back({static_cast<std::uint32_t>(row - ragged_rows_.begin()), fault});
+  if (row != ragged_rows_.end())
+    faulty_rows_.push_back({static_cast<std::uint32_t>(row - ragged_rows_.begin()), fault});
 }
 
 Text RowTable::row_text(std::size_t row) const {
@@ -159,7 +162,8 @@ FieldBounds RowTable::field(std::size_t index) {
     bounds = bounds_by_row([&](std::size_t row) -> std::optional<Text> {
       const Row place = row_at(row);
       if (index >= place.fields) return std::nullopt;
-      if (dialect_.fields != Dialect::Fields::kWhitespace) return text_between(place.first + index, place.first + index + 1);
+      if (dialect_.fields != Dialect::Fields::kWhitespace)
+        return text_between(place.first + index, place.first + index + 1);
       for (std::size_t i = place.first, seen = 0; i < place.first + place.fields; ++i) {
         if (const Text field = text_between(i, i + 1); field.size > 0 && seen++ == index) return field;
       }
@@ -179,7 +183,8 @@ FieldBounds RowTable::byte_range(std::size_t begin, std::size_t end) {
 
 FieldBounds RowTable::whole_rows() {
   if (stride_ == 0) return bounds_by_row([&](std::size_t row) { return std::optional(row_text(row)); });
-  return {.text = text_.data(), .offsets = separators_.offsets.data(), .stride = stride_, .gap = fields_, .rows = rows_};
+  return {
+      .text = text_.data(), .offsets = separators_.offsets.data(), .stride = stride_, .gap = fields_, .rows = rows_};
 }
 
 }  // namespace keyfold

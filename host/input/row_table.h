@@ -49,7 +49,9 @@ class RowTable {
   [[nodiscard]] std::size_t lines() const { return separators_.lines; }
   [[nodiscard]] std::size_t skipped_lines() const { return skipped_lines_; }
   [[nodiscard]] std::span<const FaultyRow> faulty_rows() const { return faulty_rows_; }
-  [[nodiscard]] bool is_faulty(std::size_t row) const { return std::ranges::binary_search(faulty_rows_, row, {}, &FaultyRow::row); }
+  [[nodiscard]] bool is_faulty(std::size_t row) const {
+    return std::ranges::binary_search(faulty_rows_, row, {}, &FaultyRow::row);
+  }
 
   // What these return is valid until the next call of one of them.
   FieldBounds field(std::size_t index);

@@ -49,10 +49,13 @@ Evidence weigh(std::string_view text, const Dialect& dialect, const Names& wante
   std::vector<Text> fields;
   for (std::size_t row = 0; row < rows; ++row) {
     table.fields_of(row, fields);
-    if (fields.size() > 1 && !table.is_faulty(row)) evidence.agreeing_rows = std::max(evidence.agreeing_rows, ++rows_by_fields[fields.size()]);
-    if (wanted.empty() || evidence.finds_header || fields.size() < wanted.size() || fields.size() > kMostColumns) continue;
+    if (fields.size() > 1 && !table.is_faulty(row))
+      evidence.agreeing_rows = std::max(evidence.agreeing_rows, ++rows_by_fields[fields.size()]);
+    if (wanted.empty() || evidence.finds_header || fields.size() < wanted.size() || fields.size() > kMostColumns)
+      continue;
     const Names names = table.values_of(row);
-    evidence.finds_header = std::ranges::none_of(wanted, [&](const auto& name) { return matching_names(names, name).empty(); });
+    evidence.finds_header =
+        std::ranges::none_of(wanted, [&](const auto& name) { return matching_names(names, name).empty(); });
   }
   if (2 * evidence.agreeing_rows <= rows && !evidence.finds_header) evidence.agreeing_rows = 0;
   return evidence;
@@ -69,7 +72,8 @@ bool is_one_column_of_decimal_commas(std::string_view text, const Dialect& diale
   RowTable table;
   table.build(text, dialect);
   std::size_t numbers = 0;
-  for (std::size_t row = 0; row < table.rows(); ++row) numbers += number_shape(trimmed(view_of(table.row_text(row))), ',') ? 1 : 0;
+  for (std::size_t row = 0; row < table.rows(); ++row)
+    numbers += number_shape(trimmed(view_of(table.row_text(row))), ',') ? 1 : 0;
   return 2 * numbers > table.rows();
 }
 
@@ -85,10 +89,12 @@ char detect_delimiter(std::span<const Input> inputs, const ReadOptions& options,
     Dialect dialect = options.dialect;
     dialect.delimiter = candidate;
     const Evidence evidence = weigh(text.view(), dialect, options.header.wanted);
-    const bool splits_numbers = candidate == ',' && decimal_comma && !evidence.finds_header && is_one_column_of_decimal_commas(text.view(), dialect);
+    const bool splits_numbers = candidate == ',' && decimal_comma && !evidence.finds_header &&
+                                is_one_column_of_decimal_commas(text.view(), dialect);
     if (splits_numbers) continue;
     const bool last_resort = candidate == ' ' || (candidate == ',' && decimal_comma);
-    const bool more_rows = evidence.agreeing_rows > best_evidence.agreeing_rows && !(last_resort && best_evidence.agreeing_rows > 0);
+    const bool more_rows =
+        evidence.agreeing_rows > best_evidence.agreeing_rows && !(last_resort && best_evidence.agreeing_rows > 0);
     // One column of names with spaces in them is no table.
     const bool header_has_space = candidate != ' ' || !best_evidence.finds_header;
     if (evidence.finds_header == best_evidence.finds_header ? more_rows && header_has_space : evidence.finds_header) {
@@ -107,7 +113,8 @@ Sample::Sample(std::span<const Input> inputs, const ReadOptions& options, std::s
   while (rows_ < rows && bytes_ < most_bytes && reader.next(piece)) {
     if (piece.failure && !first_layout_) std::rethrow_exception(piece.failure);
     if (!piece.long_row_message.empty() && !first_layout_ && piece.text.empty()) {
-      throw data_error("{}:{}: {}", inputs[piece.input].name, piece.layout ? piece.layout->lines + 1 : 1, piece.long_row_message);
+      throw data_error("{}:{}: {}", inputs[piece.input].name, piece.layout ? piece.layout->lines + 1 : 1,
+                       piece.long_row_message);
     }
     if (!piece.layout) continue;
     if (piece.starts_rows) lines = piece.layout->lines;
@@ -118,7 +125,8 @@ Sample::Sample(std::span<const Input> inputs, const ReadOptions& options, std::s
         std::vector<Text> fields;
         table.fields_of(0, fields);
         first_row_fields_ = fields.size();
-        if (fields.size() > kMostColumns) throw data_error("{}: more than {} columns", inputs[piece.input].name, kMostColumns);
+        if (fields.size() > kMostColumns)
+          throw data_error("{}: more than {} columns", inputs[piece.input].name, kMostColumns);
       }
       parts_.push_back({Bytes(piece.text), piece.layout, inputs[piece.input].name, lines});
     }

@@ -21,7 +21,8 @@ class Sample {
     std::uint64_t lines_before = 0;
   };
 
-  // Reads at least `rows` rows, if `most_bytes` hold that many, and stops quietly at an input that the job will fail on.
+  // Reads at least `rows` rows, if `most_bytes` hold that many, and stops quietly at an input that the job will fail
+  // on.
   Sample(std::span<const Input> inputs, const ReadOptions& options, std::size_t rows, std::size_t most_bytes);
 
   [[nodiscard]] std::span<const Part> parts() const { return parts_; }

@@ -66,7 +66,9 @@ void scan(std::string_view text, const Dialect& dialect, QuoteTracker& tracker, 
   std::size_t lines = 0;
   std::size_t line_end_count = 0;
   std::size_t rows_end = 0;
-  const auto after = [](std::uint64_t mask, std::uint64_t& last) { return mask << 1 | std::exchange(last, mask) >> 63; };
+  const auto after = [](std::uint64_t mask, std::uint64_t& last) {
+    return mask << 1 | std::exchange(last, mask) >> 63;
+  };
 
   for (std::size_t base = 0; base < text.size(); base += 64) {
     const char* const bytes = text.data() + base;

@@ -85,9 +85,11 @@ HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lan
     const Lanes point_byte = hn::Sub(hn::ShiftLeft<8>(point_one), point_one);
     const Lanes no_point = ones_if_equal(others, all(0));
     const Lanes before_point = hn::AndNot(no_point, hn::Sub(point_one, all(1)));
-    misfit = hn::Or(misfit, hn::Or(hn::And(point_one, before_point), hn::And(point_byte, hn::Xor(digits, all(rule.point)))));
+    misfit =
+        hn::Or(misfit, hn::Or(hn::And(point_one, before_point), hn::And(point_byte, hn::Xor(digits, all(rule.point)))));
     digit_count = hn::Add(digit_count, hn::Not(no_point));
-    digits = hn::Or(hn::AndNot(hn::Or(before_point, point_byte), digits), hn::ShiftLeft<8>(hn::And(digits, before_point)));
+    digits =
+        hn::Or(hn::AndNot(hn::Or(before_point, point_byte), digits), hn::ShiftLeft<8>(hn::And(digits, before_point)));
     // A 1 in the point's place reads as the power of ten to divide by.
     const Lanes divisor = hn::Sub(value_of_digits(point_one), no_point);
     const auto value = to_double(value_of_digits(digits));
@@ -108,7 +110,8 @@ constexpr std::size_t kRowsAtOnce = 64;
 // Calls load_more(field, size, i) for each of some rows, and then parse(bytes, sizes, i, misfit) for each vector of
 // them. Returns how many rows it went through.
 template <class LoadMore, class Parse>
-HWY_INLINE std::size_t parse_rows(const FieldBounds& fields, Word* words, Vector<std::uint32_t>& left_rows, LoadMore load_more, Parse parse) {
+HWY_INLINE std::size_t parse_rows(const FieldBounds& fields, Word* words, Vector<std::uint32_t>& left_rows,
+                                  LoadMore load_more, Parse parse) {
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> bytes;
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> sizes;
   std::size_t begin = 0;
@@ -146,27 +149,32 @@ HWY_INLINE std::size_t parse_rows(const FieldBounds& fields, Word* words, Vector
 
 template <Type kType>
 std::size_t parse_short(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
-  return parse_rows(fields, words, left_rows, [](const char*, std::uint64_t, std::size_t) {},
-                    [&](Lanes bytes, Lanes size, std::size_t, Lanes& misfit) HWY_ATTR { return parse_lanes<kType>(bytes, size, rule, misfit); });
+  return parse_rows(
+      fields, words, left_rows, [](const char*, std::uint64_t, std::size_t) {},
+      [&](Lanes bytes, Lanes size, std::size_t, Lanes& misfit)
+          HWY_ATTR { return parse_lanes<kType>(bytes, size, rule, misfit); });
 }
 
 // For ints of 9 to 16 bytes, such as ids and times: the last eight digits, and a short int before them.
-std::size_t parse_long_ints(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
+std::size_t parse_long_ints(const FieldBounds fields, const ShortRule rule, Word* words,
+                            Vector<std::uint32_t>& left_rows) {
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> tails;
   const auto load = [&](const char* field, std::uint64_t size, std::size_t i) HWY_ATTR {
     // A shorter field is a misfit by its size, and must not be read from before its start.
     tails[i] = load_unaligned<std::uint64_t>(field + std::max<std::uint64_t>(size, 8) - 8);
   };
-  return parse_rows(fields, words, left_rows, load, [&](Lanes bytes, Lanes size, std::size_t i, Lanes& misfit) HWY_ATTR {
-    const Lanes head = parse_lanes<Type::kInt>(bytes, hn::Sub(size, all(8)), rule, misfit);
-    const Lanes digits = hn::Xor(hn::Load(Tag(), &tails[i]), all('0' * kEveryByte));
-    const Lanes negative = ones_if_equal(hn::And(bytes, all(0xff)), all('-'));
-    const Lanes high = hn::Sub(hn::Xor(head, negative), negative);
-    misfit = hn::Or(misfit, hn::Or(non_digits(digits), ones_if_equal(high, all(0))));
-    const hn::Repartition<std::uint32_t, Tag> halves;
-    const Lanes magnitude = hn::Add(hn::MulEven(hn::BitCast(halves, high), hn::Set(halves, 100'000'000)), value_of_digits(digits));
-    return hn::Sub(hn::Xor(magnitude, negative), negative);
-  });
+  return parse_rows(
+      fields, words, left_rows, load, [&](Lanes bytes, Lanes size, std::size_t i, Lanes& misfit) HWY_ATTR {
+        const Lanes head = parse_lanes<Type::kInt>(bytes, hn::Sub(size, all(8)), rule, misfit);
+        const Lanes digits = hn::Xor(hn::Load(Tag(), &tails[i]), all('0' * kEveryByte));
+        const Lanes negative = ones_if_equal(hn::And(bytes, all(0xff)), all('-'));
+        const Lanes high = hn::Sub(hn::Xor(head, negative), negative);
+        misfit = hn::Or(misfit, hn::Or(non_digits(digits), ones_if_equal(high, all(0))));
+        const hn::Repartition<std::uint32_t, Tag> halves;
+        const Lanes magnitude =
+            hn::Add(hn::MulEven(hn::BitCast(halves, high), hn::Set(halves, 100'000'000)), value_of_digits(digits));
+        return hn::Sub(hn::Xor(magnitude, negative), negative);
+      });
 }
 
 std::size_t parse_short_by_type(const FieldBounds& fields, const TypeRule& rule, char point, Word* words,
@@ -242,20 +250,26 @@ HWY_INLINE bool parse_plain_inline(Text text, const TypeRule& rule, char point, 
   const unsigned places = is_float ? fraction.count : rule.type.scale;
   // A double holds 15 digits exactly, so the division rounds correctly.
   if (fraction.count > places || whole.count + places > (is_float ? 15 : kMostDecimalDigits)) return false;
-  const auto digits = static_cast<Word>(whole.value * kPowersOfTen[places] + fraction.value * kPowersOfTen[places - fraction.count]);
-  word = is_float ? copy_bits<Word>(static_cast<double>(digits) / static_cast<double>(static_cast<Word>(kPowersOfTen[places]))) ^ sign
+  const auto digits =
+      static_cast<Word>(whole.value * kPowersOfTen[places] + fraction.value * kPowersOfTen[places - fraction.count]);
+  word = is_float ? copy_bits<Word>(static_cast<double>(digits) /
+                                    static_cast<double>(static_cast<Word>(kPowersOfTen[places]))) ^
+                        sign
                   : (digits ^ sign) - sign;
   return true;
 }
 
-bool parse_plain(Text text, const TypeRule& rule, char point, Word& word) { return parse_plain_inline(text, rule, point, word); }
+bool parse_plain(Text text, const TypeRule& rule, char point, Word& word) {
+  return parse_plain_inline(text, rule, point, word);
+}
 
 void parse_plain_rows(const FieldBounds& field_bounds, const TypeRule& type_rule, char point, Word* words,
                       Vector<std::uint32_t>& left_rows) {
   // Copies, so that the compiler sees that the loop does not change them.
   const FieldBounds fields = field_bounds;
   const TypeRule rule = type_rule;
-  std::erase_if(left_rows, [&](std::uint32_t row) HWY_ATTR { return parse_plain_inline(fields.at(row), rule, point, words[row]); });
+  std::erase_if(left_rows, [&](std::uint32_t row)
+                               HWY_ATTR { return parse_plain_inline(fields.at(row), rule, point, words[row]); });
 }
 
 }  // namespace keyfold::HWY_NAMESPACE

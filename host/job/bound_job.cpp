@@ -8,11 +8,14 @@ namespace {
 using Columns = std::vector<std::uint32_t>;
 using Partitioner = PartitionerChoice::Kind;
 
-bool contains(const Columns& columns, std::uint32_t column) { return std::ranges::find(columns, column) != columns.end(); }
+bool contains(const Columns& columns, std::uint32_t column) {
+  return std::ranges::find(columns, column) != columns.end();
+}
 
 class Binder {
  public:
-  Binder(const Job& job, BoundJob& bound, const Sample& sample) : job_(job), bound_(bound), catalog_(job, sample, bound.read.header) {}
+  Binder(const Job& job, BoundJob& bound, const Sample& sample)
+      : job_(job), bound_(bound), catalog_(job, sample, bound.read.header) {}
 
   void bind() {
     for (const Derivation& derivation : job_.derivations) {
@@ -28,7 +31,8 @@ class Binder {
     bound_.input_names = catalog_.input_names();
     bound_.declared_types = catalog_.declared_types();
     // Otherwise `*` would drop a longer row's last values.
-    if (catalog_.expanded_star() && job_.dialect.fields != Dialect::Fields::kFixedWidth) bound_.most_fields = bound_.input_names.size();
+    if (catalog_.expanded_star() && job_.dialect.fields != Dialect::Fields::kFixedWidth)
+      bound_.most_fields = bound_.input_names.size();
     if (job_.select.empty()) catalog_.columns()[0].source = FieldSource{FieldSource::Kind::kWholeRow};
     if (!job_.select.empty() && !catalog_.expanded_star()) bound_.read.header.must_equal.reset();
     bound_.columns = std::move(catalog_.columns());
@@ -64,7 +68,8 @@ class Binder {
       bind_node(argument);
       if (argument.op != Op::kColumn) continue;
       Uses& uses = catalog_.uses(argument.column);
-      uses.calculated |= is_arithmetic(node.op) || (compares && has_argument([](Op op) { return op == Op::kNumber || is_arithmetic(op); }));
+      uses.calculated |= is_arithmetic(node.op) ||
+                         (compares && has_argument([](Op op) { return op == Op::kNumber || is_arithmetic(op); }));
       uses.ordered |= node.op >= Op::kLess && node.op <= Op::kGreaterOrEqual;
       uses.meets_text |= compares && has_argument([](Op op) { return op == Op::kString; });
       uses.as_time |= takes_time(node.op);
@@ -82,8 +87,10 @@ class Binder {
       for (const std::uint32_t column : catalog_.expand(item.column.value())) {
         bound_.items.push_back({item.alias.value_or(catalog_.columns()[column].name), &item, column});
         if (!bound_.aggregates || contains(group, column)) continue;
-        throw job_error("--select: {} is not a group key, so a group has many values for it (add it to --group-by, or use an aggregate such as first)",
-                        names_of({column}));
+        throw job_error(
+            "--select: {} is not a group key, so a group has many values for it (add it to --group-by, or use an "
+            "aggregate such as first)",
+            names_of({column}));
       }
     }
   }
@@ -112,9 +119,11 @@ class Binder {
       }
     }
     Columns missing = job_.partitioner.kind == Partitioner::kRange ? expand_all(job_.partition_by) : Columns();
-    std::ranges::copy_if(group, std::back_inserter(missing), [&](std::uint32_t column) { return !contains(missing, column); });
+    std::ranges::copy_if(group, std::back_inserter(missing),
+                         [&](std::uint32_t column) { return !contains(missing, column); });
     std::erase_if(missing, [&](std::uint32_t column) { return contains(sorted, column); });
-    for (std::size_t i = 0; i < missing.size(); ++i) bound_.keys.insert(bound_.keys.begin() + static_cast<std::ptrdiff_t>(i), {missing[i]});
+    for (std::size_t i = 0; i < missing.size(); ++i)
+      bound_.keys.insert(bound_.keys.begin() + static_cast<std::ptrdiff_t>(i), {missing[i]});
     for (const SortKey& key : bound_.keys) catalog_.uses(key.column).grouped = true;
     bound_.group_keys = group.size();
   }
@@ -128,16 +137,20 @@ class Binder {
   }
 
   void bind_partition_keys(const Columns& group) {
-    const bool has_functions = std::ranges::any_of(job_.select, [](const SelectItem& item) { return item.function != nullptr; });
+    const bool has_functions =
+        std::ranges::any_of(job_.select, [](const SelectItem& item) { return item.function != nullptr; });
     const bool has_groups = !group.empty() || has_functions || job_.top > 0;
     Columns& keys = bound_.partition_keys = expand_all(job_.partition_by);
     for (const std::uint32_t key : keys) {
       if (!has_groups || contains(group, key)) continue;
-      throw job_error("the partition key {} is not a group key ({}), so a group would be split among parts", names_of({key}),
+      throw job_error("the partition key {} is not a group key ({}), so a group would be split among parts",
+                      names_of({key}),
                       group.empty() ? "without --group-by all rows are one group" : "they are " + names_of(group));
     }
     if (const auto intruder = intruder_among(group)) {
-      throw job_error("the group keys ({}) must lead the sort, but {} comes before some of them, so groups would be split", names_of(group), names_of({*intruder}));
+      throw job_error(
+          "the group keys ({}) must lead the sort, but {} comes before some of them, so groups would be split",
+          names_of(group), names_of({*intruder}));
     }
     if (keys.empty()) keys = has_groups || bound_.keys.empty() ? group : Columns{bound_.keys[0].column};
     check_partitioner(!group.empty());
@@ -147,17 +160,20 @@ class Binder {
     const Columns& keys = bound_.partition_keys;
     const Partitioner kind = job_.partitioner.kind;
     if ((kind == Partitioner::kMod || kind == Partitioner::kTable) && keys.size() > 1) {
-      throw job_error("--partitioner {} takes one key, not {} (choose one with --partition-by)", job_.partitioner.name, names_of(keys));
+      throw job_error("--partitioner {} takes one key, not {} (choose one with --partition-by)", job_.partitioner.name,
+                      names_of(keys));
     }
     if (const auto intruder = kind == Partitioner::kRange ? intruder_among(keys) : std::nullopt) {
-      throw job_error("the keys of --partitioner range ({}) must lead the sort, but {} comes before some of them", names_of(keys), names_of({*intruder}));
+      throw job_error("the keys of --partitioner range ({}) must lead the sort, but {} comes before some of them",
+                      names_of(keys), names_of({*intruder}));
     }
     for (const std::uint32_t key : keys) {
       catalog_.uses(key).calculated |= kind == Partitioner::kMod;
       catalog_.uses(key).meets_text |= kind == Partitioner::kTable;
       // Equal numbers can be written differently, and a group must stay whole.
       const bool as_written = !has_group_keys && catalog_.columns()[key].source;
-      if (kind == Partitioner::kKeyField) bound_.keyfield_columns.push_back(as_written ? catalog_.add_verbatim(key) : key);
+      if (kind == Partitioner::kKeyField)
+        bound_.keyfield_columns.push_back(as_written ? catalog_.add_verbatim(key) : key);
     }
   }
 
@@ -169,7 +185,8 @@ class Binder {
 }  // namespace
 
 std::string BoundJob::describe_key(const SortKey& key) const {
-  return fmt::format("{}{}{}", columns[key.column].name, key.descending ? " descending" : "", key.nulls_first ? " (nulls first)" : "");
+  return fmt::format("{}{}{}", columns[key.column].name, key.descending ? " descending" : "",
+                     key.nulls_first ? " (nulls first)" : "");
 }
 
 ReadOptions read_options_for(const Job& job, std::span<const Input> inputs, const MemoryBudget& budget) {

@@ -59,7 +59,8 @@ Catalog::Catalog(const Job& job, const Sample& sample, HeaderRule& header) : job
   }
   for (const ColumnDeclaration& declaration : job.types) {
     const DeclaredType type = declaration.type.value();
-    for (std::size_t field = 0; declaration.column.is_star() && field < field_count_; ++field) declared_types_[field] = type;
+    for (std::size_t field = 0; declaration.column.is_star() && field < field_count_; ++field)
+      declared_types_[field] = type;
     if (!declaration.column.is_star()) declared_types_[find_field(declaration.column).index] = type;
   }
   add({.name = "the whole row", .declared = DeclaredType{{Type::kText}}, .verbatim = true});
@@ -75,13 +76,17 @@ Catalog::Field Catalog::find_field(const ColumnRef& ref) const {
   const std::optional<std::size_t> position = ref.position();
   const bool may_be_name = !position || (!is_digit(ref.name[0]) && std::ranges::find(names_, ref.name) != names_.end());
   const std::vector<std::size_t> matches = may_be_name ? matching_names(names_, ref.name) : std::vector<std::size_t>();
-  if (matches.size() > 1) throw job_error("more than one column is called {} (name one by position: c{} or c{})", shown(ref.name), matches[0] + 1, matches[1] + 1);
+  if (matches.size() > 1)
+    throw job_error("more than one column is called {} (name one by position: c{} or c{})", shown(ref.name),
+                    matches[0] + 1, matches[1] + 1);
   if (matches.size() == 1) return {matches[0], header_.has_header && job_.columns.empty()};
-  const bool count_is_known = job_.dialect.fields == Dialect::Fields::kFixedWidth || (header_.has_header && header_.must_equal);
+  const bool count_is_known =
+      job_.dialect.fields == Dialect::Fields::kFixedWidth || (header_.has_header && header_.must_equal);
   if (position && *position < (count_is_known ? field_count_ : kMostColumns)) return {*position, false};
   Names known = input_names();
   known.insert(known.end(), derived_names_.begin(), derived_names_.end());
-  throw job_error("{}{}", describe_unknown_column(ref.name, known), names_.empty() ? " (name them with --columns, or try --header)" : "");
+  throw job_error("{}{}", describe_unknown_column(ref.name, known),
+                  names_.empty() ? " (name them with --columns, or try --header)" : "");
 }
 
 std::uint32_t Catalog::add(JobColumn column) {
@@ -115,7 +120,10 @@ std::vector<std::uint32_t> Catalog::expand(const ColumnRef& ref) {
   if (!ref.is_star()) return {resolve(ref)};
   expanded_star_ = true;
   std::vector<std::uint32_t> all;
-  for (std::size_t field = 0; field < std::max<std::size_t>(field_count_, 1); ++field) all.push_back(input_column({field, false}, ""));
+  for (std::size_t field = 0; field < std::max<std::size_t>(field_count_, 1); ++field) {
+    const bool is_replaced = field < names_.size() && !matching_names(derived_names_, names_[field]).empty();
+    all.push_back(is_replaced ? resolve({names_[field]}) : input_column({field, false}, ""));
+  }
   return all;
 }
 

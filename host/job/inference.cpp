@@ -74,7 +74,8 @@ class Guesser {
   }
 
  private:
-  void vote(Votes& votes, std::string_view value, const Sample::Part& part, const RowTable& table, std::size_t row) const {
+  void vote(Votes& votes, std::string_view value, const Sample::Part& part, const RowTable& table,
+            std::size_t row) const {
     if (job_.syntax.is_null(value)) return;
     ++votes.all;
     const auto add_to = [&](Tally& tally) {
@@ -87,7 +88,8 @@ class Guesser {
     const bool long_whole = shape && shape->is_whole() && !shape->scaled(0);
     shape && !long_whole ? static_cast<void>(++votes.numbers) : add_to(votes.not_numbers);
     if (long_whole) add_to(votes.long_wholes);
-    votes.lengths_differ |= shape && votes.long_wholes.count > 0 && (votes.numbers > 0 || value.size() != votes.long_wholes.value.size());
+    votes.lengths_differ |=
+        shape && votes.long_wholes.count > 0 && (votes.numbers > 0 || value.size() != votes.long_wholes.value.size());
     votes.has_leading_zero |= shape && shape->leading_zero;
     const std::optional<Moment> moment = job_.syntax.moment(value, false);
     moment ? static_cast<void>(++votes.moments) : add_to(votes.not_moments);
@@ -102,26 +104,31 @@ class Guesser {
 
   void refuse_if_doubtful(const JobColumn& column, const Votes& votes) const {
     const auto refuse = [&](const Tally& odd, std::string_view problem, std::string_view way_out) {
-      throw data_error("{}: column {}: {} {} (try {}{}, or --types {}:text)", odd.place, shown(column.name), shown(odd.value), problem,
-                       odd.starts_file ? "--header, " : "", way_out, column.name);
+      throw data_error("{}: column {}: {} {} (try {}{}, or --types {}:text)", odd.place, shown(column.name),
+                       shown(odd.value), problem, odd.starts_file ? "--header, " : "", way_out, column.name);
     };
-    const bool has_other_points = votes.other_points.count > 0 && votes.is_most(votes.other_points.count + votes.numbers);
+    const bool has_other_points =
+        votes.other_points.count > 0 && votes.is_most(votes.other_points.count + votes.numbers);
     if (has_other_points && (column.uses.ordered || votes.is_most(votes.numbers))) {
-      refuse(votes.other_points, "would be ordered as text, not as a number", other_point_advice(votes.other_points.value, job_.syntax.point));
+      refuse(votes.other_points, "would be ordered as text, not as a number",
+             other_point_advice(votes.other_points.value, job_.syntax.point));
     }
     const std::size_t any_numbers = votes.formatted_numbers.count + votes.other_points.count + votes.numbers;
     if (column.uses.ordered && votes.formatted_numbers.count > 0 && votes.is_most(any_numbers)) {
       refuse(votes.formatted_numbers, "would be ordered as text, not as a number", kPlainNumbersAdvice);
     }
     if (column.uses.ordered && votes.other_dates.count > 0 && votes.is_most(votes.other_dates.count + votes.moments)) {
-      if (!job_.syntax.date_format.empty()) refuse(votes.other_dates, "does not match " + shown(job_.syntax.date_format), "another --date-format");
+      if (!job_.syntax.date_format.empty())
+        refuse(votes.other_dates, "does not match " + shown(job_.syntax.date_format), "another --date-format");
       refuse(votes.other_dates, "is not an ISO 8601 or year-first date, so its order is unknown", "--date-format");
     }
     if (column.uses.ordered && votes.lengths_differ && votes.is_most(votes.long_wholes.count + votes.numbers)) {
       refuse(votes.long_wholes, "does not fit 64 bits", fmt::format("--types {}:float", column.name));
     }
-    if (votes.is_most(votes.numbers)) refuse(votes.not_numbers, "is among numbers, so the column's order is unknown", "--null");
-    if (votes.is_most(votes.moments)) refuse(votes.not_moments, "is among dates, so the column's order is unknown", "--null");
+    if (votes.is_most(votes.numbers))
+      refuse(votes.not_numbers, "is among numbers, so the column's order is unknown", "--null");
+    if (votes.is_most(votes.moments))
+      refuse(votes.not_moments, "is among dates, so the column's order is unknown", "--null");
   }
 
   const Job& job_;
@@ -156,7 +163,10 @@ void infer_types(const Job& job, const Sample& sample, BoundJob& bound) {
       column.rule = {.type = column.declared->type, .open_scale = column.declared->open_scale};
     } else if (column.source) {
       // Numbers start as ints, and the sample widens them just as later rows would.
-      column.rule = {.type = {guesser.guess(c)}, .guessed = true, .refuses_leading_zero = !column.uses.calculated, .refuses_long_whole = true};
+      column.rule = {.type = {guesser.guess(c)},
+                     .guessed = true,
+                     .refuses_leading_zero = !column.uses.calculated,
+                     .refuses_long_whole = true};
     }
   }
   while (types_may_widen(bound) && widen_types(sample_needs(job, sample, bound), bound)) {

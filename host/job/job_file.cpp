@@ -18,7 +18,8 @@ std::string value_text(const toml::node& node, const Option& option, const std::
   if (option.is_flag() && node.is_boolean()) return node.value_or(false) ? "true" : "false";
   if (!option.is_flag() && node.is_string()) return node.value_or(std::string());
   if (!option.is_flag() && node.is_integer()) return std::to_string(node.value_or(Word{0}));
-  throw job_error("{} takes {}{}", place, option.is_flag() ? "true or false" : "a string or a whole number", option.repeats ? ", or an array of them" : "");
+  throw job_error("{} takes {}{}", place, option.is_flag() ? "true or false" : "a string or a whole number",
+                  option.repeats ? ", or an array of them" : "");
 }
 
 Settings parse_job_text(std::string_view text, const std::string& name) {
@@ -32,7 +33,9 @@ Settings parse_job_text(std::string_view text, const std::string& name) {
   for (const auto& [key, node] : table) {
     const std::string place = fmt::format("{}:{}", name, key.source().begin.line);
     const Option* const option = find_option(job_options(), key.str());
-    if (option == nullptr) throw job_error("{}: unknown key {}{}", place, shown(key.str()), suggestion(key.str(), option_names(job_options())));
+    if (option == nullptr)
+      throw job_error("{}: unknown key {}{}", place, shown(key.str()),
+                      suggestion(key.str(), option_names(job_options())));
     if (option->name == "job") throw job_error("{}: a job file cannot load another with \"job\"", place);
     const auto add = [&, key_name = std::string(key.str())](const toml::node& value) {
       settings.emplace_back(key_name, value_text(value, *option, fmt::format("{}: {}", place, shown(key_name))));
@@ -52,7 +55,8 @@ const BuiltInJob& built_in_job(std::string_view name) {
   if (const BuiltInJob* const job = find_built_in(name)) return *job;
   Names names;
   for (const BuiltInJob& job : built_in_jobs()) names.emplace_back(job.name);
-  throw job_error("no job file or built-in job is called {}{}; the built-in jobs are {}", shown(name), suggestion(name, names), joined(names));
+  throw job_error("no job file or built-in job is called {}{}; the built-in jobs are {}", shown(name),
+                  suggestion(name, names), joined(names));
 }
 
 Settings load_job_file(const std::string& name_or_path) {
@@ -63,7 +67,8 @@ Settings load_job_file(const std::string& name_or_path) {
   constexpr std::size_t kMostBytes = 16 << 20;
   Vector<char> text(kMostBytes);
   text.resize(file.read(text.data(), text.size()));
-  if (text.size() == kMostBytes) throw job_error("--job {} is larger than a job file may be, {}", name_or_path, size_text(kMostBytes));
+  if (text.size() == kMostBytes)
+    throw job_error("--job {} is larger than a job file may be, {}", name_or_path, size_text(kMostBytes));
   return parse_job_text({text.data(), text.size()}, name_or_path);
 }
 

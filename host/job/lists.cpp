@@ -24,7 +24,8 @@ std::size_t find_outside(std::string_view text, IsWanted is_wanted) {
     if (depth == 0 && is_wanted(rest)) return text.size() - rest.size();
     const char c = rest[0];
     if (c == '"' || (c == '\'' && previous == ',')) {
-      if (std::string ignored; !take_quoted(rest, ignored)) throw job_error("a quote is never closed in {}", shown(text));
+      if (std::string ignored; !take_quoted(rest, ignored))
+        throw job_error("a quote is never closed in {}", shown(text));
     } else {
       depth += c == '(' ? 1 : 0;
       depth -= c == ')' && depth > 0 ? 1 : 0;
@@ -59,7 +60,8 @@ std::vector<std::string_view> list_items(std::string_view list) {
 ColumnRef unquoted(std::string_view text, std::string_view quotes = "\"") {
   ColumnRef ref{.quoted = !text.empty() && quotes.find(text[0]) != kNowhere};
   if (!ref.quoted) return {std::string(text)};
-  if (std::string_view rest = text; !take_quoted(rest, ref.name) || !rest.empty()) throw job_error("text follows a closing quote in {}", shown(text));
+  if (std::string_view rest = text; !take_quoted(rest, ref.name) || !rest.empty())
+    throw job_error("text follows a closing quote in {}", shown(text));
   return ref;
 }
 
@@ -74,7 +76,8 @@ FieldSource parse_byte_range(std::string_view text) {
   const std::size_t dash = text.find('-');
   const auto first = whole_number<std::uint32_t>(text.substr(0, dash));
   const auto last = text.ends_with('-') ? UINT32_MAX : whole_number<std::uint32_t>(text.substr(dash + 1));
-  if (!first || !last || *first == 0 || *last < *first) throw job_error("@{} is no range of bytes, such as @16-19 or @93, counted from 1", text);
+  if (!first || !last || *first == 0 || *last < *first)
+    throw job_error("@{} is no range of bytes, such as @16-19 or @93, counted from 1", text);
   return {FieldSource::Kind::kBytes, *first - std::size_t{1}, *last};
 }
 
@@ -88,8 +91,11 @@ void find_function(std::string_view name, SelectItem& item) {
   }
   Names names = function_names(aggregates());
   std::ranges::copy(function_names(ordered_functions()), std::back_inserter(names));
-  throw job_error("unknown function {}{}; the functions are {} (expressions go in --derive, and a name with brackets in double quotes)",
-                  shown(name), suggestion(lowered(name) == "avg" || lowered(name) == "average" ? "mean" : name, names), joined(names));
+  throw job_error(
+      "unknown function {}{}; the functions are {} (expressions go in --derive, and a name with brackets in double "
+      "quotes)",
+      shown(name), suggestion(lowered(name) == "avg" || lowered(name) == "average" ? "mean" : name, names),
+      joined(names));
 }
 
 void parse_call(std::string_view text, SelectItem& item) {
@@ -106,7 +112,8 @@ void parse_call(std::string_view text, SelectItem& item) {
   if (arguments.size() == 2) item.parameter = unquoted(arguments[1], "'\"").name;
   if (arguments.empty()) return;
   item.column = unquoted(arguments[0]);
-  if (whole_number<Word>(arguments[0])) throw job_error("in {}, a column by position is c{}", shown(text), arguments[0]);
+  if (whole_number<Word>(arguments[0]))
+    throw job_error("in {}, a column by position is c{}", shown(text), arguments[0]);
 }
 
 }  // namespace
@@ -131,9 +138,11 @@ std::vector<KeyItem> parse_key_list(std::string_view list) {
     for (const std::string_view word : std::span(words).subspan(1)) {
       const std::string modifier = lowered(word);
       if (std::ranges::find(modifiers, modifier) == modifiers.end()) {
-        throw job_error("unknown order {}{}; a key may add :{}", shown(word), suggestion(word, modifiers), joined(modifiers, ", :"));
+        throw job_error("unknown order {}{}; a key may add :{}", shown(word), suggestion(word, modifiers),
+                        joined(modifiers, ", :"));
       }
-      (modifier.starts_with("nulls") ? key.nulls_first : key.descending) = modifier == "desc" || modifier == "nulls-first";
+      (modifier.starts_with("nulls") ? key.nulls_first : key.descending) =
+          modifier == "desc" || modifier == "nulls-first";
     }
   }
   return keys;
@@ -145,7 +154,8 @@ std::vector<ColumnDeclaration> parse_declarations(std::string_view list) {
     const std::size_t at = find_outside(item, '@');
     const std::string_view typed_name = item.substr(0, at);
     const std::size_t colon = find_outside(typed_name, ':');
-    ColumnDeclaration& declaration = declarations.emplace_back(ColumnDeclaration{unquoted(stripped(typed_name.substr(0, colon)))});
+    ColumnDeclaration& declaration =
+        declarations.emplace_back(ColumnDeclaration{unquoted(stripped(typed_name.substr(0, colon)))});
     if (colon != kNowhere) declaration.type = parse_type_name(typed_name.substr(colon + 1));
     if (at != kNowhere) declaration.bytes = parse_byte_range(stripped(item.substr(at + 1)));
   }
@@ -157,7 +167,8 @@ std::vector<SelectItem> parse_select_list(std::string_view list) {
   constexpr std::string_view kAs = " as ";
   std::vector<SelectItem> items;
   for (const std::string_view text : list_items(list)) {
-    const std::size_t as = find_outside(text, [&](std::string_view rest) { return lowered(rest.substr(0, kAs.size())) == kAs; });
+    const std::size_t as =
+        find_outside(text, [&](std::string_view rest) { return lowered(rest.substr(0, kAs.size())) == kAs; });
     SelectItem& item = items.emplace_back(SelectItem{std::string(stripped(text.substr(0, as)))});
     if (as != kNowhere) item.alias = unquoted(stripped(text.substr(as + kAs.size()))).name;
     if (item.text.starts_with('"') || item.text.find('(') == kNowhere) {
@@ -175,13 +186,15 @@ PartitionerChoice parse_partitioner(std::string_view text) {
   PartitionerChoice choice{.name = std::string(text.substr(0, colon))};
   const auto found = std::ranges::find(names, choice.name);
   if (found == names.end() || (colon != kNowhere) != (choice.name == "table")) {
-    throw job_error("unknown partitioner {}{}; they are {}:KEY=N,...", shown(text), suggestion(choice.name, names), joined(names));
+    throw job_error("unknown partitioner {}{}; they are {}:KEY=N,...", shown(text), suggestion(choice.name, names),
+                    joined(names));
   }
   choice.kind = static_cast<PartitionerChoice::Kind>(found - names.begin());
   if (colon == kNowhere) return choice;
   for (const std::string_view entry : list_items(text.substr(colon + 1))) {
     const std::size_t equals = entry.rfind('=');
-    const std::optional<Word> number = equals == kNowhere ? std::nullopt : whole_number<Word>(stripped(entry.substr(equals + 1)));
+    const std::optional<Word> number =
+        equals == kNowhere ? std::nullopt : whole_number<Word>(stripped(entry.substr(equals + 1)));
     if (!number) throw job_error("the table's entry {} should be like apple=0", shown(entry));
     choice.table.emplace_back(unquoted(stripped(entry.substr(0, equals)), "'\"").name, *number);
   }
@@ -191,7 +204,8 @@ PartitionerChoice parse_partitioner(std::string_view text) {
 Derivation parse_derivation(const std::string& text) {
   const std::size_t equals = find_outside(text, '=');
   const std::string_view name = stripped(std::string_view(text).substr(0, equals));
-  if (equals == kNowhere || name.empty()) throw job_error("--derive {} should be NAME=EXPRESSION, as in y=year(date)", shown(text));
+  if (equals == kNowhere || name.empty())
+    throw job_error("--derive {} should be NAME=EXPRESSION, as in y=year(date)", shown(text));
   return {unquoted(name).name, parse_expression("--derive", text, equals + 1)};
 }
 

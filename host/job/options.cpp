@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "cuda/gpu.h"
+#include "host/base/memory_budget.h"
 #include "host/job/job_file.h"
 
 namespace keyfold {
@@ -33,7 +33,8 @@ std::uint64_t parse_size(Value text, std::uint64_t least = 1) {
 char parse_character(Value text) {
   if (text == "tab" || text == "\\t") return '\t';
   if (text == "space") return ' ';
-  if (text.size() != 1 || is_line_end(text[0])) throw job_error("{} is not one ASCII character, tab or space", shown(text));
+  if (text.size() != 1 || is_line_end(text[0]))
+    throw job_error("{} is not one ASCII character, tab or space", shown(text));
   return text[0];
 }
 
@@ -59,7 +60,8 @@ void set_float_format(Job& job, Value text) {
   } else if (!text.empty() && is_digit(text[0])) {
     job.float_format = {Floats::kFixed, static_cast<int>(parse_count(text, 0, kMostFloatPlaces))};
   } else {
-    throw job_error("{} is not shortest, java or a number of places{}", shown(text), suggestion(text, {"shortest", "java"}));
+    throw job_error("{} is not shortest, java or a number of places{}", shown(text),
+                    suggestion(text, {"shortest", "java"}));
   }
 }
 
@@ -163,7 +165,7 @@ constexpr std::array kOptions{
   Option{"Resources", "memory-limit", "SIZE", "Spill to stay within this memory (default: 3/4 of the machine's or its cgroup's)",
          [](Job& job, Value v) { job.memory_limit = parse_size(v, 0); }},
   Option{"Resources", "gpu-memory-limit", "SIZE", "Sort in batches that fit this much of each GPU (default: from its free memory)",
-         [](Job& job, Value v) { job.gpu_memory_limit = parse_size(v, gpu::kSmallestMemoryLimit); }},
+         [](Job& job, Value v) { job.gpu_memory_limit = parse_size(v, kSmallestGpuMemoryLimit); }},
   Option{"Resources", "temp-dir", "DIR", "Where to spill (default: $TMPDIR, else /var/tmp)",
          [](Job& job, Value v) { job.temp_dir = path(v); }},
   Option{"Resources", "run-size", "SIZE", "Spill whenever this much is held, even below the memory limit",
@@ -191,21 +193,25 @@ void apply(const Option& option, Value value, Job& job) {
 void check_and_complete(Job& job) {
   if (!job.output_dir.empty() && !job.output_file.empty()) throw job_error("give --output or --output-file, not both");
   if (!job.rejects_path.empty() && !job.skips_bad_rows) throw job_error("--rejects needs --on-bad-row skip");
-  const auto fixed = std::ranges::count_if(job.columns, [](const ColumnDeclaration& column) { return column.bytes.has_value(); });
+  const auto fixed =
+      std::ranges::count_if(job.columns, [](const ColumnDeclaration& column) { return column.bytes.has_value(); });
   job.output_quote = job.dialect.quote;
   if (fixed > 0) {
-    if (fixed != std::ssize(job.columns)) throw job_error("--columns: give every column its bytes with @, or none of them");
+    if (fixed != std::ssize(job.columns))
+      throw job_error("--columns: give every column its bytes with @, or none of them");
     job.has_delimiter = true;
     job.dialect = {Dialect::Fields::kFixedWidth, '\n', std::nullopt, job.dialect.trim, job.dialect.comment};
   }
   const std::optional<char> quote = job.output_quote;
-  if (quote && (*quote == ' ' || (job.has_delimiter && job.dialect.is_separator(*quote)) || quote == job.output_delimiter)) {
+  if (quote &&
+      (*quote == ' ' || (job.has_delimiter && job.dialect.is_separator(*quote)) || quote == job.output_delimiter)) {
     throw job_error("--quote cannot be a space or the delimiter");
   }
   if (job.threads == 0) job.threads = usable_cores();
   // /tmp is often in memory, which is no place to spill to.
   const char* const from_environment = std::getenv("TMPDIR");
-  if (job.temp_dir.empty()) job.temp_dir = from_environment != nullptr && *from_environment != 0 ? from_environment : "/var/tmp";
+  if (job.temp_dir.empty())
+    job.temp_dir = from_environment != nullptr && *from_environment != 0 ? from_environment : "/var/tmp";
 }
 
 }  // namespace
@@ -240,7 +246,9 @@ Settings expand_job_file(const Settings& settings) {
   const auto last_job = std::find_if(settings.rbegin(), settings.rend(), is_job);
   Settings expanded = last_job == settings.rend() ? Settings() : load_job_file(last_job->second);
   // The command line's choice of output replaces the file's, of either kind.
-  const auto is_output = [](const auto& setting) { return setting.first == "output" || setting.first == "output-file"; };
+  const auto is_output = [](const auto& setting) {
+    return setting.first == "output" || setting.first == "output-file";
+  };
   if (std::ranges::any_of(settings, is_output)) std::erase_if(expanded, is_output);
   std::ranges::remove_copy_if(settings, std::back_inserter(expanded), is_job);
   return expanded;
@@ -270,7 +278,8 @@ std::uint64_t parse_count(const std::string& text, std::uint64_t least, std::uin
   const std::optional<NumberShape> shape = number_shape(text, '.');
   const Word count = shape && shape->is_whole() ? shape->scaled(0).value_or(-1) : -1;
   if (count < 0 || static_cast<std::uint64_t>(count) < least || static_cast<std::uint64_t>(count) > most) {
-    throw job_error("{} is not a whole number from {} {}", shown(text), least, most == INT64_MAX ? "up" : fmt::format("to {}", most));
+    throw job_error("{} is not a whole number from {} {}", shown(text), least,
+                    most == INT64_MAX ? "up" : fmt::format("to {}", most));
   }
   return static_cast<std::uint64_t>(count);
 }

@@ -24,11 +24,13 @@ void plan_formulas(const Job& job, const BoundJob& bound, Plan& plan) {
 std::vector<Partitioning::Entry> plan_table(const Job& job, const JobColumn& key, ColumnType type) {
   std::vector<Partitioning::Entry> table;
   for (const auto& [text, number] : job.partitioner.table) {
-    const ParsedValue value = is_text(type) ? ParsedValue{ParsedValue::Kind::kValue} : parse_value(text, {type}, job.syntax);
+    const ParsedValue value =
+        is_text(type) ? ParsedValue{ParsedValue::Kind::kValue} : parse_value(text, {type}, job.syntax);
     if (value.kind == ParsedValue::Kind::kValue) {
       table.push_back({key_of(type.type, value.word), text, floor_mod(number, job.partitions)});
     } else if (!key.rule.may_widen() || !number_shape(text, job.syntax.point)) {
-      throw job_error("--partitioner: the table's key {} is no {}, as column {} is (try --types)", shown(text), type_name(type), shown(key.name));
+      throw job_error("--partitioner: the table's key {} is no {}, as column {} is (try --types)", shown(text),
+                      type_name(type), shown(key.name));
     }
   }
   return table;
@@ -45,7 +47,8 @@ void plan_partitions(const Job& job, const BoundJob& bound, Plan& plan) {
   if (kind == Partitioner::kMod) {
     partitioning.kind = PartitionKind::kMod;
     if (first_type.type != Type::kInt) {
-      throw job_error("--partitioner mod takes an int key, but {} is {} (try --partitioner hash, or --types)", shown(first.name), type_name(first_type));
+      throw job_error("--partitioner mod takes an int key, but {} is {} (try --partitioner hash, or --types)",
+                      shown(first.name), type_name(first_type));
     }
   } else if (kind == Partitioner::kTable) {
     partitioning.kind = PartitionKind::kTable;
@@ -59,18 +62,23 @@ void plan_partitions(const Job& job, const BoundJob& bound, Plan& plan) {
   }
   if (kind == Partitioner::kKeyField) {
     const bool delimited = bound.read.dialect.fields == Dialect::Fields::kDelimited;
-    plan.keyfield = {bound.keyfield_columns, delimited ? bound.read.dialect.delimiter : '\t', static_cast<std::uint32_t>(schema.size())};
+    plan.keyfield = {bound.keyfield_columns, delimited ? bound.read.dialect.delimiter : '\t',
+                     static_cast<std::uint32_t>(schema.size())};
     partitioning.keys = {{plan.keyfield->column, schema.emplace_back()}};
   }
   plan.sort.partitioning = std::move(partitioning);
 }
 
-ResultColumn plan_function(const BoundJob& bound, const BoundItem& bound_item, const Schema& schema, FoldBuilder& fold) {
+ResultColumn plan_function(const BoundJob& bound, const BoundItem& bound_item, const Schema& schema,
+                           FoldBuilder& fold) {
   const SelectItem& item = *bound_item.item;
-  const Call call{item.text, bound_item.column, bound_item.column ? schema[*bound_item.column] : ColumnType{}, item.parameter};
+  const Call call{item.text, bound_item.column, bound_item.column ? schema[*bound_item.column] : ColumnType{},
+                  item.parameter};
   const ColumnUse use = item.function->use;
-  if (call.column && ((use == ColumnUse::kCalculates && !is_number(call.type)) || (use == ColumnUse::kMeasures && is_text(call.type)))) {
-    throw job_error("--select {} needs {}, but {} is {} (try --types)", item.text, use == ColumnUse::kMeasures ? "a number or a time" : "a number",
+  if (call.column && ((use == ColumnUse::kCalculates && !is_number(call.type)) ||
+                      (use == ColumnUse::kMeasures && is_text(call.type)))) {
+    throw job_error("--select {} needs {}, but {} is {} (try --types)", item.text,
+                    use == ColumnUse::kMeasures ? "a number or a time" : "a number",
                     shown(bound.columns[*call.column].name), type_name(call.type));
   }
   ResultColumn result = item.function->make(call, fold);
@@ -98,7 +106,9 @@ void plan_results(const Job& job, const BoundJob& bound, Plan& plan) {
   if (plan.range_keys > 0) fold.lanes(Term::kRows);
   result.fold = fold.fold();
   result.has_sole_group = sort.group_keys == 0;
-  if (job.top > 0 || !std::ranges::all_of(result.columns, [](const ResultColumn& column) { return column.finish != nullptr; })) return;
+  if (job.top > 0 ||
+      !std::ranges::all_of(result.columns, [](const ResultColumn& column) { return column.finish != nullptr; }))
+    return;
   sort.fold = result.fold;
   if (std::ranges::none_of(fold.fold().picks, &Pick::follows_sort)) sort.keys.resize(sort.group_keys);
 }
@@ -117,9 +127,12 @@ CellFormat cell_format(const Job& job, const BoundJob& bound) {
   const Dialect& input = bound.read.dialect;
   const bool delimited = input.fields == Dialect::Fields::kDelimited && !job.hadoop_dialect;
   const ValueFormat usual{job.hadoop_dialect ? ValueFormat::Floats::kJava : ValueFormat::Floats::kShortest};
-  CellFormat format{job.float_format.value_or(usual), job.output_delimiter.value_or(delimited ? input.delimiter : '\t'),
-                    job.output_quote,                 input.trim,
-                    bound.items.size() == 1,          job.escape_formulas};
+  CellFormat format{job.float_format.value_or(usual),
+                    job.output_delimiter.value_or(delimited ? input.delimiter : '\t'),
+                    job.output_quote,
+                    input.trim,
+                    bound.items.size() == 1,
+                    job.escape_formulas};
   format.values.point = job.syntax.point;
   return format;
 }
@@ -134,9 +147,14 @@ std::optional<RewriteRule> rewrite_rule(const Job& job, const BoundJob& bound, c
   for (const JobColumn& column : bound.columns) {
     if (column.source && !column.verbatim) rule.known_types[column.field] = column.rule.type;
   }
-  rule.reformats_floats = job.float_format && std::ranges::any_of(rule.known_types, [](const auto& known) { return known.second.type == Type::kFloat; });
-  const bool changes_delimiter = rule.dialect.fields == Dialect::Fields::kDelimited ? format.delimiter != rule.dialect.delimiter : job.output_delimiter.has_value();
-  return changes_delimiter || rule.reformats_floats || job.escape_formulas ? std::optional(std::move(rule)) : std::nullopt;
+  rule.reformats_floats = job.float_format && std::ranges::any_of(rule.known_types, [](const auto& known) {
+                            return known.second.type == Type::kFloat;
+                          });
+  const bool changes_delimiter = rule.dialect.fields == Dialect::Fields::kDelimited
+                                     ? format.delimiter != rule.dialect.delimiter
+                                     : job.output_delimiter.has_value();
+  return changes_delimiter || rule.reformats_floats || job.escape_formulas ? std::optional(std::move(rule))
+                                                                           : std::nullopt;
 }
 
 std::string header_line(const Job& job, const BoundJob& bound, const ResultPlan& result) {

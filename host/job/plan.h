@@ -9,7 +9,7 @@ namespace keyfold {
 
 struct PlannedFormula {
   Formula formula;
-  std::string description;  // For messages.
+  std::string description;              // For messages.
   std::optional<std::uint32_t> column;  // None for a filter.
 };
 

@@ -11,7 +11,8 @@ Cells::Cells(const CellFormat& format) : format_(format) {
   if (!format.quote) return;
   for (const char c : {format.delimiter, *format.quote, '\n', '\r'}) {
     special_[static_cast<unsigned char>(c)] = true;
-    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == format.values.point || c == '-' || c == '+' || c == ':' || c == '.') {
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == format.values.point || c == '-' || c == '+' ||
+        c == ':' || c == '.') {
       numbers_may_need_quotes_ = true;
     }
   }
@@ -32,7 +33,9 @@ void Cells::put_number(char* end) {
   numbers_may_need_quotes_ ? put_text(text, false) : texts_.push_back(text);
 }
 
-void Cells::put_word(ColumnType type, Word word) { put_number(format_word(room_for_number(), type, word, format_.values)); }
+void Cells::put_word(ColumnType type, Word word) {
+  put_number(format_word(room_for_number(), type, word, format_.values));
+}
 
 void Cells::put_wide(Int128 digits, int scale) {
   if (digits == static_cast<Word>(digits)) return put_word({Type::kDecimal, scale}, static_cast<Word>(digits));
@@ -47,7 +50,8 @@ bool Cells::has_special(std::string_view text) const {
 }
 
 bool Cells::needs_escape(std::string_view text) const {
-  return format_.escape_formulas && !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+  return format_.escape_formulas && !text.empty() &&
+         std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
 }
 
 char* Cells::double_quotes(char* out, std::string_view text) const {
@@ -58,8 +62,9 @@ char* Cells::double_quotes(char* out, std::string_view text) const {
 void Cells::put_text(Text text, bool may_be_formula) {
   if (may_be_formula && needs_escape(view_of(text))) text = arena_.copy(fmt::format("'{}", view_of(text)));
   const std::string_view value = view_of(text);
-  const bool quoted = value.empty() ? format_.quotes_empty_text
-                                    : has_special(value) || is_outer_space(value.front()) || is_outer_space(value.back());
+  const bool quoted = value.empty()
+                          ? format_.quotes_empty_text
+                          : has_special(value) || is_outer_space(value.front()) || is_outer_space(value.back());
   if (quoted && format_.quote) {
     const std::size_t size = value.size() + std::ranges::count(value, *format_.quote) + 2;
     char* const out = arena_.allocate(size);
@@ -99,7 +104,8 @@ void Cells::stream(std::size_t row, const std::function<void(std::string_view)>&
   });
   const std::string_view escape = needs_escape(edges) ? "'" : "";
   if (!escape.empty()) edges.front() = '\'';
-  const bool quoted = format_.quote && (special || has_special(escape) || std::ranges::any_of(edges, [&](char c) { return is_outer_space(c); }));
+  const bool quoted = format_.quote && (special || has_special(escape) ||
+                                        std::ranges::any_of(edges, [&](char c) { return is_outer_space(c); }));
   Vector<char> doubled;
   const auto write_text = [&](std::string_view part) {
     doubled.resize(2 * part.size());

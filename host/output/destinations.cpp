@@ -17,7 +17,8 @@ Bytes file_start(std::string_view header, Codec codec) {
 
 class StreamDestination final : public ResultDestination {
  public:
-  StreamDestination(File file, Bytes start, bool sync) : next_{std::make_shared<File>(std::move(file)), {}, sync} {
+  StreamDestination(File file, const Bytes& start, bool sync)
+      : next_{std::make_shared<File>(std::move(file)), {}, sync} {
     next_.file->write(start.view());
     const int descriptor = next_.file->descriptor();
     if (S_ISREG(next_.file->status().st_mode) && (fcntl(descriptor, F_GETFL) & O_APPEND) == 0) {
@@ -44,7 +45,12 @@ class StreamDestination final : public ResultDestination {
 class PartsDestination final : public ResultDestination {
  public:
   PartsDestination(std::string directory, PartRange parts, Bytes start, Codec codec, unsigned threads)
-      : directory_(std::move(directory)), parts_(parts), start_(std::move(start)), codec_(codec), threads_(threads), next_part_(parts.begin) {}
+      : directory_(std::move(directory)),
+        parts_(parts),
+        start_(std::move(start)),
+        codec_(codec),
+        threads_(threads),
+        next_part_(parts.begin) {}
 
   Placement place(std::uint32_t partition, std::size_t bytes) override {
     create_parts_before(partition + 1);
@@ -91,6 +97,8 @@ std::unique_ptr<ResultDestination> parts_destination(std::string directory, Part
   return std::make_unique<PartsDestination>(std::move(directory), parts, file_start(header, codec), codec, threads);
 }
 
-std::string part_name(std::uint32_t partition, Codec codec) { return fmt::format("part-r-{:05}{}", partition, file_extension(codec)); }
+std::string part_name(std::uint32_t partition, Codec codec) {
+  return fmt::format("part-r-{:05}{}", partition, file_extension(codec));
+}
 
 }  // namespace keyfold

@@ -15,7 +15,8 @@ void Placement::write(std::string_view bytes) const {
   file->write_at(bytes, *offset);
   // The disk starts now, so the last sync has little left to wait for. That sync reports any failure.
   if (will_sync) {
-    sync_file_range(file->descriptor(), static_cast<off_t>(*offset), static_cast<off_t>(bytes.size()), SYNC_FILE_RANGE_WRITE);
+    sync_file_range(file->descriptor(), static_cast<off_t>(*offset), static_cast<off_t>(bytes.size()),
+                    SYNC_FILE_RANGE_WRITE);
   }
 }
 

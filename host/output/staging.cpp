@@ -18,14 +18,18 @@ namespace fs = std::filesystem;
 
 constexpr const char* kAsideName = "old";
 
-std::string home_prefix(const fs::path& target) { return "." + target.filename().string().substr(0, 200) + ".keyfold-"; }
+std::string home_prefix(const fs::path& target) {
+  return "." + target.filename().string().substr(0, 200) + ".keyfold-";
+}
 
 bool is_there(const fs::path& path) {
-  struct stat status {};
+  struct stat status{};
   return lstat(path.c_str(), &status) == 0;
 }
 
-int rename_with(const fs::path& from, const fs::path& to, unsigned flags) { return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags); }
+int rename_with(const fs::path& from, const fs::path& to, unsigned flags) {
+  return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags);
+}
 
 // An earlier output that was moved aside goes back if nothing took its place, and is never lost.
 void clear_home(const fs::path& home, const fs::path& aside, const fs::path& target) {
@@ -37,11 +41,13 @@ void clear_home(const fs::path& home, const fs::path& aside, const fs::path& tar
 void clear_dead_homes(const fs::path& target) {
   const std::string prefix = home_prefix(target);
   std::error_code ignored;
-  for (fs::directory_iterator entry(target.parent_path(), ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
+  for (fs::directory_iterator entry(target.parent_path(), ignored); entry != fs::directory_iterator();
+       entry.increment(ignored)) {
     const std::string name = entry->path().filename();
     if (!name.starts_with(prefix) || name.size() != prefix.size() + 6) continue;
     const File home(open(entry->path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name);
-    if (home.is_open() && flock(home.descriptor(), LOCK_EX | LOCK_NB) == 0) clear_home(entry->path(), entry->path() / kAsideName, target);
+    if (home.is_open() && flock(home.descriptor(), LOCK_EX | LOCK_NB) == 0)
+      clear_home(entry->path(), entry->path() / kAsideName, target);
   }
 }
 
@@ -76,7 +82,8 @@ Staging::Staging(const std::string& target) : target_(resolved_path(target)) {
 void Staging::create_home() {
   const auto signals = hold_off_signals();
   std::string home = target_.parent_path() / (home_prefix(target_) + "XXXXXX");
-  if (mkdtemp(home.data()) == nullptr) throw errno_error("write to", target_.parent_path().string(), status_of_path_failure());
+  if (mkdtemp(home.data()) == nullptr)
+    throw errno_error("write to", target_.parent_path().string(), status_of_path_failure());
   home_ = std::move(home);
   add_unfinished_path(home_);
   aside_ = home_ / kAsideName;

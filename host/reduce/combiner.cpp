@@ -49,7 +49,8 @@ const DenseId* GroupIds::assign(const Block& rows) {
 
 std::size_t GroupIds::memory_bytes() const {
   std::size_t bytes = 0;
-  for (const KeyTables& key : keys_) bytes += key.words.memory_bytes() + key.texts.memory_bytes() + key.pairs.memory_bytes();
+  for (const KeyTables& key : keys_)
+    bytes += key.words.memory_bytes() + key.texts.memory_bytes() + key.pairs.memory_bytes();
   return bytes;
 }
 

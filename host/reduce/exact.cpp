@@ -22,7 +22,9 @@ Exact& Exact::operator+=(const Exact& other) {
 
 Exact operator*(const Exact& a, const Exact& b) { return {a.digits * b.digits, a.exponent + b.exponent}; }
 
-mpz_class big_integer(Int128 value) { return (mpz_class(static_cast<Word>(value >> 64)) << 64) + static_cast<std::uint64_t>(value); }
+mpz_class big_integer(Int128 value) {
+  return (mpz_class(static_cast<Word>(value >> 64)) << 64) + static_cast<std::uint64_t>(value);
+}
 
 double rounded_quotient(const Exact& numerator, const mpz_class& denominator) {
   if (numerator.digits == 0) return 0;
@@ -34,7 +36,8 @@ double rounded_quotient(const Exact& numerator, const mpz_class& denominator) {
   mpz_tdiv_qr(quotient.get_mpz_t(), remainder.get_mpz_t(), quotient.get_mpz_t(), remainder.get_mpz_t());
   const std::uint64_t wide = quotient.get_ui() | (remainder != 0 ? 1 : 0);
   const int exponent = numerator.exponent - shift;
-  const int dropped = std::min(std::max(static_cast<int>(std::bit_width(wide)) - 53, kFloatUnitExponent - exponent), 60);
+  const int dropped =
+      std::min(std::max(static_cast<int>(std::bit_width(wide)) - 53, kFloatUnitExponent - exponent), 60);
   const std::uint64_t below_half = (std::uint64_t{1} << (dropped - 1)) - 1;
   const std::uint64_t kept = (wide + below_half + (wide >> dropped & 1)) >> dropped;
   return std::ldexp(static_cast<double>(kept), exponent + dropped) * sgn(numerator.digits);

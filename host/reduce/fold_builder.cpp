@@ -13,7 +13,8 @@ std::uint32_t index_of(const std::vector<std::uint32_t>& columns, std::uint32_t 
 }  // namespace
 
 FoldBuilder::FoldBuilder(const SortPlan& plan)
-    : schema_(plan.schema), order_in_group_(plan.keys.begin() + static_cast<std::ptrdiff_t>(plan.group_keys), plan.keys.end()) {
+    : schema_(plan.schema),
+      order_in_group_(plan.keys.begin() + static_cast<std::ptrdiff_t>(plan.group_keys), plan.keys.end()) {
   const auto add_key = [&](std::uint32_t source) {
     if (key(source) < fold_.key_sources.size()) return;
     fold_.key_sources.push_back(source);
@@ -40,16 +41,21 @@ LaneSet FoldBuilder::lanes(Term term, std::uint32_t source) {
 }
 
 std::uint32_t FoldBuilder::pick(const std::vector<SortKey>& order, bool last, std::uint32_t source) {
-  auto found = std::ranges::find_if(fold_.picks, [&](const Pick& known) { return known.order == order && known.last == last; });
+  auto found =
+      std::ranges::find_if(fold_.picks, [&](const Pick& known) { return known.order == order && known.last == last; });
   if (found == fold_.picks.end()) {
     found = fold_.picks.insert(found, {order, last, order == order_in_group_, {}, add_column({})});
     for (const SortKey& key : order) found->copies.push_back({key.column, add_column(schema_[key.column])});
   }
   const auto copy = std::ranges::find(found->copies, source, &ColumnCopy::source);
-  return copy != found->copies.end() ? copy->column : found->copies.emplace_back(ColumnCopy{source, add_column(schema_[source])}).column;
+  return copy != found->copies.end()
+             ? copy->column
+             : found->copies.emplace_back(ColumnCopy{source, add_column(schema_[source])}).column;
 }
 
-std::uint32_t FoldBuilder::pick_in_sort_order(std::uint32_t source, bool last) { return pick(order_in_group_, last, source); }
+std::uint32_t FoldBuilder::pick_in_sort_order(std::uint32_t source, bool last) {
+  return pick(order_in_group_, last, source);
+}
 
 std::uint32_t FoldBuilder::pick_extreme(std::uint32_t source, bool highest) {
   return pick({{.column = source, .descending = highest}}, false, source);

@@ -17,7 +17,8 @@ void with_leads(const Pick& pick, const Schema& state_schema, const Block& rows,
   const Column& column = rows.columns[key.column];
   const Word flip = key.descending != pick.last ? -1 : 0;
   const Word* const words = column.words.data();
-  if (column.nulls.empty() && type == Type::kFloat) return use([=](std::size_t row) { return float_key(words[row]) ^ flip; });
+  if (column.nulls.empty() && type == Type::kFloat)
+    return use([=](std::size_t row) { return float_key(words[row]) ^ flip; });
   if (column.nulls.empty() && type != Type::kText) return use([=](std::size_t row) { return words[row] ^ flip; });
   use([&](std::size_t row) {
     if (column.is_null(row)) return key.nulls_first != pick.last ? kLowestWord : kHighestWord;
@@ -28,13 +29,16 @@ void with_leads(const Pick& pick, const Schema& state_schema, const Block& rows,
 
 }  // namespace
 
-GroupStates::GroupStates(const FoldPlan& fold, bool copies_text) : fold_(fold), copies_text_(copies_text), best_leads_(fold.picks.size()) {
+GroupStates::GroupStates(const FoldPlan& fold, bool copies_text)
+    : fold_(fold), copies_text_(copies_text), best_leads_(fold.picks.size()) {
   clear();
 }
 
 std::size_t GroupStates::memory_bytes() const {
-  std::size_t bytes = states_.arena.bytes() + states_.rows * (best_leads_.size() * sizeof(Word) + sizeof(std::uint32_t));
-  for (const Column& column : states_.columns) bytes += column.words.size() * sizeof(Word) + column.texts.size() * sizeof(Text) + column.nulls.size();
+  std::size_t bytes =
+      states_.arena.bytes() + states_.rows * (best_leads_.size() * sizeof(Word) + sizeof(std::uint32_t));
+  for (const Column& column : states_.columns)
+    bytes += column.words.size() * sizeof(Word) + column.texts.size() * sizeof(Text) + column.nulls.size();
   return bytes;
 }
 
@@ -71,10 +75,12 @@ void GroupStates::add_groups(const Block& rows, std::span<const std::uint32_t> f
   if (first_rows.empty()) return;
   states_.rows += first_rows.size();
   grow_lanes();
-  for (std::uint32_t key = 0; key < fold_.key_sources.size(); ++key) append_values(rows.columns[fold_.key_sources[key]], first_rows, key);
+  for (std::uint32_t key = 0; key < fold_.key_sources.size(); ++key)
+    append_values(rows.columns[fold_.key_sources[key]], first_rows, key);
   for (const Pick& pick : fold_.picks) {
     for (const ColumnCopy& copy : pick.copies) append_values(rows.columns[copy.source], first_rows, copy.column);
-    for (const std::uint32_t row : first_rows) states_.columns[pick.position_column].words.push_back(position_of(pick, rows, row));
+    for (const std::uint32_t row : first_rows)
+      states_.columns[pick.position_column].words.push_back(position_of(pick, rows, row));
   }
 }
 
@@ -87,7 +93,8 @@ void GroupStates::add_empty_group() {
 }
 
 void GroupStates::fold_lanes(const Block& rows, const DenseId* ids) {
-  for (const LaneSet& lanes : fold_.lanes) (fold_.merges_states ? fold_states_into_lanes : fold_rows_into_lanes)(lanes, rows, ids, states_);
+  for (const LaneSet& lanes : fold_.lanes)
+    (fold_.merges_states ? fold_states_into_lanes : fold_rows_into_lanes)(lanes, rows, ids, states_);
 }
 
 Word GroupStates::position_of(const Pick& pick, const Block& rows, std::size_t row) const {
@@ -97,8 +104,8 @@ Word GroupStates::position_of(const Pick& pick, const Block& rows, std::size_t r
 bool GroupStates::beats_state(const Pick& pick, const Block& rows, std::size_t row, std::size_t group) const {
   for (std::size_t k = 0; k < pick.order.size(); ++k) {
     const ColumnCopy copy = pick.copies[k];
-    const int order = compare_values(pick.order[k], fold_.state_schema[copy.column].type, rows.columns[copy.source], row,
-                                     states_.columns[copy.column], group);
+    const int order = compare_values(pick.order[k], fold_.state_schema[copy.column].type, rows.columns[copy.source],
+                                     row, states_.columns[copy.column], group);
     if (order != 0) return (order > 0) == pick.last;
   }
   return (position_of(pick, rows, row) >= states_.columns[pick.position_column].words[group]) == pick.last;
@@ -107,7 +114,8 @@ bool GroupStates::beats_state(const Pick& pick, const Block& rows, std::size_t r
 bool GroupStates::beats_row(const Pick& pick, const Block& rows, std::size_t row, std::size_t earlier_row) const {
   for (std::size_t k = 0; k < pick.order.size(); ++k) {
     const Column& column = rows.columns[pick.copies[k].source];
-    const int order = compare_values(pick.order[k], fold_.state_schema[pick.copies[k].column].type, column, row, column, earlier_row);
+    const int order =
+        compare_values(pick.order[k], fold_.state_schema[pick.copies[k].column].type, column, row, column, earlier_row);
     if (order != 0) return (order > 0) == pick.last;
   }
   return (position_of(pick, rows, row) >= position_of(pick, rows, earlier_row)) == pick.last;
@@ -132,17 +140,20 @@ void GroupStates::fold_pick(std::size_t index, const Block& rows, const DenseId*
   const Pick& pick = fold_.picks[index];
   best_leads_[index].resize(states_.rows, kHighestWord);
   candidates_.resize(states_.rows, kNoRow);
-  with_leads(pick, fold_.state_schema, rows, [&, best_leads = best_leads_[index].data(), count = rows.rows](auto lead_of) {
-    for (std::uint32_t row = 0; row < count; ++row) {
-      const DenseId group = ids[row];
-      const Word lead = lead_of(row);
-      if (lead > best_leads[group]) [[likely]] continue;
-      std::uint32_t& candidate = candidates_[group];
-      if (candidate == kNoRow) groups_with_candidates_.push_back(group);
-      if (candidate == kNoRow || lead < best_leads[group] || beats_row(pick, rows, row, candidate)) candidate = row;
-      best_leads[group] = lead;
-    }
-  });
+  with_leads(pick, fold_.state_schema, rows,
+             [&, best_leads = best_leads_[index].data(), count = rows.rows](auto lead_of) {
+               for (std::uint32_t row = 0; row < count; ++row) {
+                 const DenseId group = ids[row];
+                 const Word lead = lead_of(row);
+                 if (lead > best_leads[group]) [[likely]]
+                   continue;
+                 std::uint32_t& candidate = candidates_[group];
+                 if (candidate == kNoRow) groups_with_candidates_.push_back(group);
+                 if (candidate == kNoRow || lead < best_leads[group] || beats_row(pick, rows, row, candidate))
+                   candidate = row;
+                 best_leads[group] = lead;
+               }
+             });
   for (const DenseId group : groups_with_candidates_) {
     const std::uint32_t row = std::exchange(candidates_[group], kNoRow);
     if (beats_state(pick, rows, row, group)) copy_pick(pick, rows, row, group);

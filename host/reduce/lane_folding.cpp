@@ -32,9 +32,11 @@ void fold_term(const Column& source, const DenseId* ids, Word* lane) {
   const Word* const words = source.words.data();
   const std::uint8_t* const nulls = source.nulls.data();
   if (source.nulls.empty()) {
-    return fold_values<kTerm>(source.size(), ids, lane, [=](std::size_t row) { return lane_value(kTerm, 0, words[row], false); });
+    return fold_values<kTerm>(source.size(), ids, lane,
+                              [=](std::size_t row) { return lane_value(kTerm, 0, words[row], false); });
   }
-  fold_values<kTerm>(source.size(), ids, lane, [=](std::size_t row) { return lane_value(kTerm, 0, words[row], nulls[row] != 0); });
+  fold_values<kTerm>(source.size(), ids, lane,
+                     [=](std::size_t row) { return lane_value(kTerm, 0, words[row], nulls[row] != 0); });
 }
 
 template <Term kTerm>
@@ -43,7 +45,8 @@ void fold_digits(const LaneSet& lanes, const Column& source, const DenseId* ids,
     const Addend addend = addend_of(kTerm, source.words[row]);
     if (addend.magnitude == 0 || source.is_null(row)) continue;
     const std::size_t first_column = lanes.first_column + first_lane_of(addend);
-    for (int index = 0; index < most_digits(kTerm); ++index) lane_of(states, first_column + index)[ids[row]] += digit_of(addend, index);
+    for (int index = 0; index < most_digits(kTerm); ++index)
+      lane_of(states, first_column + index)[ids[row]] += digit_of(addend, index);
   }
 }
 
@@ -60,18 +63,22 @@ void fold_rows_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId
   switch (lanes.term) {
     case Term::kRows: return fold_values<Term::kRows>(rows.rows, ids, lane(), [](std::size_t) { return 1; });
     case Term::kNulls:
-      if (!source.nulls.empty()) fold_values<Term::kNulls>(rows.rows, ids, lane(), [&](std::size_t row) { return source.nulls[row]; });
+      if (!source.nulls.empty())
+        fold_values<Term::kNulls>(rows.rows, ids, lane(), [&](std::size_t row) { return source.nulls[row]; });
       return;
     case Term::kMin: return fold_term<Term::kMin>(source, ids, lane());
     case Term::kMax: return fold_term<Term::kMax>(source, ids, lane());
     case Term::kAboveFinite:
     case Term::kBelowFinite:
-      if (const WordRange range = word_range(source.words); range.min > ~kInfinityWord && range.max < kInfinityWord) return;
+      if (const WordRange range = word_range(source.words); range.min > ~kInfinityWord && range.max < kInfinityWord)
+        return;
       return lanes.term == Term::kAboveFinite ? fold_term<Term::kAboveFinite>(source, ids, lane())
                                               : fold_term<Term::kBelowFinite>(source, ids, lane());
     case Term::kIntSum:
-      if (!source.nulls.empty() || !is_one_digit(source.words)) return fold_digits<Term::kIntSum>(lanes, source, ids, states);
-      return fold_values<Term::kIntSum>(rows.rows, ids, lane(), [words = source.words.data()](std::size_t row) { return words[row]; });
+      if (!source.nulls.empty() || !is_one_digit(source.words))
+        return fold_digits<Term::kIntSum>(lanes, source, ids, states);
+      return fold_values<Term::kIntSum>(rows.rows, ids, lane(),
+                                        [words = source.words.data()](std::size_t row) { return words[row]; });
     case Term::kIntSquares: return fold_digits<Term::kIntSquares>(lanes, source, ids, states);
     case Term::kFloatSum: return fold_digits<Term::kFloatSum>(lanes, source, ids, states);
     case Term::kFloatSquares: return fold_digits<Term::kFloatSquares>(lanes, source, ids, states);
@@ -83,7 +90,8 @@ void fold_states_into_lanes(const LaneSet& lanes, const Block& rows, const Dense
     const Vector<Word>& source = rows.columns[column].words;
     if (source.empty()) continue;
     Word* const lane = lane_of(states, column);
-    for (std::size_t row = 0; row < rows.rows; ++row) lane[ids[row]] = fold_lane(lanes.term, lane[ids[row]], source[row]);
+    for (std::size_t row = 0; row < rows.rows; ++row)
+      lane[ids[row]] = fold_lane(lanes.term, lane[ids[row]], source[row]);
   }
 }
 

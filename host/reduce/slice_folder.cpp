@@ -36,7 +36,8 @@ SliceFolder::SliceFolder(const FoldPlan& fold, const Schema& schema, Word positi
 void SliceFolder::gather(const Slice& slice, std::span<const std::uint32_t> columns, std::span<const RowPlace> places) {
   rows_.reset(schema_.size());
   rows_.rows = places.size();
-  for (const std::uint32_t column : columns) slice.sorted.batch.gather(column, schema_[column], places, rows_.columns[column]);
+  for (const std::uint32_t column : columns)
+    slice.sorted.batch.gather(column, schema_[column], places, rows_.columns[column]);
 }
 
 void SliceFolder::start_groups(const Slice& slice) {

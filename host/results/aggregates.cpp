@@ -58,7 +58,9 @@ ResultColumn picked(const Call& call, FoldBuilder& fold) {
 }
 
 ResultColumn count(const Call& call, FoldBuilder& fold) {
-  return {[count = ValueCount(call, fold)](const Block& states, std::size_t group, Cells& out) { out.put_count(count(states, group)); }};
+  return {[count = ValueCount(call, fold)](const Block& states, std::size_t group, Cells& out) {
+    out.put_count(count(states, group));
+  }};
 }
 
 template <Term kTerm>
@@ -75,12 +77,14 @@ ResultColumn extreme(const Call& call, FoldBuilder& fold) {
 ResultColumn sum(const Call& call, FoldBuilder& fold) {
   return {[sum = Sum(call, fold), scale = call.type.scale](const Block& states, std::size_t group, Cells& out) {
     if (sum.count(states, group) == 0) return out.put_null();
-    sum.is_float ? out.put_float(sum.divided_by(1, states, group)) : out.put_wide(int_sum(states, sum.digits, group), scale);
+    sum.is_float ? out.put_float(sum.divided_by(1, states, group))
+                 : out.put_wide(int_sum(states, sum.digits, group), scale);
   }};
 }
 
 ResultColumn mean(const Call& call, FoldBuilder& fold) {
-  return {[sum = Sum(call, fold), unit = power_of_ten(call.type.scale)](const Block& states, std::size_t group, Cells& out) {
+  return {[sum = Sum(call, fold), unit = power_of_ten(call.type.scale)](const Block& states, std::size_t group,
+                                                                        Cells& out) {
     const Word count = sum.count(states, group);
     count == 0 ? out.put_null() : out.put_float(sum.divided_by(Int128{count} * unit, states, group));
   }};
@@ -114,9 +118,13 @@ ResultColumn quantile(const Call& call, FoldBuilder& /*fold*/) {
   return {.make_reader = quantile_reader(call.type, *share, power_of_ten(places))};
 }
 
-ResultColumn count_distinct(const Call& call, FoldBuilder& /*fold*/) { return {.make_reader = distinct_counter(call.type)}; }
+ResultColumn count_distinct(const Call& call, FoldBuilder& /*fold*/) {
+  return {.make_reader = distinct_counter(call.type)};
+}
 
-ResultColumn collect(const Call& call, FoldBuilder& /*fold*/) { return {.make_reader = collector(call.type, call.parameter.value_or(";"))}; }
+ResultColumn collect(const Call& call, FoldBuilder& /*fold*/) {
+  return {.make_reader = collector(call.type, call.parameter.value_or(";"))};
+}
 
 using enum Need;
 using enum ColumnUse;

@@ -31,7 +31,9 @@ class Quantile final : public GroupReader {
       : type_(type), numerator_(numerator), denominator_(denominator), values_(type, workspace) {}
 
  private:
-  void add(const Column& values, std::size_t begin, std::size_t end, const ValueFormat& /*format*/) override { values_.add(values, begin, end); }
+  void add(const Column& values, std::size_t begin, std::size_t end, const ValueFormat& /*format*/) override {
+    values_.add(values, begin, end);
+  }
 
   void finish(Cells& out) override {
     if (values_.count() == 0) return out.put_null();
@@ -43,10 +45,12 @@ class Quantile final : public GroupReader {
   [[nodiscard]] double interpolate(Word low, Word high, Word high_share) const {
     const Word low_share = denominator_ - high_share;
     if (type_.type != Type::kFloat) {
-      return rounded_quotient(Int128{low} * low_share + Int128{high} * high_share, Int128{denominator_} * power_of_ten(type_.scale));
+      return rounded_quotient(Int128{low} * low_share + Int128{high} * high_share,
+                              Int128{denominator_} * power_of_ten(type_.scale));
     }
     if (high_share == 0 || low == high) return float_of_word(low);
-    if (!std::isfinite(float_of_word(low)) || !std::isfinite(float_of_word(high))) return float_of_word(low) + float_of_word(high);
+    if (!std::isfinite(float_of_word(low)) || !std::isfinite(float_of_word(high)))
+      return float_of_word(low) + float_of_word(high);
     Exact weighted = Exact::of_float(low) * Exact{low_share};
     weighted += Exact::of_float(high) * Exact{high_share};
     return rounded_quotient(weighted, denominator_);
@@ -63,7 +67,9 @@ class DistinctCounter final : public GroupReader {
   DistinctCounter(ColumnType type, const Workspace& workspace) : values_(type, workspace) {}
 
  private:
-  void add(const Column& values, std::size_t begin, std::size_t end, const ValueFormat& /*format*/) override { values_.add(values, begin, end); }
+  void add(const Column& values, std::size_t begin, std::size_t end, const ValueFormat& /*format*/) override {
+    values_.add(values, begin, end);
+  }
   void finish(Cells& out) override { out.put_count(values_.take_distinct_count()); }
 
   GroupValues values_;
@@ -82,8 +88,9 @@ class Collector final : public GroupReader {
     for (std::size_t row = begin; row < end; ++row) {
       if (values.is_null(row)) continue;
       if (std::exchange(has_values_, true)) text_.append(separator_);
-      text_.append(is_text(type_) ? view_of(values.texts[row])
-                                  : std::string_view(buffer.data(), format_word(buffer.data(), type_, values.words[row], format)));
+      text_.append(is_text(type_)
+                       ? view_of(values.texts[row])
+                       : std::string_view(buffer.data(), format_word(buffer.data(), type_, values.words[row], format)));
     }
   }
 
@@ -103,7 +110,8 @@ class Collector final : public GroupReader {
 }  // namespace
 
 ReaderMaker quantile_reader(ColumnType type, Word numerator, Word denominator) {
-  return [=](const Workspace& workspace) { return std::make_unique<Quantile>(type, numerator, denominator, workspace); };
+  return
+      [=](const Workspace& workspace) { return std::make_unique<Quantile>(type, numerator, denominator, workspace); };
 }
 
 ReaderMaker distinct_counter(ColumnType type) {
@@ -111,7 +119,9 @@ ReaderMaker distinct_counter(ColumnType type) {
 }
 
 ReaderMaker collector(ColumnType type, std::string separator) {
-  return [type, separator = std::move(separator)](const Workspace& workspace) { return std::make_unique<Collector>(type, separator, workspace); };
+  return [type, separator = std::move(separator)](const Workspace& workspace) {
+    return std::make_unique<Collector>(type, separator, workspace);
+  };
 }
 
 }  // namespace keyfold

@@ -45,7 +45,8 @@ void GroupValues::add(const Column& values, std::size_t begin, std::size_t end) 
       held.words.push_back(without_negative_zero(type.type, values.words[row]));
     }
   }
-  if (held.size() * sizeof(Text) + held_.arena.bytes() > std::clamp<std::size_t>(workspace_.memory_bytes / 8, 64 << 10, kMostHeldBytes)) {
+  if (held.size() * sizeof(Text) + held_.arena.bytes() >
+      std::clamp<std::size_t>(workspace_.memory_bytes / 8, 64 << 10, kMostHeldBytes)) {
     move_to_sorter();
   }
 }
@@ -61,7 +62,9 @@ void GroupValues::move_to_sorter() {
   }
   if (const std::size_t rows = held_.columns[0].size(); rows > 0) {
     // From the heap, since threads' groups do not die together.
-    const auto allocate = [](std::size_t bytes) { return Buffer(new char[bytes + kPaddingBytes], std::default_delete<char[]>()); };
+    const auto allocate = [](std::size_t bytes) {
+      return Buffer(new char[bytes + kPaddingBytes], std::default_delete<char[]>());
+    };
     Chunk chunk = freezer_.freeze(held_, plan_.schema, 0, rows, {}, allocate);
     sorter_->backend().prepare(chunk);
     sorter_->append(std::move(chunk));
@@ -113,7 +116,8 @@ std::uint64_t GroupValues::take_distinct_count() {
   if (sorter_) {
     take_sorted([&](const Slice& slice) { distinct += slice.group_starts.size(); });
   } else {
-    distinct = count_distinct(held_.columns[0].words, std::identity()) + count_distinct(held_.columns[0].texts, view_of);
+    distinct =
+        count_distinct(held_.columns[0].words, std::identity()) + count_distinct(held_.columns[0].texts, view_of);
   }
   clear();
   return distinct;

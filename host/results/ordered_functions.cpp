@@ -32,7 +32,7 @@ class RowReader final : public SliceReader {
 };
 
 template <class Rule>
-ResultColumn by_row(Rule rule) {
+ResultColumn by_row(const Rule& rule) {
   return {.make_reader = [rule](const Workspace&) { return std::make_unique<RowReader<Rule>>(rule); }};
 }
 
@@ -52,7 +52,8 @@ struct Lag {
   std::deque<Value> recent;
 
   void put(const Column& values, std::size_t row, Cells& out) {
-    recent.push_back({values.is_null(row), is_text(type) ? 0 : values.words[row], std::string(is_text(type) ? view_of(values.texts[row]) : "")});
+    recent.push_back({values.is_null(row), is_text(type) ? 0 : values.words[row],
+                      std::string(is_text(type) ? view_of(values.texts[row]) : "")});
     if (recent.size() <= distance) return out.put_null();
     const Value& earlier = recent.front();
     if (earlier.null) {
@@ -120,7 +121,8 @@ class Rank final : public SliceReader {
 
   void read(const Slice& slice, const Column& /*values*/, Cells& out) override {
     rows_.reset(keys_.size());
-    for (std::size_t k = 0; k < keys_.size(); ++k) slice.sorted.batch.gather(keys_[k].column, type_of(k), slice.places, rows_.columns[k]);
+    for (std::size_t k = 0; k < keys_.size(); ++k)
+      slice.sorted.batch.gather(keys_[k].column, type_of(k), slice.places, rows_.columns[k]);
     slice.for_each_group([&](std::size_t begin, std::size_t end, bool starts, bool) {
       if (starts) row_number_ = 0;
       for (std::size_t row = begin; row < end; ++row) {
@@ -137,7 +139,9 @@ class Rank final : public SliceReader {
   [[nodiscard]] bool ties_with_previous(std::size_t row) const {
     const Block& before = row > 0 ? rows_ : last_row_;
     for (std::size_t k = 0; k < keys_.size(); ++k) {
-      if (compare_values(keys_[k], type_of(k).type, rows_.columns[k], row, before.columns[k], row > 0 ? row - 1 : 0) != 0) return false;
+      if (compare_values(keys_[k], type_of(k).type, rows_.columns[k], row, before.columns[k], row > 0 ? row - 1 : 0) !=
+          0)
+        return false;
     }
     return true;
   }
@@ -159,7 +163,8 @@ ResultColumn rank(const Call& /*call*/, FoldBuilder& /*fold*/) {
 ResultColumn lag(const Call& call, FoldBuilder& /*fold*/) {
   const std::string text = call.parameter.value_or("1");
   const Word distance = number_shape(text, '.').value_or(NumberShape{}).scaled(0).value_or(0);
-  if (distance < 1 || distance > kLongestLag) throw job_error("--select {}: the distance is a whole number from 1 to {}", call.text, kLongestLag);
+  if (distance < 1 || distance > kLongestLag)
+    throw job_error("--select {}: the distance is a whole number from 1 to {}", call.text, kLongestLag);
   return by_row(Lag{call.type, static_cast<std::size_t>(distance)});
 }
 
@@ -179,10 +184,13 @@ ResultColumn session(const Call& call, FoldBuilder& /*fold*/) {
   const std::optional<Word> digits = shape ? shape->scaled(places) : std::nullopt;
   if (!shape || shape->negative || has_unit != is_time(call.type) || (!digits && !is_float)) {
     throw job_error("--select {}: for {}", call.text,
-                    is_time(call.type) ? "dates and timestamps the gap is like 30s, 30m, 2h or 1d" : "numbers the gap is a plain number from 0 up, without a unit");
+                    is_time(call.type) ? "dates and timestamps the gap is like 30s, 30m, 2h or 1d"
+                                       : "numbers the gap is a plain number from 0 up, without a unit");
   }
-  const Int128 scaled = Int128{digits.value_or(0)} * (has_unit ? kUnitMicros[unit] : power_of_ten(call.type.scale)) / power_of_ten(places);
-  return by_row(Session{is_float, parse_float(text, '.'), call.type.type == Type::kDate ? scaled / kMicrosPerDay : scaled});
+  const Int128 scaled = Int128{digits.value_or(0)} * (has_unit ? kUnitMicros[unit] : power_of_ten(call.type.scale)) /
+                        power_of_ten(places);
+  return by_row(
+      Session{is_float, parse_float(text, '.'), call.type.type == Type::kDate ? scaled / kMicrosPerDay : scaled});
 }
 
 using enum Need;

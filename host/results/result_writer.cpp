@@ -24,7 +24,8 @@ class ResultSink final : public SegmentSink {
     // The stream's own fold says whether its rows are states already.
     if (plan.fold) folder_.emplace(rows.fold ? *rows.fold : *plan.fold, rows.schema, 0);
     if (plan.rewrite) rewriter_.emplace(*plan.rewrite, plan.format);
-    for (const ResultColumn& column : plan.columns) readers_.push_back(column.make_reader ? column.make_reader(workspace_) : nullptr);
+    for (const ResultColumn& column : plan.columns)
+      readers_.push_back(column.make_reader ? column.make_reader(workspace_) : nullptr);
   }
 
   void begin(std::uint64_t segment) override { writer_.begin(segment); }
@@ -38,7 +39,8 @@ class ResultSink final : public SegmentSink {
       const std::optional<std::uint32_t> source = plan_.columns[c].column;
       const ColumnType type = source ? workspace_.plan.schema[*source] : ColumnType{};
       if (source) slice.sorted.batch.gather(*source, type, slice.places, values_);
-      readers_[c] ? readers_[c]->read(slice, values_, cells_[c]) : cells_[c].put_column(type, values_, slice.places.size());
+      readers_[c] ? readers_[c]->read(slice, values_, cells_[c])
+                  : cells_[c].put_column(type, values_, slice.places.size());
     }
     if (!folder_) return write_cells();
     folder_->fold(slice, [&](const Block& states, std::size_t groups) { write_groups(states, groups); });
@@ -137,10 +139,13 @@ class ResultSink final : public SegmentSink {
 
 }  // namespace
 
-std::uint64_t write_results(const ResultPlan& plan, SortedStream& stream, const WriteOptions& options, Destination& destination) {
+std::uint64_t write_results(const ResultPlan& plan, SortedStream& stream, const WriteOptions& options,
+                            Destination& destination) {
   OrderedOutput output{destination, options.runs.buffer_bytes, options.codec};
   std::atomic<std::uint64_t> rows_written = 0;
-  const auto make_sink = [&] { return std::make_unique<ResultSink>(plan, stream.plan(), options, output, rows_written); };
+  const auto make_sink = [&] {
+    return std::make_unique<ResultSink>(plan, stream.plan(), options, output, rows_written);
+  };
   const StreamView view{plan.fold || plan.top > 0 || count_readers(plan) > 0, plan.top, options.range, options.parts};
   drain(stream, view, options.runs.threads, output.turnstile, make_sink);
   if (rows_written == 0 && plan.fold && plan.has_sole_group && options.parts.contains(0)) {

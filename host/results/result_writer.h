@@ -30,6 +30,7 @@ struct WriteOptions {
 };
 
 // Returns how many rows it wrote.
-std::uint64_t write_results(const ResultPlan& plan, SortedStream& stream, const WriteOptions& options, Destination& destination);
+std::uint64_t write_results(const ResultPlan& plan, SortedStream& stream, const WriteOptions& options,
+                            Destination& destination);
 
 }  // namespace keyfold

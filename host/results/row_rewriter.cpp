@@ -28,7 +28,8 @@ void RowRewriter::write(std::span<const Text> rows, Bytes& out) {
     if (!rule_.byte_ranges.empty()) {
       const std::string_view line = view_of(table_.row_text(row));
       fields_.clear();
-      for (const FieldSource& range : rule_.byte_ranges) fields_.push_back(text_of(line.substr(std::min(range.index, line.size()), range.end - range.index)));
+      for (const FieldSource& range : rule_.byte_ranges)
+        fields_.push_back(text_of(line.substr(std::min(range.index, line.size()), range.end - range.index)));
     }
     const std::size_t row_start = out.size();
     for (std::size_t i = 0; i < fields_.size(); ++i) {
@@ -36,7 +37,8 @@ void RowRewriter::write(std::span<const Text> rows, Bytes& out) {
       if (i > 0) *out.extend(1) = cells_.format().delimiter;
       out.append(view_of(cells_.texts().back()));
     }
-    if (const std::optional<char> quote = cells_.format().quote; quote && out.size() == row_start) out.append(std::string(2, *quote));
+    if (const std::optional<char> quote = cells_.format().quote; quote && out.size() == row_start)
+      out.append(std::string(2, *quote));
     out.append("\n");
   }
 }

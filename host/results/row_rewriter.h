@@ -11,7 +11,7 @@ namespace keyfold {
 struct RewriteRule {
   Dialect dialect;
   ValueSyntax syntax;
-  std::vector<FieldSource> byte_ranges;             // The fields of fixed-width rows.
+  std::vector<FieldSource> byte_ranges;           // The fields of fixed-width rows.
   std::map<std::size_t, ColumnType> known_types;  // By field.
   bool reformats_floats = false;
 };

@@ -33,7 +33,9 @@ class BatchStream final : public SortedStream {
 
   void cancel() override { next_segment_ = segments_; }
   [[nodiscard]] std::uint64_t segments() const override { return segments_; }
-  [[nodiscard]] double share_read() const override { return static_cast<double>(next_segment_) / static_cast<double>(segments_ + 1); }
+  [[nodiscard]] double share_read() const override {
+    return static_cast<double>(next_segment_) / static_cast<double>(segments_ + 1);
+  }
 
   [[nodiscard]] std::uint64_t weight() const override {
     if (!weight_column(plan())) return sorted_.batch.rows();
@@ -42,7 +44,8 @@ class BatchStream final : public SortedStream {
     return total;
   }
 
-  [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks, std::size_t key_count) const override {
+  [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks,
+                                                 std::size_t key_count) const override {
     std::vector<std::string> keys;
     find_keys_at(plan(), sorted_, 0, ranks, key_count, keys);
     return keys;

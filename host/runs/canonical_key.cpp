@@ -30,13 +30,16 @@ std::string canonical_key(const SortPlan& plan, std::size_t key_count, std::uint
     if (type == Type::kText) {
       append_text(key, text_at(column, row));
     } else {
-      append_big_endian(key, static_cast<std::uint64_t>(key_of(type, word_at(column, row)) ^ kLowestWord), sizeof(Word));
+      append_big_endian(key, static_cast<std::uint64_t>(key_of(type, word_at(column, row)) ^ kLowestWord),
+                        sizeof(Word));
     }
     for (std::size_t i = start; sort_key.descending && i < key.size(); ++i) key[i] = static_cast<char>(~key[i]);
   }
   return key;
 }
 
-std::uint32_t partition_of_key(std::string_view key) { return __builtin_bswap32(load_unaligned<std::uint32_t>(key.data())); }
+std::uint32_t partition_of_key(std::string_view key) {
+  return __builtin_bswap32(load_unaligned<std::uint32_t>(key.data()));
+}
 
 }  // namespace keyfold

@@ -50,7 +50,9 @@ class MergePlanner {
 
   void queue_block(std::size_t run, std::uint64_t offset);
   [[nodiscard]] auto heap_order() const {
-    return [this](std::size_t a, std::size_t b) { return std::tie(cursors_[a].waiting.key, a) > std::tie(cursors_[b].waiting.key, b); };
+    return [this](std::size_t a, std::size_t b) {
+      return std::tie(cursors_[a].waiting.key, a) > std::tie(cursors_[b].waiting.key, b);
+    };
   }
 
   const std::vector<Run>& runs_;

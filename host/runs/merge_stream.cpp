@@ -61,13 +61,17 @@ class PieceLoader {
     }));
   }
 
-  void add_chunks(const MergePiece& piece, const MergePiece::Stretch& stretch, std::string_view bytes, std::vector<Chunk>& chunks) {
+  void add_chunks(const MergePiece& piece, const MergePiece::Stretch& stretch, std::string_view bytes,
+                  std::vector<Chunk>& chunks) {
     const std::optional<std::uint32_t> weights = weight_column(plan_);
     for (bool first = true; !bytes.empty(); first = false) {
       const Chunk chunk = take_block(plan_, runs_[stretch.run], stretch.end - bytes.size(), bytes);
-      const std::uint32_t begin = first && stretch.starts_early && piece.lower ? rows_before(*piece.lower, stretch.run, chunk) : 0;
-      const std::uint32_t end = bytes.empty() && piece.upper ? rows_before(*piece.upper, stretch.run, chunk) : chunk.rows;
-      for (std::uint32_t row = 0; row < begin; ++row) first_rank_ += weights ? word_at(chunk.columns[*weights], row) : 1;
+      const std::uint32_t begin =
+          first && stretch.starts_early && piece.lower ? rows_before(*piece.lower, stretch.run, chunk) : 0;
+      const std::uint32_t end =
+          bytes.empty() && piece.upper ? rows_before(*piece.upper, stretch.run, chunk) : chunk.rows;
+      for (std::uint32_t row = 0; row < begin; ++row)
+        first_rank_ += weights ? word_at(chunk.columns[*weights], row) : 1;
       if (begin < end) chunks.push_back(chunk.slice(begin, end));
     }
   }
@@ -82,7 +86,10 @@ class PieceLoader {
 class MergeStream final : public SortedStream {
  public:
   MergeStream(SortPlan plan, std::vector<Run> runs, const RunOptions& options)
-      : SortedStream(std::move(plan)), runs_(std::move(runs)), piece_bytes_(piece_bytes_for(runs_, options)), planner_(runs_, piece_bytes_) {}
+      : SortedStream(std::move(plan)),
+        runs_(std::move(runs)),
+        piece_bytes_(piece_bytes_for(runs_, options)),
+        planner_(runs_, piece_bytes_) {}
 
   void read(Slicer& slicer) override {
     PieceLoader loader(plan(), runs_);
@@ -106,7 +113,8 @@ class MergeStream final : public SortedStream {
   }
 
   // The headers' weights tell which few pieces can hold a rank, and only those are loaded.
-  [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks, std::size_t key_count) const override {
+  [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks,
+                                                 std::size_t key_count) const override {
     std::vector<std::string> keys;
     MergePlanner planner(runs_, piece_bytes_);
     PieceLoader loader(plan(), runs_);

@@ -61,33 +61,42 @@ void Run::read(char* data, std::size_t size, std::uint64_t offset) const {
   File::open(path, O_RDONLY).read_exactly_at(data, size, offset);
 }
 
-Error Run::damaged(std::uint64_t offset) const { return machine_error("the sorted run in {} is damaged near byte {}", file ? file->name() : path, offset); }
+Error Run::damaged(std::uint64_t offset) const {
+  return machine_error("the sorted run in {} is damaged near byte {}", file ? file->name() : path, offset);
+}
 
 BlockHeader append_block(const SortPlan& plan, std::uint32_t partition, const Block& rows, std::size_t begin,
                          std::size_t end, std::uint64_t weight, Freezer& freezer, Bytes& out) {
   // The payload is the columns' data, then their descriptions. The key must precede it, so it comes from a chunk of
   // the first row alone.
   Bytes first_row;
-  const auto into = [](Bytes& bytes) { return [&bytes](std::size_t size) { return Buffer(Buffer(), bytes.extend(size)); }; };
+  const auto into = [](Bytes& bytes) {
+    return [&bytes](std::size_t size) { return Buffer(Buffer(), bytes.extend(size)); };
+  };
   const Chunk head = freezer.freeze(rows, plan.schema, begin, begin + 1, {}, into(first_row));
   std::string key = canonical_key(plan, plan.keys.size(), partition, head, 0);
-  BlockHeader header{.weight = weight,
-                     .rows = static_cast<std::uint32_t>(end - begin),
-                     .key_bytes = static_cast<std::uint32_t>(key.size()),
-                     .group_key_bytes = static_cast<std::uint32_t>(canonical_key(plan, plan.group_keys, partition, head, 0).size())};
+  BlockHeader header{
+      .weight = weight,
+      .rows = static_cast<std::uint32_t>(end - begin),
+      .key_bytes = static_cast<std::uint32_t>(key.size()),
+      .group_key_bytes = static_cast<std::uint32_t>(canonical_key(plan, plan.group_keys, partition, head, 0).size())};
   const std::size_t start = out.size();
   out.extend(sizeof header);
   key.resize(round_up(key.size(), 8));
   out.append(key);
 
   const Chunk chunk = freezer.freeze(rows, plan.schema, begin, end, {}, into(out));
-  const auto offset_of = [&](const void* data) { return data == nullptr ? kAbsent : static_cast<std::uint64_t>(static_cast<const char*>(data) - chunk.owners[0].get()); };
+  const auto offset_of = [&](const void* data) {
+    return data == nullptr ? kAbsent
+                           : static_cast<std::uint64_t>(static_cast<const char*>(data) - chunk.owners[0].get());
+  };
   std::string descriptions;
   for (std::uint32_t index = 0; index < chunk.columns.size(); ++index) {
     const ColumnView& view = chunk.columns[index];
     if (view.min == 0 && view.max == 0 && view.nulls == nullptr) continue;
-    descriptions += bytes_of(StoredColumn{view.min, view.max, offset_of(view.offsets), offset_of(view.nulls), offset_of(view.bytes),
-                                          view.byte_count, index, view.float_divisor, view.width, view.length_bits});
+    descriptions +=
+        bytes_of(StoredColumn{view.min, view.max, offset_of(view.offsets), offset_of(view.nulls), offset_of(view.bytes),
+                              view.byte_count, index, view.float_divisor, view.width, view.length_bits});
     ++header.columns;
   }
   out.append(descriptions);
@@ -118,21 +127,29 @@ BlockInfo read_block_info(const Run& run, std::uint64_t offset) {
 
 Chunk take_block(const SortPlan& plan, const Run& run, std::uint64_t offset, std::string_view& bytes) {
   const auto header = load_unaligned<BlockHeader>(bytes.data());
-  if (header.payload_offset() > bytes.size() || header_checksum(bytes, header) != header.checksum) throw run.damaged(offset);
+  if (header.payload_offset() > bytes.size() || header_checksum(bytes, header) != header.checksum)
+    throw run.damaged(offset);
   const std::string_view payload = bytes.substr(header.payload_offset(), header.payload_bytes);
   if (checksum(payload) != header.payload_checksum) throw run.damaged(offset);
 
   Chunk chunk{.rows = header.rows};
   // A column that is left out is zeros, which suit any float scale, or empty text.
   chunk.columns.resize(plan.schema.size(), {.bytes = payload.data()});
-  for (std::size_t i = 0; i < plan.schema.size(); ++i) chunk.columns[i].float_divisor = plan.schema[i].type == Type::kFloat ? 1 : 0;
+  for (std::size_t i = 0; i < plan.schema.size(); ++i)
+    chunk.columns[i].float_divisor = plan.schema[i].type == Type::kFloat ? 1 : 0;
   const auto at = [&](std::uint64_t place) { return place == kAbsent ? nullptr : payload.data() + place; };
   for (std::size_t i = 1; i <= header.columns; ++i) {
     const auto stored = load_unaligned<StoredColumn>(payload.data() + payload.size() - i * sizeof(StoredColumn));
     if (stored.index >= plan.schema.size()) throw run.damaged(offset);
-    chunk.columns[stored.index] = {at(stored.offsets), reinterpret_cast<const std::uint8_t*>(at(stored.nulls)), at(stored.bytes),
-                                   stored.byte_count, stored.min, stored.max, stored.float_divisor,
-                                   static_cast<std::uint8_t>(stored.width), static_cast<std::uint8_t>(stored.length_bits)};
+    chunk.columns[stored.index] = {at(stored.offsets),
+                                   reinterpret_cast<const std::uint8_t*>(at(stored.nulls)),
+                                   at(stored.bytes),
+                                   stored.byte_count,
+                                   stored.min,
+                                   stored.max,
+                                   stored.float_divisor,
+                                   static_cast<std::uint8_t>(stored.width),
+                                   static_cast<std::uint8_t>(stored.length_bits)};
   }
   const Word partition = partition_of_key(bytes.substr(sizeof header));
   chunk.columns.push_back({.min = partition, .max = partition});
@@ -140,7 +157,9 @@ Chunk take_block(const SortPlan& plan, const Run& run, std::uint64_t offset, std
   return chunk;
 }
 
-std::string run_file_header(std::uint64_t plan_id) { return std::string(bytes_of(FileHeader{kMagic, kVersion, plan_id})); }
+std::string run_file_header(std::uint64_t plan_id) {
+  return std::string(bytes_of(FileHeader{kMagic, kVersion, plan_id}));
+}
 
 std::string run_file_footer(const Run& run, std::span<const std::uint64_t> block_offsets) {
   std::string footer;
@@ -158,7 +177,9 @@ Run open_published_run(const std::string& path, std::uint64_t plan_id, PartRange
   if (size < sizeof header + sizeof footer) throw run.damaged(size);
   run.read(reinterpret_cast<char*>(&header), sizeof header, 0);
   if (header.magic != kMagic) throw run.damaged(0);
-  if (header.version != kVersion) throw machine_error("{} is damaged, or is a run of format {}, which this keyfold cannot read", path, header.version);
+  if (header.version != kVersion)
+    throw machine_error("{} is damaged, or is a run of format {}, which this keyfold cannot read", path,
+                        header.version);
   if (header.plan_id != plan_id) throw machine_error("{} is damaged, or is a run of another plan", path);
   run.read(reinterpret_cast<char*>(&footer), sizeof footer, size - sizeof footer);
   if (footer.blocks > (size - sizeof header - sizeof footer) / sizeof(BlockHeader)) throw run.damaged(size);
@@ -173,7 +194,8 @@ Run open_published_run(const std::string& path, std::uint64_t plan_id, PartRange
     return block < footer.blocks ? load_unaligned<std::uint64_t>(&index[block * sizeof(std::uint64_t)]) : run.end;
   };
   const auto blocks_before = [&](std::uint32_t part) {
-    return bisect(0, footer.blocks, [&](std::size_t block) { return part_of_key(read_block_info(run, offset_of(block)).key) < part; });
+    return bisect(0, footer.blocks,
+                  [&](std::size_t block) { return part_of_key(read_block_info(run, offset_of(block)).key) < part; });
   };
   // A range part may start inside the block before its first own one.
   const std::uint64_t begin = offset_of(std::max<std::size_t>(blocks_before(parts.begin), 1) - 1);

@@ -37,7 +37,9 @@ struct BlockHeader {
   [[nodiscard]] std::uint64_t payload_offset() const { return sizeof(BlockHeader) + round_up(key_bytes, 8); }
   [[nodiscard]] std::uint64_t bytes() const { return payload_offset() + payload_bytes; }
   // The memory it takes to merge the block.
-  [[nodiscard]] std::uint64_t cost() const { return bytes() + std::uint64_t{rows} * 12 + columns * 2 * sizeof(ColumnView); }
+  [[nodiscard]] std::uint64_t cost() const {
+    return bytes() + std::uint64_t{rows} * 12 + columns * 2 * sizeof(ColumnView);
+  }
 };
 
 struct BlockInfo {

@@ -44,7 +44,9 @@ class RunSink final : public SegmentSink {
   void end() override { writer_.end(); }
 
   void add(const Slice& slice) override {
-    if (folder_) return folder_->fold(slice, [&](const Block& states, std::size_t count) { write(slice.partition, states, count); });
+    if (folder_)
+      return folder_->fold(slice,
+                           [&](const Block& states, std::size_t count) { write(slice.partition, states, count); });
     const Batch& batch = slice.sorted.batch;
     rows_.reset(stored_.schema.size());
     for (std::size_t c = 0; c < stored_.schema.size(); ++c) {
@@ -69,7 +71,7 @@ class RunSink final : public SegmentSink {
       std::uint64_t weight = end - begin;
       if (const std::optional<std::uint32_t> column = weight_column(stored_)) {
         const Word* const weights = rows.columns[*column].words.data();
-        weight = std::accumulate(weights + begin, weights + end, std::uint64_t{0});
+        weight = std::accumulate(weights + begin, weights + end, Word{0});
       }
       destination_.count(append_block(stored_, partition, rows, begin, end, weight, freezer_, writer_.buffer()));
       writer_.end_extent();

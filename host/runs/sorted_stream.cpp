@@ -21,25 +21,30 @@ std::optional<std::uint32_t> rows_lane(const SortPlan& plan) {
 
 }  // namespace
 
-void Slicer::emit(const SortedBatch& sorted, std::size_t begin, std::size_t end, bool continues_before, bool continues_after) {
+void Slicer::emit(const SortedBatch& sorted, std::size_t begin, std::size_t end, bool continues_before,
+                  bool continues_after) {
   const std::size_t slice_rows = rows_for_bytes(sorted.batch, kSliceBytes, kMostSliceRows);
   for (std::size_t next = begin; next < end;) {
     const auto after = std::ranges::upper_bound(sorted.partition_starts, next, {}, &PartitionStart::index);
     std::uint32_t partition = after[-1].partition;
     std::size_t stop = std::min({next + slice_rows, end, after == sorted.partition_starts.end() ? end : after->index});
     if (view_.range != nullptr) {
-      const auto part_of = [&](std::size_t index) { return view_.range->part_of(key_of_entry(plan_, sorted, index, view_.range->key_count)); };
+      const auto part_of = [&](std::size_t index) {
+        return view_.range->part_of(key_of_entry(plan_, sorted, index, view_.range->key_count));
+      };
       partition = part_of(next);
-      if (part_of(stop - 1) != partition) stop = bisect(next, stop, [&](std::size_t index) { return part_of(index) == partition; });
+      if (part_of(stop - 1) != partition)
+        stop = bisect(next, stop, [&](std::size_t index) { return part_of(index) == partition; });
     }
     const bool ends_group = stop == end ? !continues_after : (sorted.entry(stop) & kStartsGroup) != 0;
-    if (view_.parts.contains(partition)) emit_slice(sorted, next, stop, partition, next == begin && continues_before, ends_group);
+    if (view_.parts.contains(partition))
+      emit_slice(sorted, next, stop, partition, next == begin && continues_before, ends_group);
     next = stop;
   }
 }
 
-void Slicer::emit_slice(const SortedBatch& sorted, std::size_t begin, std::size_t end, std::uint32_t partition, bool continues,
-                        bool ends_group) {
+void Slicer::emit_slice(const SortedBatch& sorted, std::size_t begin, std::size_t end, std::uint32_t partition,
+                        bool continues, bool ends_group) {
   places_.resize(end - begin);
   group_starts_.resize(end - begin);
   // Row ids wait in the places until the rows past the top are dropped.
@@ -62,7 +67,8 @@ void Slicer::emit_slice(const SortedBatch& sorted, std::size_t begin, std::size_
   rows_in_group_ = rows_in_group;
   const RowLocator locator = sorted.batch.locator();
   for (std::uint32_t i = 0; i < kept; ++i) places[i] = locate(locator, places[i].row);
-  if (kept > 0) sink_.add({sorted, begin, {places, kept}, {starts, groups}, partition, ends_group || rows_in_group >= top});
+  if (kept > 0)
+    sink_.add({sorted, begin, {places, kept}, {starts, groups}, partition, ends_group || rows_in_group >= top});
 }
 
 void drain(SortedStream& stream, const StreamView& view, unsigned threads, Turnstile& turnstile,
@@ -96,7 +102,8 @@ std::optional<std::uint32_t> weight_column(const SortPlan& plan) {
 
 std::uint64_t weight_of_entry(const SortPlan& plan, const SortedBatch& sorted, std::size_t index) {
   const std::optional<std::uint32_t> lane = rows_lane(plan);
-  if (lane && sorted.reduction) return load_unaligned<Word>(sorted.reduction->lanes[*lane].get() + index * sizeof(Word));
+  if (lane && sorted.reduction)
+    return load_unaligned<Word>(sorted.reduction->lanes[*lane].get() + index * sizeof(Word));
   if (!lane || !weight_column(plan)) return 1;
   const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);
   return word_at(sorted.batch.column(*lane)[place.chunk], place.row);
@@ -110,7 +117,8 @@ void find_keys_at(const SortPlan& plan, const SortedBatch& sorted, std::uint64_t
     if (one_row_each) index = (end_rank = ranks[keys.size()]) - first_rank;
     if (index >= sorted.entries) return;
     end_rank += weight_of_entry(plan, sorted, index);
-    while (keys.size() < ranks.size() && ranks[keys.size()] < end_rank) keys.push_back(key_of_entry(plan, sorted, index, key_count));
+    while (keys.size() < ranks.size() && ranks[keys.size()] < end_rank)
+      keys.push_back(key_of_entry(plan, sorted, index, key_count));
   }
 }
 

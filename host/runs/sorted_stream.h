@@ -37,7 +37,8 @@ class Slicer {
   void emit(const SortedBatch& sorted, std::size_t begin, std::size_t end, bool continues_before, bool continues_after);
 
  private:
-  void emit_slice(const SortedBatch& sorted, std::size_t begin, std::size_t end, std::uint32_t partition, bool continues, bool ends_group);
+  void emit_slice(const SortedBatch& sorted, std::size_t begin, std::size_t end, std::uint32_t partition,
+                  bool continues, bool ends_group);
 
   const SortPlan& plan_;
   const StreamView& view_;
@@ -65,7 +66,8 @@ class SortedStream {
   // How many input rows the rows stand for.
   [[nodiscard]] virtual std::uint64_t weight() const = 0;
   // The canonical keys of the input rows that would sort at these ascending ranks. Call before read().
-  [[nodiscard]] virtual std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks, std::size_t key_count) const = 0;
+  [[nodiscard]] virtual std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks,
+                                                         std::size_t key_count) const = 0;
 
  private:
   SortPlan plan_;

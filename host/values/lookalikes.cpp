@@ -85,7 +85,8 @@ bool has_thousands(std::string_view text, std::string_view mark, std::string_vie
 bool looks_like_other_date(std::string_view text) {
   const std::string lower = lowered(text.substr(0, 40));
   std::string_view rest = lower;
-  if (take_name(rest, {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"})) take_any(rest, "., ");
+  if (take_name(rest, {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}))
+    take_any(rest, "., ");
   return starts_with_year_last_date(rest) || starts_with_named_date(rest) || is_on_12_hour_clock(rest);
 }
 
@@ -97,7 +98,8 @@ bool looks_like_formatted_number(std::string_view text) {
   for (const std::string_view* last{}; (last = std::ranges::find_if(trimmings, ends_text)) != trimmings.end();) {
     text.remove_suffix(last->size());
   }
-  return number_shape(text, '.') || number_shape(text, ',') || has_thousands(text, ",", ".") || has_thousands(text, ".", ",");
+  return number_shape(text, '.') || number_shape(text, ',') || has_thousands(text, ",", ".") ||
+         has_thousands(text, ".", ",");
 }
 
 std::string other_point_advice(std::string_view text, char point) {

@@ -36,7 +36,8 @@ std::optional<Word> NumberShape::scaled(int scale) const {
   if (fraction.find_first_not_of('0', places) != std::string_view::npos) return std::nullopt;
   std::uint64_t digits = 0;
   for (const char c : whole) digits = digits * 10 + static_cast<unsigned>(c - '0');
-  for (std::size_t i = 0; i < places; ++i) digits = digits * 10 + static_cast<unsigned>(i < fraction.size() ? fraction[i] - '0' : 0);
+  for (std::size_t i = 0; i < places; ++i)
+    digits = digits * 10 + static_cast<unsigned>(i < fraction.size() ? fraction[i] - '0' : 0);
   if (digits > magnitude_of(negative ? kLowestWord : kHighestWord)) return std::nullopt;
   return static_cast<Word>(negative ? 0 - digits : digits);
 }
@@ -73,7 +74,8 @@ double parse_float(std::string_view text, char point) {
 double float_of_decimal(Word digits, int scale) {
   if (scale == 0) return static_cast<double>(digits);
   // Two exact doubles give a correctly rounded quotient.
-  if (magnitude_of(digits) < std::uint64_t{1} << 53) return static_cast<double>(digits) / static_cast<double>(power_of_ten(scale));
+  if (magnitude_of(digits) < std::uint64_t{1} << 53)
+    return static_cast<double>(digits) / static_cast<double>(power_of_ten(scale));
   return parse_float(fmt::format("{}e-{}", digits, scale), '.');
 }
 

@@ -112,7 +112,8 @@ std::optional<Moment> parse_moment_as(std::string_view text, const std::string& 
   std::tm time{};
   time.tm_mday = 1;
   time.tm_year = 70;
-  if (strptime(terminated.c_str(), format.c_str(), &time) != terminated.c_str() + terminated.size()) return std::nullopt;
+  if (strptime(terminated.c_str(), format.c_str(), &time) != terminated.c_str() + terminated.size())
+    return std::nullopt;
   // %Y also takes 24, as the year 24.
   const int year = time.tm_year + 1900;
   if (year < 1000 && text.find(fmt::format("{:04}", year)) == std::string_view::npos) return std::nullopt;
@@ -122,7 +123,9 @@ std::optional<Moment> parse_moment_as(std::string_view text, const std::string& 
 }
 
 void check_date_format(std::string_view format) {
-  const auto refuse = [&](std::string_view problem) { throw job_error("--date-format {}: {}", shown(format), problem); };
+  const auto refuse = [&](std::string_view problem) {
+    throw job_error("--date-format {}: {}", shown(format), problem);
+  };
   if (!has_directive(format, "YyGgCFDxcsmbBhHIklTRrX")) refuse("expected a strptime format, as in %d/%m/%Y");
   if (has_directive(format, "Z")) refuse("%Z would ignore the zone (use %z for an offset, or write UTC as it stands)");
   if (has_directive(format, "f")) refuse("strptime has no %f, and reads no fractions of a second");

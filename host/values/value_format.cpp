@@ -23,8 +23,7 @@ char* put_padded(char* out, Word number, int width) {
 // The fewest digits that read back as the value, which is d.ddd times 10^exponent.
 struct ShortestDigits {
   explicit ShortestDigits(double magnitude) {
-    const char* const end =
-        std::to_chars(buffer.begin(), buffer.end(), magnitude, std::chars_format::scientific).ptr;
+    const char* const end = std::to_chars(buffer.begin(), buffer.end(), magnitude, std::chars_format::scientific).ptr;
     const char* const e = std::find(buffer.cbegin(), end, 'e');
     std::from_chars(e + (e[1] == '+' ? 2 : 1), end, exponent);
     const bool has_point = buffer[1] == '.';
@@ -60,7 +59,8 @@ char* format_float(char* out, double value, const ValueFormat& format) {
   const double magnitude = std::fabs(value);
   if (std::isinf(value)) return put(out, java ? "Infinity" : "inf");
   if (format.floats != ValueFormat::Floats::kFixed) return format_shortest(out, magnitude, java, format.point);
-  char* const end = std::to_chars(out, out + kMostWordBytes - 1, magnitude, std::chars_format::fixed, format.float_places).ptr;
+  char* const end =
+      std::to_chars(out, out + kMostWordBytes - 1, magnitude, std::chars_format::fixed, format.float_places).ptr;
   std::replace(out, end, '.', format.point);
   return end;
 }

@@ -29,7 +29,8 @@ ParsedValue parse_exact(const NumberShape& shape, const TypeRule& rule) {
     if (!wider) return {};
     if (wider != rule.type) return {Kind::kNeedsWidening, 0, need};
   }
-  const bool fits = rule.type.type == Type::kInt ? shape.is_whole() : need.whole_digits + rule.type.scale <= kMostDecimalDigits;
+  const bool fits =
+      rule.type.type == Type::kInt ? shape.is_whole() : need.whole_digits + rule.type.scale <= kMostDecimalDigits;
   const std::optional<Word> word = shape.scaled(rule.type.scale);
   return fits && word ? ParsedValue{Kind::kValue, *word} : ParsedValue{};
 }
@@ -55,9 +56,11 @@ std::string way_out(std::string_view text, std::string_view column, const TypeRu
   if (wants_time) {
     if (syntax.moment(text, false)) return declare("timestamp");
     if (syntax.moment(text, true)) return declare(type_name(rule.type));
-    if (std::ranges::any_of(text, is_digit)) return rule.guessed ? "--date-format, or " + declare("text") : "--date-format";
+    if (std::ranges::any_of(text, is_digit))
+      return rule.guessed ? "--date-format, or " + declare("text") : "--date-format";
   } else if (const std::optional<NumberShape> shape = number_shape(text, syntax.point)) {
-    if (rule.guessed) return declare("text") + ", or " + declare(is_long_whole(*shape) ? "float" : type_name(rule.type));
+    if (rule.guessed)
+      return declare("text") + ", or " + declare(is_long_whole(*shape) ? "float" : type_name(rule.type));
     return declare(rule.type.type == Type::kInt && shape->has_point && !shape->only_float ? "decimal" : "float");
   } else if (syntax.has_other_point(text)) {
     return other_point_advice(text, syntax.point);
@@ -70,7 +73,9 @@ std::string way_out(std::string_view text, std::string_view column, const TypeRu
 
 }  // namespace
 
-bool ValueSyntax::is_null_token(std::string_view text) const { return std::ranges::find(null_tokens, text) != null_tokens.end(); }
+bool ValueSyntax::is_null_token(std::string_view text) const {
+  return std::ranges::find(null_tokens, text) != null_tokens.end();
+}
 
 bool ValueSyntax::is_null(std::string_view text) const {
   if (text.empty() || is_null_token(text)) return true;
@@ -104,7 +109,8 @@ void TypeNeed::add(const TypeNeed& other) {
 }
 
 std::optional<ColumnType> widened(const TypeRule& rule, const TypeNeed& need) {
-  if (rule.type.type == Type::kFloat || (rule.type.type == Type::kInt && !need.decimal && !need.floating)) return rule.type;
+  if (rule.type.type == Type::kFloat || (rule.type.type == Type::kInt && !need.decimal && !need.floating))
+    return rule.type;
   const int scale = std::max(rule.type.scale, need.places);
   if (!need.floating && need.whole_digits + scale <= kMostDecimalDigits) return ColumnType{Type::kDecimal, scale};
   return rule.guessed ? std::optional(ColumnType{Type::kFloat}) : std::nullopt;
@@ -115,7 +121,8 @@ ParsedValue parse_value(std::string_view text, const TypeRule& rule, const Value
   if (syntax.is_null(text)) return {Kind::kNull};
   if (rule.type.type == Type::kDate || rule.type.type == Type::kTimestamp) return parse_time(text, rule, syntax);
   const std::optional<NumberShape> shape = number_shape(text, syntax.point);
-  if (!shape || (rule.refuses_leading_zero && shape->leading_zero) || (rule.refuses_long_whole && is_long_whole(*shape))) {
+  if (!shape || (rule.refuses_leading_zero && shape->leading_zero) ||
+      (rule.refuses_long_whole && is_long_whole(*shape))) {
     return {};
   }
   if (rule.type.type == Type::kFloat) return {Kind::kValue, word_of_float(parse_float(text, syntax.point))};

@@ -26,8 +26,8 @@ struct ValueSyntax {
 // A column's type, and how far the data may still change it.
 struct TypeRule {
   ColumnType type;
-  bool guessed = false;        // Numbers may widen it.
-  bool open_scale = false;     // Longer fractions add places.
+  bool guessed = false;     // Numbers may widen it.
+  bool open_scale = false;  // Longer fractions add places.
   bool refuses_leading_zero = false;
   bool refuses_long_whole = false;
 

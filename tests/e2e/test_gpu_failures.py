@@ -12,7 +12,9 @@ JOB = ["--columns", "name:text,n:int", "--group-by", "name", "--sort-by", "n:des
 
 def keyfold(space, *arguments, **variables):
     environment = os.environ | {f"KEYFOLD_EMULATED_{name.upper()}": str(value) for name, value in variables.items()}
-    return subprocess.run([KEYFOLD, *arguments], cwd=space.path, env=environment, capture_output=True, timeout=TIMEOUT_S)
+    return subprocess.run(
+        [KEYFOLD, *arguments], cwd=space.path, env=environment, capture_output=True, timeout=TIMEOUT_S
+    )
 
 
 class GpuFailures(unittest.TestCase):

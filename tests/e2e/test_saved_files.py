@@ -109,7 +109,7 @@ TEMPERATURE_WAYS = [
     *({"delimiter": delimiter, "hints": ("delimiter",)} for delimiter in ",\t; "),
     {"above": TITLE, "hints": ("--skip-rows", "--header")},
     {"above": ("year~temp",), "hints": ("--skip-rows", "--header")},
-    {"above": ("year~temp",), "options": ("--header", "--no-output-header")},
+    {"above": ("year~temp",), "options": ("--header",)},
     {"decimal_mark": ",", "hints": ("--decimal-comma",)},
 ]
 

@@ -12,7 +12,8 @@ const Schema kSchema{{Type::kInt},  {Type::kDecimal, 2}, {Type::kDecimal, 18}, {
                      {Type::kDate}, {Type::kTimestamp},  {Type::kText}};
 const std::vector<Names> kRows{
     {"7", "1.25", "0.5", "-0.0", "2024-02-29", "1969-12-31T23:59:59.5", "Pear"},
-    {"-9223372036854775808", "-9999999999999999.99", "-0.999999999999999999", "nan", "0000-01-01", "0000-01-01", "\xff"},
+    {"-9223372036854775808", "-9999999999999999.99", "-0.999999999999999999", "nan", "0000-01-01", "0000-01-01",
+     "\xff"},
     {"9223372036854775807", "9999999999999999.99", "0", "1e308", "9999-12-31", "9999-12-31T23:59:59", "1"},
     {"", "", "", "", "", "", ""}};
 
@@ -29,7 +30,8 @@ Block block_of(std::span<const Names> rows) {
         column.words.push_back(parse_value(row[c], {kSchema[c]}, {}).word);
       }
     }
-    for (std::size_t row = 0; row < rows.size(); ++row) column.set_null(row, rows[row][c].empty() && !is_text(kSchema[c]));
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      column.set_null(row, rows[row][c].empty() && !is_text(kSchema[c]));
   }
   return block;
 }
@@ -45,7 +47,8 @@ Names results(const Formula& formula, std::span<const Names> rows, Evaluator& ev
   Names texts(rows.size(), "null");
   for (std::size_t row = 0; row < rows.size(); ++row) {
     if (column.is_null(row)) continue;
-    texts[row] = is_text(formula.type) ? std::string(view_of(column.texts[row])) : word_text(formula.type, column.words[row]);
+    texts[row] =
+        is_text(formula.type) ? std::string(view_of(column.texts[row])) : word_text(formula.type, column.words[row]);
   }
   for (const std::uint32_t row : evaluator.overflowed_rows()) texts[row] = "overflow";
   return texts;

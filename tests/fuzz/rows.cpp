@@ -28,7 +28,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Dialect dialect = dialect_numbered(data[0]);
   const std::size_t most_fields = 1 + data[1] % 8;
   const std::string text(data + 3, data + size);
-  if (read_in_stretches(text, dialect, most_fields, 1 + data[2]) != reference_rows(text, dialect, most_fields)) std::abort();
+  if (read_in_stretches(text, dialect, most_fields, 1 + data[2]) != reference_rows(text, dialect, most_fields))
+    std::abort();
   return 0;
 }
 

@@ -25,7 +25,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   looks_like_other_date(text);
   looks_like_formatted_number(text);
   for (const Type type : {Type::kInt, Type::kTimestamp}) {
-    if (parse_value(text, {{type}}, syntax).kind == ParsedValue::Kind::kBad) describe_bad_value(text, "c", {{type}}, syntax, true);
+    if (parse_value(text, {{type}}, syntax).kind == ParsedValue::Kind::kBad)
+      describe_bad_value(text, "c", {{type}}, syntax, true);
   }
   return 0;
 }

@@ -39,13 +39,13 @@ TEST_F(GpuBackend, CutsInputAndItsChunksToFitTheLimit) {
     Random random(seed);
     const SortPlan plan = random_plan(random);
     const Table table = random_table(random, plan.schema, 40'000);
-    EXPECT_GT(expect_right(plan, table, seed % 2 == 0 ? 3000 : 40'000, kSmallestMemoryLimit), 1U);
+    EXPECT_GT(expect_right(plan, table, seed % 2 == 0 ? 3000 : 40'000, kSmallestGpuMemoryLimit), 1U);
   }
 }
 
 TEST_F(GpuBackend, SortsARowThatIsLargerThanTheLimit) {
-  const Table table = {{{.text = "b"}}, {{.text = std::string(2 * kSmallestMemoryLimit, 'x')}}, {{.text = "a"}}};
-  EXPECT_EQ(expect_right(kByText, table, 3, kSmallestMemoryLimit), 3U);
+  const Table table = {{{.text = "b"}}, {{.text = std::string(2 * kSmallestGpuMemoryLimit, 'x')}}, {{.text = "a"}}};
+  EXPECT_EQ(expect_right(kByText, table, 3, kSmallestGpuMemoryLimit), 3U);
 }
 
 TEST_F(GpuBackend, FindsGroupsWhoseKeysSpanSeveralWords) {

@@ -48,13 +48,13 @@ Table busy_table(std::size_t rows) {
 
 TEST_F(Emulated, DevicesShareTheBatchesWithinTheLimit) {
   const Table table = busy_table(40'000);
-  const std::vector<SortedBatch> batches = sort(busy_plan(), table, options(3, kSmallestMemoryLimit));
+  const std::vector<SortedBatch> batches = sort(busy_plan(), table, options(3, kSmallestGpuMemoryLimit));
   expect_sorted(busy_plan(), table, batches);
   const emulation::Usage usage = emulation::take_usage();
   EXPECT_EQ(usage.devices, 0b111U);
-  EXPECT_LE(usage.peak_bytes, kSmallestMemoryLimit);
+  EXPECT_LE(usage.peak_bytes, kSmallestGpuMemoryLimit);
   // Had the estimate of a batch's memory been too low, the batches would have been halved.
-  EXPECT_GT(usage.peak_bytes, kSmallestMemoryLimit / 2);
+  EXPECT_GT(usage.peak_bytes, kSmallestGpuMemoryLimit / 2);
   EXPECT_LE(batches.size(), 8U);
 }
 
@@ -83,7 +83,7 @@ TEST_F(Emulated, AnyFailureGivesAnErrorOrTheRightAnswer) {
   for (const Case& run : {Case{1, 40, 1}, Case{3, 15'000, 29}}) {
     const Table table = busy_table(run.rows);
     emulation::fail_operation(0);
-    sort(busy_plan(), table, options(run.devices, kSmallestMemoryLimit));
+    sort(busy_plan(), table, options(run.devices, kSmallestGpuMemoryLimit));
     const std::uint64_t operations = emulation::operation_count();
     int errors = 0;
     int recoveries = 0;
@@ -91,7 +91,7 @@ TEST_F(Emulated, AnyFailureGivesAnErrorOrTheRightAnswer) {
       SCOPED_TRACE(number);
       emulation::fail_operation(number);
       try {
-        expect_sorted(busy_plan(), table, sort(busy_plan(), table, options(run.devices, kSmallestMemoryLimit)));
+        expect_sorted(busy_plan(), table, sort(busy_plan(), table, options(run.devices, kSmallestGpuMemoryLimit)));
         ++recoveries;
       } catch (const GpuError&) {
         ++errors;
@@ -105,7 +105,7 @@ TEST_F(Emulated, AnyFailureGivesAnErrorOrTheRightAnswer) {
 TEST_F(Emulated, ABackendCanBeDroppedWithWorkInFlight) {
   const SortPlan plan = busy_plan();
   for (const int chunks : {0, 1, 30}) {
-    auto backend = make_backend(plan, options(2, kSmallestMemoryLimit));
+    auto backend = make_backend(plan, options(2, kSmallestGpuMemoryLimit));
     Chunk chunk = chunk_of(plan.schema, busy_table(2000));
     backend->prepare(chunk);
     const auto token = std::make_shared<char>();

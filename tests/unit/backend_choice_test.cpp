@@ -36,7 +36,8 @@ TEST(BackendChoice, ALargeSortTakesTheGpusWithEnoughMemory) {
 
 TEST(BackendChoice, TextKeysAndFewThreadsFavourTheGpuSooner) {
   const auto rows_needed = [](Workload workload) {
-    while (workload.rows < 1e12 && choose_backend(BackendWish::kAuto, workload, a_tiny_and_a_large_gpu).devices.empty()) *workload.rows *= 1.1;
+    while (workload.rows < 1e12 && choose_backend(BackendWish::kAuto, workload, a_tiny_and_a_large_gpu).devices.empty())
+      *workload.rows *= 1.1;
     return *workload.rows;
   };
   EXPECT_LT(rows_needed({.rows = 1, .has_keys = true, .has_text_key = true, .threads = 4}), rows_needed(kSmall));

@@ -52,7 +52,9 @@ TEST(ExactSums, OfIntsCarry) {
       sum += word;
       squares += mpz_class(word) * word;
     }
-    EXPECT_TRUE(big_integer(int_sum(state_of_many_copies(Term::kIntSum, words), {Term::kIntSum}, 0)) == sum << kDoublings) << words[0];
+    EXPECT_TRUE(big_integer(int_sum(state_of_many_copies(Term::kIntSum, words), {Term::kIntSum}, 0)) ==
+                sum << kDoublings)
+        << words[0];
     EXPECT_TRUE(sum_of_one_copy(Term::kIntSum, words) == sum) << words[0];
     EXPECT_TRUE(sum_of_one_copy(Term::kIntSquares, words) == squares) << words[0];
   }

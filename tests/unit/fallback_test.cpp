@@ -51,7 +51,8 @@ TEST(Fallback, TheCpuTakesOverAtAnyCallAndSaysSoOnce) {
     std::vector<std::string> notes;
     const auto backend = with_cpu_fallback(std::make_unique<FailingGpu>(plan, call), plan, 2,
                                            [&](const std::string& note) { notes.push_back(note); });
-    for (int batch = 0; batch < 2; ++batch) EXPECT_EQ(sort_two_chunks(*backend, plan), (std::vector<RowId>{1, 4, 2, 5, 3, 0}));
+    for (int batch = 0; batch < 2; ++batch)
+      EXPECT_EQ(sort_two_chunks(*backend, plan), (std::vector<RowId>{1, 4, 2, 5, 3, 0}));
     const bool failed = call <= kCallsInTwoBatches;
     EXPECT_EQ(backend->name(), failed ? "cpu" : "cuda");
     EXPECT_EQ(notes.size(), failed ? 1 : 0);

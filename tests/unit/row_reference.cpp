@@ -100,7 +100,8 @@ void append_columns(RowTable& table, const Dialect& dialect, std::span<ReadRow> 
     if (fields.missing.size() == rows.size()) return;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (rows[row].fault || std::ranges::binary_search(fields.missing, row)) continue;
-      rows[row].values.emplace_back(view_of(fields.bare ? fields.at(row) : field_value(fields.at(row), dialect, arena)));
+      rows[row].values.emplace_back(
+          view_of(fields.bare ? fields.at(row) : field_value(fields.at(row), dialect, arena)));
     }
   }
 }

@@ -26,8 +26,10 @@ std::string random_text(const Dialect& dialect, std::size_t rows, Random& random
   const std::string& line_end = pick(line_ends, random);
   const std::size_t columns = 1 + random() % 4;
   std::string text;
-  for (std::size_t i = 1; i <= rows * columns; ++i) text += pick(fields, random) + (i % columns == 0 ? line_end : delimiter);
-  for (int count = std::array{0, 0, 1, 20}[random() % 4]; count > 0; --count) text.insert(random() % text.size(), pick(damage, random));
+  for (std::size_t i = 1; i <= rows * columns; ++i)
+    text += pick(fields, random) + (i % columns == 0 ? line_end : delimiter);
+  for (int count = std::array{0, 0, 1, 20}[random() % 4]; count > 0; --count)
+    text.insert(random() % text.size(), pick(damage, random));
   if (random() % 4 == 0) text.pop_back();
   return text;
 }
@@ -106,7 +108,8 @@ TEST(Rows, MayBeLongerThanManyPiecesOfAMappedOrReadFile) {
   const ReadRows expected = reference_rows(text, {}, SIZE_MAX);
   for (const bool mapped : {false, true}) {
     for (const std::size_t bytes : {1000, 4096, 50'001}) {
-      EXPECT_TRUE(read_in_pieces(text, {.piece_bytes = bytes, .most_row_bytes = SIZE_MAX, .map_files = mapped}) == expected)
+      EXPECT_TRUE(read_in_pieces(text, {.piece_bytes = bytes, .most_row_bytes = SIZE_MAX, .map_files = mapped}) ==
+                  expected)
           << bytes << (mapped ? " mapped" : " read");
     }
   }

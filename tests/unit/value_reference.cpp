@@ -15,8 +15,13 @@
 namespace keyfold::test {
 namespace {
 
-constexpr std::array<ColumnType, 8> kNumberTypes{{{Type::kInt}, {Type::kFloat}, {Type::kDecimal, 0}, {Type::kDecimal, 1},
-                                                  {Type::kDecimal, 3}, {Type::kDecimal, 7}, {Type::kDecimal, 8},
+constexpr std::array<ColumnType, 8> kNumberTypes{{{Type::kInt},
+                                                  {Type::kFloat},
+                                                  {Type::kDecimal, 0},
+                                                  {Type::kDecimal, 1},
+                                                  {Type::kDecimal, 3},
+                                                  {Type::kDecimal, 7},
+                                                  {Type::kDecimal, 8},
                                                   {Type::kDecimal, 18}}};
 
 class Pattern {
@@ -30,7 +35,8 @@ class Pattern {
     std::vector<regmatch_t> matches(regex_.re_nsub + 1);
     if (regexec(&regex_, text.c_str(), matches.size(), matches.data(), 0) != 0) return {};
     Names found;
-    for (const regmatch_t& match : matches) found.push_back(text.substr(std::max(match.rm_so, 0), match.rm_eo - match.rm_so));
+    for (const regmatch_t& match : matches)
+      found.push_back(text.substr(std::max(match.rm_so, 0), match.rm_eo - match.rm_so));
     return found[0] == text ? found : Names{};
   }
 
@@ -76,8 +82,20 @@ std::optional<Word> reference_timestamp(const std::string& text) {
       "^([0-9]{4})([-/])([0-9]{1,2})([-/])([0-9]{1,2})"
       "([Tt ]([01]?[0-9]|2[0-3]):([0-5][0-9])(:([0-5][0-9]|60)([.,]([0-9]+))?)?"
       " ?(Z|z|UTC|([+-])([01][0-9]|2[0-3])(:?([0-5][0-9]))?)?)?$");
-  enum Group { kYear = 1, kFirstMark, kMonth, kSecondMark, kDay, kHour = 7, kMinute, kSecond = 10, kFraction = 12,
-               kZoneSign = 14, kZoneHours, kZoneMinutes = 17 };
+  enum Group {
+    kYear = 1,
+    kFirstMark,
+    kMonth,
+    kSecondMark,
+    kDay,
+    kHour = 7,
+    kMinute,
+    kSecond = 10,
+    kFraction = 12,
+    kZoneSign = 14,
+    kZoneHours,
+    kZoneMinutes = 17
+  };
   const Names parts = pattern.groups(text);
   if (parts.empty() || parts[kFirstMark] != parts[kSecondMark]) return std::nullopt;
   const auto number = [&](Group group) { return std::stoi("0" + parts[group]); };
@@ -97,7 +115,8 @@ std::string difference(std::string_view text, const TypeRule& rule, char point, 
   const auto word = parsed.kind == ParsedValue::Kind::kValue ? std::optional(parsed.word) : std::nullopt;
   if (word == other) return "";
   const auto name = [](std::optional<Word> value) { return value ? std::to_string(*value) : "nothing"; };
-  return fmt::format("{} as {}: parse_value() gives {}, against {}", shown(text), type_name(rule.type), name(word), name(other));
+  return fmt::format("{} as {}: parse_value() gives {}, against {}", shown(text), type_name(rule.type), name(word),
+                     name(other));
 }
 
 std::string misread_column(const FieldBounds& fields, const TypeRule& rule, char point) {
@@ -119,7 +138,8 @@ std::string misread_column(const FieldBounds& fields, const TypeRule& rule, char
 std::string misread_value(const std::string& text, char point) {
   const std::string bare(trimmed(text));
   std::string found;
-  for (const ColumnType type : kNumberTypes) found += difference(text, {type}, point, reference_number(bare, type, point));
+  for (const ColumnType type : kNumberTypes)
+    found += difference(text, {type}, point, reference_number(bare, type, point));
   const std::optional<Word> micros = reference_timestamp(bare);
   const auto days = micros && *micros % kMicrosPerDay == 0 ? std::optional(*micros / kMicrosPerDay) : std::nullopt;
   found += difference(text, {.type = {Type::kTimestamp}, .guessed = true}, point, micros);
@@ -137,7 +157,8 @@ std::string misread_by_fast_paths(const Names& texts, char point) {
   std::string found;
   for (const ColumnType type : kNumberTypes) {
     found += misread_column(fields, {type}, point);
-    found += misread_column(fields, {.type = type, .guessed = true, .refuses_leading_zero = true, .refuses_long_whole = true}, point);
+    found += misread_column(
+        fields, {.type = type, .guessed = true, .refuses_leading_zero = true, .refuses_long_whole = true}, point);
   }
   return found;
 }

@@ -36,7 +36,8 @@ std::string random_number(std::size_t most_digits, char point, Random& random) {
 std::string random_time(Random& random) {
   std::string text = pick({"0000", "1900", "1969", "2000", "2023", "2024", "9999"}, random);
   const char mark = "-/"[random() % 2];
-  for (const unsigned end : {14, 33}) text += fmt::format("{}{:0{}}", mark, static_cast<unsigned>(random() % end), 1 + text.size() % 2);
+  for (const unsigned end : {14, 33})
+    text += fmt::format("{}{:0{}}", mark, static_cast<unsigned>(random() % end), 1 + text.size() % 2);
   if (random() % 4 == 0) return damaged(text, random);
   text += pick({"T00:00", " 0:00", "T23:59", " 12:30", "T24:00", "t09:60"}, random);
   text += pick({"", ":00", ":59.5", ":60", ":07,123456789", ":61"}, random);
@@ -45,11 +46,36 @@ std::string random_time(Random& random) {
 }
 
 TEST(Values, AtTheEdgesAreTheReferences) {
-  for (const char* text : {"9223372036854775807", "9223372036854775808", "-9223372036854775808", "-9223372036854775809",
-                           "18446744073709551617", "999999999999999999", "1000000000000000000", "0000000000000000000001",
-                           "9007199254740993", "1.7976931348623159e308", "1e999", "-1e999", "2.4703282292062328e-324",
-                           "-1e-999", "-0", "-0.0", "+.5", "5.", ".", "+", "+-1", "1e", "0x10", "-NaN", "+Infinity", "infi",
-                           "2024-02-29", "1900-02-29", "0000-01-01T00:00+00:01", "9999-12-31T23:59:60"}) {
+  for (const char* text : {"9223372036854775807",
+                           "9223372036854775808",
+                           "-9223372036854775808",
+                           "-9223372036854775809",
+                           "18446744073709551617",
+                           "999999999999999999",
+                           "1000000000000000000",
+                           "0000000000000000000001",
+                           "9007199254740993",
+                           "1.7976931348623159e308",
+                           "1e999",
+                           "-1e999",
+                           "2.4703282292062328e-324",
+                           "-1e-999",
+                           "-0",
+                           "-0.0",
+                           "+.5",
+                           "5.",
+                           ".",
+                           "+",
+                           "+-1",
+                           "1e",
+                           "0x10",
+                           "-NaN",
+                           "+Infinity",
+                           "infi",
+                           "2024-02-29",
+                           "1900-02-29",
+                           "0000-01-01T00:00+00:01",
+                           "9999-12-31T23:59:60"}) {
     EXPECT_EQ(misread_value(text, '.'), "");
   }
 }
@@ -76,12 +102,13 @@ TEST(Values, FastPathsAgreeOnEverySimdTarget) {
 }
 
 TEST(Lookalikes, OfDatesAreToldFromOtherText) {
-  for (const char* text : {"03/04/2024", "3-4-24 9:00", "3.4.2024", "03.04.24", "03-Apr-2024", "5MAR2024", "Sept. 5, 2024",
-                           "1st March 2024", "Tue, 05 Mar 2024", "Tue Mar  5 10:00:00 2024", "05/Mar/2024:10:00:00 +0000",
-                           "Mar-24", "2024-03-01 9:00 PM"}) {
+  for (const char* text : {"03/04/2024", "3-4-24 9:00", "3.4.2024", "03.04.24", "03-Apr-2024", "5MAR2024",
+                           "Sept. 5, 2024", "1st March 2024", "Tue, 05 Mar 2024", "Tue Mar  5 10:00:00 2024",
+                           "05/Mar/2024:10:00:00 +0000", "Mar-24", "2024-03-01 9:00 PM"}) {
     EXPECT_TRUE(looks_like_other_date(text)) << text;
   }
-  for (const char* text : {"", "May", "Sun", "Marty 5", "1.2.10", "10.0.0.1", "10.10.10.10", "40/50/2024", "1/2-2024", "12 Main St", "spam"}) {
+  for (const char* text : {"", "May", "Sun", "Marty 5", "1.2.10", "10.0.0.1", "10.10.10.10", "40/50/2024", "1/2-2024",
+                           "12 Main St", "spam"}) {
     EXPECT_FALSE(looks_like_other_date(text)) << text;
   }
 }
