@@ -3,7 +3,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 # A fused a + b*c rounds differently, and every machine must write the same bytes.
 set(cxx_flags -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  list(APPEND cxx_flags -Wno-restrict)  # A false alarm inside std::string: GCC bug 105329.
+  # GCC 12 raises these falsely inside std::string and std::vector.
+  list(APPEND cxx_flags -Wno-restrict -Wno-stringop-overflow -Wno-maybe-uninitialized)
 endif()
 if(KEYFOLD_WERROR)
   list(APPEND cxx_flags -Werror)

@@ -105,20 +105,27 @@ class BatchSort {
   }
 
   void collect_buckets(std::span<const std::size_t> starts, const WordWindow& digit) {
+    std::vector<KeyedBucket> too_large;
     std::size_t previous_group = SIZE_MAX;
     for (std::size_t bucket = 0; bucket + 1 < starts.size(); ++bucket) {
       const std::span<Entry> part = entries_.subspan(starts[bucket], starts[bucket + 1] - starts[bucket]);
       if (part.empty()) continue;
       const std::size_t group = bucket >> (digit.bits - digit.group_bits);
       const bool starts_group = std::exchange(previous_group, group) != group;
-      if (!is_large(part.size())) {
-        keyed_.push_back({part, starts_group});
-        continue;
+      (is_large(part.size()) ? too_large : keyed_).push_back({part, starts_group});
+    }
+    // These are split again from their rows, so their keys are dropped.
+    const Entry row_mask = low_bits_mask(64 - sorters_[0].key_bits());
+    parallel_for(threads_, window_.bits > digit.bits ? threads_ : 0, [&](std::size_t stripe, unsigned) {
+      for (const KeyedBucket& bucket : too_large) {
+        const std::size_t size = bucket.entries.size();
+        const std::size_t begin = size * stripe / threads_;
+        for (Entry& entry : bucket.entries.subspan(begin, size * (stripe + 1) / threads_ - begin)) entry &= row_mask;
       }
-      const Entry row_mask = low_bits_mask(64 - sorters_[0].key_bits());
-      for (std::size_t i = 0; window_.bits > digit.bits && i < part.size(); ++i) part[i] &= row_mask;
-      if (starts_group) part[0] |= kStartsGroup;
-      add({part, digit.next});
+    });
+    for (const KeyedBucket& bucket : too_large) {
+      if (bucket.starts_group) bucket.entries[0] |= kStartsGroup;
+      add({bucket.entries, digit.next});
     }
   }
 

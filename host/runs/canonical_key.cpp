@@ -8,11 +8,12 @@ void append_big_endian(std::string& key, std::uint64_t number, int bytes) {
 }
 
 void append_text(std::string& key, Text text) {
-  for (const char c : view_of(text)) {
-    key += c;
-    if (c == 0) key += '\xff';
+  std::string_view rest = view_of(text);
+  for (std::size_t zero = rest.find('\0'); zero != std::string_view::npos; zero = rest.find('\0')) {
+    key.append(rest.substr(0, zero + 1)).push_back('\xff');
+    rest.remove_prefix(zero + 1);
   }
-  key.append(2, 0);
+  key.append(rest).append(2, 0);
 }
 
 }  // namespace
@@ -33,7 +34,8 @@ std::string canonical_key(const SortPlan& plan, std::size_t key_count, std::uint
       append_big_endian(key, static_cast<std::uint64_t>(key_of(type, word_at(column, row)) ^ kLowestWord),
                         sizeof(Word));
     }
-    for (std::size_t i = start; sort_key.descending && i < key.size(); ++i) key[i] = static_cast<char>(~key[i]);
+    if (!sort_key.descending) continue;
+    for (char& byte : std::span(key).subspan(start)) byte = static_cast<char>(~byte);
   }
   return key;
 }
