@@ -37,11 +37,11 @@ std::size_t take_any(std::string_view& text, std::string_view bytes) {
   return count;
 }
 
-std::size_t take_digits(std::string_view& text) { return take_any(text, "0123456789"); }
+std::size_t skip_digits(std::string_view& text) { return take_any(text, "0123456789"); }
 
 bool take_day_or_month(std::string_view& text) {
   const char* const start = text.data();
-  const std::size_t digits = take_digits(text);
+  const std::size_t digits = skip_digits(text);
   const int value = digits == 2 ? (start[0] - '0') * 10 + (start[1] - '0') : (digits == 1 ? start[0] - '0' : 0);
   return value >= 1 && value <= 31;
 }
@@ -52,7 +52,7 @@ bool starts_with_named_date(std::string_view text) {
   take_any(text, kMarks);
   if (!take_month_name(text)) return false;
   take_any(text, kMarks);
-  return take_digits(text) > 0;
+  return skip_digits(text) > 0;
 }
 
 bool starts_with_year_last_date(std::string_view text) {
@@ -62,7 +62,7 @@ bool starts_with_year_last_date(std::string_view text) {
   if (!take_one_of(text, {"/", "-", "."}) || !take_day_or_month(text) || !take_one_of(text, {mark})) return false;
   // With dots, only a whole year or a padded day and month tell a date from a version number.
   const std::size_t least_digits = mark == "." && size - text.size() < 6 ? 4 : 2;
-  const std::size_t digits = take_digits(text);
+  const std::size_t digits = skip_digits(text);
   return digits >= least_digits && digits <= 4 && (text.empty() || take_one_of(text, {" ", ",", ":", "t"}));
 }
 
@@ -71,13 +71,13 @@ bool is_on_12_hour_clock(std::string_view text) {
 }
 
 bool has_thousands(std::string_view text, std::string_view mark, std::string_view point) {
-  const std::size_t leading = take_digits(text);
+  const std::size_t leading = skip_digits(text);
   if (leading < 1 || leading > 3) return false;
   while (take_one_of(text, {mark})) {
-    if (take_digits(text) != 3) return false;
+    if (skip_digits(text) != 3) return false;
   }
   // Dots alone may be an IP address.
-  return take_one_of(text, {point}) ? take_digits(text) > 0 && text.empty() : text.empty() && mark != ".";
+  return take_one_of(text, {point}) ? skip_digits(text) > 0 && text.empty() : text.empty() && mark != ".";
 }
 
 }  // namespace
