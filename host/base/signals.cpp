@@ -3,6 +3,7 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdio>
@@ -28,9 +29,10 @@ struct Registry {
   std::map<const char*, Mapping> mappings;
 };
 
-// Never destroyed, since a signal may come while the process exits.
+// Never destroyed, since a signal may come while the process exits; not on the heap, which may be exhausted.
 Registry& registry() {
-  static auto* const instance = new Registry;
+  alignas(Registry) static std::array<std::byte, sizeof(Registry)> storage;
+  static auto* const instance = new (storage.data()) Registry;
   return *instance;
 }
 
@@ -79,7 +81,6 @@ void handle_signals() {
   // Both then come back as errors from write().
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  registry();
   // Unwinding is not safe here: std::filesystem allocates inside noexcept functions, and GCC 12 destroys the members
   // of a half-built aggregate twice.
   std::set_new_handler(exit_out_of_memory);
