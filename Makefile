@@ -44,7 +44,7 @@ test-spark: all
 build/lint-venv/ready:
 	@cmake/setup.sh lint
 	python3 -m venv $(@D)
-	$(@D)/bin/pip install -q ruff==0.17.8 mypy==2.5.0 pyspark==4.3.0
+	$(@D)/bin/pip install -q ruff==0.17.8 mypy==2.5.0 pyspark==4.3.0 polars==2.2.0
 	touch $@
 
 lint: build/lint-venv/ready
