@@ -79,9 +79,9 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed)
     : job(std::move(stated)), budget(share_memory(job.memory_limit, job.threads)), inputs(std::move(listed)) {
   const ReadOptions read = read_options_for(job, inputs, budget);
   try {
-    const Sample sample(inputs, read, kGuessRows, budget.limit / 4);
+    const Sample sample(inputs, read, kGuessRows, kMostGuessBytes);
     bound = bind_job(job, read, sample);
-    infer_types(job, sample, bound);
+
     if (!job.header && !read.header.has_header && starts_like_a_header(sample, read.dialect, job.syntax.point)) {
       header_note = "the first row looks like a header, but is read as data (say --header or --no-header)";
     }
@@ -90,6 +90,8 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed)
     // In the first file it is the job that is wrong; in a later one, the data.
     throw Error(Status::kBadJob, missing.what() + advice_on_names(job));
   }
+  // Binding may have asked the headers for more names, so this takes a sample of its own.
+  infer_types(job, inputs, bound);
   std::tie(combines, combine_reason) = choose_combining(*this, make_plan(job, bound));
 }
 

@@ -4,6 +4,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 namespace keyfold {
@@ -33,15 +34,21 @@ class StoredStream final : public ByteStream {
   std::uint64_t offset_ = 0;
 };
 
+using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
+
+Converter open_converter(const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw job_error("--encoding {} is not one that iconv knows (see iconv --list)", shown(encoding));
+  }
+  return {converter, iconv_close};
+}
+
 class Utf8Stream final : public ByteStream {
  public:
   Utf8Stream(std::unique_ptr<ByteStream> source, std::string encoding, std::string name)
       : source_(std::move(source)), encoding_(std::move(encoding)), name_(std::move(name)) {
-    iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
-    if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-      throw job_error("--encoding {} is not one that iconv knows (see iconv --list)", shown(encoding_));
-    }
-    converter_.reset(converter);
+    converter_ = open_converter(encoding_);
   }
 
   std::size_t read_some(char* data, std::size_t size) override {
@@ -76,7 +83,7 @@ class Utf8Stream final : public ByteStream {
   std::unique_ptr<ByteStream> source_;
   std::string encoding_;
   std::string name_;
-  std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
+  Converter converter_{nullptr, iconv_close};
   Vector<char> input_ = Vector<char>(kInputBytes);
   Vector<char> output_ = Vector<char>(4 * kInputBytes);
   std::size_t unconverted_ = 0;
@@ -99,6 +106,21 @@ std::size_t ByteStream::read(char* data, std::size_t size) {
 std::unique_ptr<ByteStream> converted_to_utf8(std::unique_ptr<ByteStream> source, const std::string& encoding,
                                               std::string name) {
   return std::make_unique<Utf8Stream>(std::move(source), encoding, std::move(name));
+}
+
+bool is_single_byte(const std::string& encoding) {
+  const Converter converter = open_converter(encoding);
+  for (int value = 0; value < 256; ++value) {
+    char byte = static_cast<char>(value);
+    std::array<char, 16> converted;
+    char* from = &byte;
+    char* to = converted.data();
+    std::size_t left = 1;
+    std::size_t room = converted.size();
+    // EINVAL: the byte is only the start of a character.
+    if (iconv(converter.get(), &from, &left, &to, &room) == SIZE_MAX && errno == EINVAL) return false;
+  }
+  return true;
 }
 
 std::unique_ptr<ByteStream> open_stream(const Input& input, const std::string& encoding,

@@ -27,6 +27,9 @@ std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, Com
 std::unique_ptr<ByteStream> converted_to_utf8(std::unique_ptr<ByteStream> source, const std::string& encoding,
                                               std::string name);
 
+// Whether every character of an encoding that iconv knows is one byte.
+bool is_single_byte(const std::string& encoding);
+
 // Reads `source` on a thread of its own, up to `most_bytes` ahead.
 std::unique_ptr<ByteStream> read_ahead(std::unique_ptr<ByteStream> source, std::size_t most_bytes);
 

@@ -16,6 +16,7 @@ struct Dialect {
   std::optional<char> quote = '"';
   bool trim = true;
   std::string comment;
+  bool was_single_byte = false;  // Fixed-width text was converted to UTF-8, so each character was one byte.
 
   [[nodiscard]] char other_delimiter() const { return fields == Fields::kWhitespace ? '\t' : delimiter; }
   [[nodiscard]] bool is_separator(char c) const { return c == delimiter || c == other_delimiter() || is_line_end(c); }

@@ -16,6 +16,16 @@ Text field_value(Text field, const Dialect& dialect, TextArena& arena) {
   return {unescaped, size};
 }
 
+std::string_view fixed_field(std::string_view line, std::size_t begin, std::size_t end, const Dialect& dialect) {
+  const auto length_of = [&](std::size_t count) {
+    if (!dialect.was_single_byte) return std::min(count, line.size());
+    const auto is_past_them = [&](char c) { return (c & 0xc0) != 0x80 && count-- == 0; };
+    return static_cast<std::size_t>(std::ranges::find_if(line, is_past_them) - line.begin());
+  };
+  line.remove_prefix(length_of(begin));
+  return line.substr(0, length_of(end - begin));
+}
+
 std::size_t count_lines(std::string_view text) {
   std::size_t lines = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -176,8 +186,8 @@ FieldBounds RowTable::field(std::size_t index) {
 
 FieldBounds RowTable::byte_range(std::size_t begin, std::size_t end) {
   return bounds_by_row([&](std::size_t row) -> std::optional<Text> {
-    const std::string_view line = view_of(row_text(row));
-    return begin < line.size() ? std::optional(text_of(line.substr(begin, end - begin))) : std::nullopt;
+    const std::string_view field = fixed_field(view_of(row_text(row)), begin, end, dialect_);
+    return field.empty() ? std::nullopt : std::optional(text_of(field));
   });
 }
 

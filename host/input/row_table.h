@@ -33,6 +33,9 @@ struct FieldBounds {
 // A field's value: without its quotes, or else without spaces around it if the dialect trims.
 Text field_value(Text field, const Dialect& dialect, TextArena& arena);
 
+// The part of a fixed-width line that was the file's bytes from `begin` up to `end`.
+std::string_view fixed_field(std::string_view line, std::size_t begin, std::size_t end, const Dialect& dialect);
+
 class RowTable {
  public:
   enum class Fault { kTextAfterQuote, kUnclosedQuote, kTooManyFields };

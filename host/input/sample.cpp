@@ -40,7 +40,8 @@ struct Evidence {
   bool finds_header = false;
 };
 
-Evidence weigh(std::string_view text, const Dialect& dialect, const Names& wanted) {
+Evidence weigh(std::string_view text, const Dialect& dialect, const HeaderRule& header) {
+  const Names& wanted = header.wanted;
   RowTable table;
   table.build(text, dialect);
   const std::size_t rows = std::min(table.rows(), kDelimiterRows);
@@ -49,6 +50,8 @@ Evidence weigh(std::string_view text, const Dialect& dialect, const Names& wante
   std::vector<Text> fields;
   for (std::size_t row = 0; row < rows; ++row) {
     table.fields_of(row, fields);
+    // With no names to look for, the first row is the header, and one name heads one column.
+    if (row == 0 && header.has_header && wanted.empty() && fields.size() == 1) return {};
     if (fields.size() > 1 && !table.is_faulty(row))
       evidence.agreeing_rows = std::max(evidence.agreeing_rows, ++rows_by_fields[fields.size()]);
     if (wanted.empty() || evidence.finds_header || fields.size() < wanted.size() || fields.size() > kMostColumns)
@@ -88,7 +91,7 @@ char detect_delimiter(std::span<const Input> inputs, const ReadOptions& options,
   for (const char candidate : std::string_view(comma_last ? "\t;|~, " : ",\t;|~ ")) {
     Dialect dialect = options.dialect;
     dialect.delimiter = candidate;
-    const Evidence evidence = weigh(text.view(), dialect, options.header.wanted);
+    const Evidence evidence = weigh(text.view(), dialect, options.header);
     const bool splits_numbers = candidate == ',' && decimal_comma && !evidence.finds_header &&
                                 is_one_column_of_decimal_commas(text.view(), dialect);
     if (splits_numbers) continue;

@@ -68,6 +68,7 @@ class Binder {
       bind_node(argument);
       if (argument.op != Op::kColumn) continue;
       Uses& uses = catalog_.uses(argument.column);
+      uses.examined = true;
       uses.calculated |= is_arithmetic(node.op) ||
                          (compares && has_argument([](Op op) { return op == Op::kNumber || is_arithmetic(op); }));
       uses.ordered |= node.op >= Op::kLess && node.op <= Op::kGreaterOrEqual;
@@ -104,6 +105,7 @@ class Binder {
     const std::uint32_t column = catalog_.resolve(*item.column);
     bound_item.column = column;
     Uses& uses = catalog_.uses(column);
+    uses.examined = true;
     uses.calculated |= item.function->use == ColumnUse::kCalculates;
     uses.ordered |= item.function->use == ColumnUse::kOrders || item.function->use == ColumnUse::kMeasures;
   }

@@ -6,7 +6,9 @@
 
 namespace keyfold {
 
+// Neither depends on the memory limit, since the output must not.
 constexpr std::size_t kGuessRows = 1000;
+constexpr std::size_t kMostGuessBytes = 16 << 20;
 
 struct BoundItem {
   std::string heading;

@@ -5,11 +5,13 @@
 namespace keyfold {
 namespace {
 
+bool has_name(const Names& names, const std::string& name) { return std::ranges::find(names, name) != names.end(); }
+
 class NameCollector {
  public:
   void add(const ColumnRef& ref) {
     if (ref.is_star() || ref.position() || !matching_names(derived_, ref.name).empty()) return;
-    if (std::ranges::find(names_, ref.name) == names_.end()) names_.push_back(ref.name);
+    if (!has_name(names_, ref.name)) names_.push_back(ref.name);
   }
   void add(const Syntax& node) {
     if (node.op == Op::kColumn) add(ColumnRef{node.text, node.quoted});
@@ -74,7 +76,7 @@ Names Catalog::input_names() const {
 
 Catalog::Field Catalog::find_field(const ColumnRef& ref) const {
   const std::optional<std::size_t> position = ref.position();
-  const bool may_be_name = !position || (!is_digit(ref.name[0]) && std::ranges::find(names_, ref.name) != names_.end());
+  const bool may_be_name = !position || (!is_digit(ref.name[0]) && has_name(names_, ref.name));
   const std::vector<std::size_t> matches = may_be_name ? matching_names(names_, ref.name) : std::vector<std::size_t>();
   if (matches.size() > 1)
     throw job_error("more than one column is called {} (name one by position: c{} or c{})", shown(ref.name),
@@ -113,7 +115,9 @@ std::uint32_t Catalog::input_column(Field field, const std::string& name) {
 
 std::uint32_t Catalog::resolve(const ColumnRef& ref) {
   const std::vector<std::size_t> derived = matching_names(derived_names_, ref.name);
-  return derived.empty() ? input_column(find_field(ref), ref.name) : derived_columns_[derived.back()];
+  // An exact match of either kind comes before one that ignores case.
+  const bool is_input = derived.empty() || (!has_name(derived_names_, ref.name) && has_name(names_, ref.name));
+  return is_input ? input_column(find_field(ref), ref.name) : derived_columns_[derived.back()];
 }
 
 std::vector<std::uint32_t> Catalog::expand(const ColumnRef& ref) {
@@ -121,7 +125,7 @@ std::vector<std::uint32_t> Catalog::expand(const ColumnRef& ref) {
   expanded_star_ = true;
   std::vector<std::uint32_t> all;
   for (std::size_t field = 0; field < std::max<std::size_t>(field_count_, 1); ++field) {
-    const bool is_replaced = field < names_.size() && !matching_names(derived_names_, names_[field]).empty();
+    const bool is_replaced = field < names_.size() && has_name(derived_names_, names_[field]);
     all.push_back(is_replaced ? resolve({names_[field]}) : input_column({field, false}, ""));
   }
   return all;

@@ -11,6 +11,7 @@ namespace keyfold {
 
 // What the job does with a column, which guides the guess of its type.
 struct Uses {
+  bool examined = false;  // By any function or expression.
   bool calculated = false;
   bool ordered = false;
   bool grouped = false;

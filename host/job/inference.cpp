@@ -36,18 +36,27 @@ class Guesser {
  public:
   Guesser(const Job& job, const BoundJob& bound) : job_(job), bound_(bound), votes_(bound.columns.size()) {}
 
-  void count(const Sample& sample) {
+  // Whether a column has shown nothing but nulls, and is not typed by its use.
+  [[nodiscard]] bool lacks_votes(std::size_t index) const {
+    const JobColumn& column = bound_.columns[index];
+    return column.source && !column.declared && votes_[index].all == 0 && !column.uses.calculated &&
+           !column.uses.as_text;
+  }
+
+  // Counts the values in the first `rows_left` rows, for the columns that have no votes yet.
+  void count(const Sample& sample, std::size_t rows_left) {
+    std::vector<std::size_t> columns;
+    for (std::size_t c = 0; c < bound_.columns.size(); ++c) {
+      if (bound_.columns[c].source && !bound_.columns[c].declared && votes_[c].all == 0) columns.push_back(c);
+    }
     RowTable table;
-    std::size_t rows_left = kGuessRows;
     for (const Sample::Part& part : sample.parts()) {
       table.build(part.text.view(), bound_.read.dialect);
       const std::size_t rows = std::min(rows_left, table.rows());
       rows_left -= rows;
-      for (std::size_t c = 0; c < bound_.columns.size(); ++c) {
-        const JobColumn& column = bound_.columns[c];
-        if (!column.source || column.declared) continue;
-        const FieldBounds fields = column.source->find(table, *part.layout);
-        for (std::size_t row = 0; row < rows; ++row) {
+      for (const std::size_t c : columns) {
+        const FieldBounds fields = bound_.columns[c].source->find(table, *part.layout);
+        for (std::size_t row = 0; row < rows && votes_[c].all < kGuessRows; ++row) {
           if (table.is_faulty(row)) continue;
           vote(votes_[c], trimmed(view_of(field_value(fields.at(row), bound_.read.dialect, arena_))), part, table, row);
         }
@@ -65,8 +74,9 @@ class Guesser {
     if (uses.calculated) return Type::kInt;
     if (uses.as_time) return votes.moments > 0 ? time : Type::kTimestamp;
     if (uses.as_text) return Type::kText;
-    // With nothing to go by, a later word in a key is refused, where a later number would be misordered in silence.
-    if (votes.all == 0) return (uses.ordered || uses.grouped) && !uses.meets_text ? Type::kInt : Type::kText;
+    // With nothing to go by, a later word is refused, where text would misorder numbers and count nulls in silence.
+    if (votes.all == 0)
+      return (uses.ordered || uses.grouped || uses.examined) && !uses.meets_text ? Type::kInt : Type::kText;
     if (votes.has_leading_zero) return Type::kText;
     if (votes.numbers == votes.all) return Type::kInt;
     if (uses.ordered || uses.grouped) refuse_if_doubtful(column, votes);
@@ -154,9 +164,14 @@ TypeNeeds sample_needs(const Job& job, const Sample& sample, const BoundJob& bou
 
 }  // namespace
 
-void infer_types(const Job& job, const Sample& sample, BoundJob& bound) {
+void infer_types(const Job& job, std::span<const Input> inputs, BoundJob& bound) {
+  const Sample sample(inputs, bound.read, kGuessRows, kMostGuessBytes);
   Guesser guesser(job, bound);
-  guesser.count(sample);
+  guesser.count(sample, kGuessRows);
+  bool has_sparse_column = false;
+  for (std::size_t c = 0; c < bound.columns.size(); ++c) has_sparse_column |= guesser.lacks_votes(c);
+  if (has_sparse_column && sample.rows() >= kGuessRows)
+    guesser.count(Sample(inputs, bound.read, SIZE_MAX, kMostGuessBytes), SIZE_MAX);
   for (std::size_t c = 0; c < bound.columns.size(); ++c) {
     JobColumn& column = bound.columns[c];
     if (column.declared) {

@@ -6,7 +6,7 @@
 namespace keyfold {
 
 // Sets every input column's rule. Refuses a key whose order would be a guess.
-void infer_types(const Job& job, const Sample& sample, BoundJob& bound);
+void infer_types(const Job& job, std::span<const Input> inputs, BoundJob& bound);
 
 // False when the types already meet the needs.
 bool widen_types(const TypeNeeds& needs, BoundJob& bound);

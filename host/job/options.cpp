@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "host/base/memory_budget.h"
+#include "host/input/byte_stream.h"
 #include "host/job/job_file.h"
 
 namespace keyfold {
@@ -200,7 +201,12 @@ void check_and_complete(Job& job) {
     if (fixed != std::ssize(job.columns))
       throw job_error("--columns: give every column its bytes with @, or none of them");
     job.has_delimiter = true;
-    job.dialect = {Dialect::Fields::kFixedWidth, '\n', std::nullopt, job.dialect.trim, job.dialect.comment};
+    job.dialect = {Dialect::Fields::kFixedWidth, '\n', std::nullopt, job.dialect.trim, job.dialect.comment,
+                   !job.encoding.empty()};
+    if (!job.encoding.empty() && !is_single_byte(job.encoding)) {
+      throw job_error("fixed-width columns count bytes, so --encoding must have one byte a character, and {} does not",
+                      shown(job.encoding));
+    }
   }
   const std::optional<char> quote = job.output_quote;
   if (quote &&

@@ -29,7 +29,7 @@ void RowRewriter::write(std::span<const Text> rows, Bytes& out) {
       const std::string_view line = view_of(table_.row_text(row));
       fields_.clear();
       for (const FieldSource& range : rule_.byte_ranges)
-        fields_.push_back(text_of(line.substr(std::min(range.index, line.size()), range.end - range.index)));
+        fields_.push_back(text_of(fixed_field(line, range.index, range.end, rule_.dialect)));
     }
     const std::size_t row_start = out.size();
     for (std::size_t i = 0; i < fields_.size(); ++i) {
