@@ -41,7 +41,7 @@ test-spark: all
 	@cmake/setup.sh spark
 	tests/spark/run build/keyfold build/spark-venv
 
-build/lint-venv/ready:
+build/lint-venv/ready: Makefile
 	@cmake/setup.sh lint
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install -q ruff==0.17.8 mypy==2.5.0 pyspark==4.3.0 polars==2.2.0
@@ -68,7 +68,7 @@ bench: configure
 	build/bench/stage-benchmarks
 	build/bench-venv/bin/python bench/run.py $(BENCH_PATHS) $(BENCH_FLAGS)
 	build/bench-venv/bin/python bench/spark_race.py $(BENCH_PATHS)
-bench: BENCH_PATHS = --keyfold build/keyfold --generator build/bench/keyfold-generate --data build/bench-data
+bench: BENCH_PATHS = --keyfold build/keyfold --generator build/bench/keyfold-generate --data build/bench/data
 
 gpu-bundle:
 	@cmake/setup.sh build
