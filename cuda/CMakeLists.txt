@@ -5,7 +5,7 @@ add_library(keyfold_gpu_host OBJECT EXCLUDE_FROM_ALL
 target_link_libraries(keyfold_gpu_host PUBLIC keyfold_core)
 
 # Its kernels are compiled by nvcc here, and by the C++ compiler in tests/gpu.
-set(kernel_sources derived_columns.cu group_fold.cu row_sort.cu text_rank.cu)
+set(kernel_sources derived_columns.cu group_fold.cu partition_starts.cu row_sort.cu text_rank.cu)
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(KEYFOLD_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
 

@@ -4,8 +4,8 @@
 
 #include "cuda/derived_columns.h"
 #include "cuda/group_fold.h"
+#include "cuda/partition_starts.h"
 #include "cuda/primitives.h"
-#include "host/backend/host_partitioner.h"
 
 namespace keyfold::gpu {
 namespace {
@@ -48,16 +48,10 @@ DeviceArray<std::uint32_t> reduce(const Sorter& sorter, const SortPlan& plan, co
   return rows_at_ends(context, sorted.order, starts, false, kStartsGroup);
 }
 
-std::vector<PartitionStart> search_partition_starts(const Partitioning& partitioning, const SortedBatch& sorted) {
-  const HostPartitioner partitioner(partitioning);
-  return find_partition_starts(sorted, partitioning.partitions,
-                               std::bind_front(&HostPartitioner::of_row, &partitioner));
-}
-
 }  // namespace
 
-SortedBatch sort_batch(Context& context, const DevicePlan& device_plan, std::vector<Chunk> chunks,
-                       DeviceBatch& device) {
+DeviceResult sort_batch(Context& context, const DevicePlan& device_plan, std::vector<Chunk> chunks,
+                        DeviceBatch& device) {
   const SortPlan& plan = device_plan.plan();
   for (Chunk& chunk : chunks) chunk.columns.resize(plan.schema.size());
   SortedBatch result{.batch = Batch(std::move(chunks))};
@@ -74,11 +68,11 @@ SortedBatch sort_batch(Context& context, const DevicePlan& device_plan, std::vec
                         : order_entries(context, std::move(sorted), plan.top);
   });
 
-  const NamedRange range("gpu_copy_out");
-  result.order = entries.download();
+  result.partition_starts = search_partition_starts(context, device_plan, device, entries);
   result.entries = entries.size();
-  result.partition_starts = search_partition_starts(plan.partitioning, result);
-  return result;
+  result.order = allocate_buffer(entries.size() * sizeof(std::uint32_t));
+  result.arrival = std::make_shared<Arrival>();
+  return {std::move(result), std::move(entries)};
 }
 
 }  // namespace keyfold::gpu

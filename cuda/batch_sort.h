@@ -1,4 +1,4 @@
-// The stages that take a batch from device memory to its result on the host.
+// The stages that take a batch from device memory to its result.
 #pragma once
 
 #include "cuda/device_batch.h"
@@ -6,7 +6,13 @@
 
 namespace keyfold::gpu {
 
+// A result that is on the host but for its entries, which are still to be copied into `sorted.order`.
+struct DeviceResult {
+  SortedBatch sorted;
+  DeviceArray<std::uint32_t> entries;
+};
+
 // `device` holds the prepared `chunks`, and is used up.
-SortedBatch sort_batch(Context& context, const DevicePlan& plan, std::vector<Chunk> chunks, DeviceBatch& device);
+DeviceResult sort_batch(Context& context, const DevicePlan& plan, std::vector<Chunk> chunks, DeviceBatch& device);
 
 }  // namespace keyfold::gpu

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cuda/batch_sort.h"
 #include "cuda/gpu.h"
 
 namespace keyfold::gpu {
@@ -52,7 +51,7 @@ void DeviceWorker::fill(Intake& intake, DeviceBatch& device) {
   }
 }
 
-std::optional<std::pair<std::size_t, SortedBatch>> DeviceWorker::sort_next_batch() {
+std::optional<std::pair<std::size_t, DeviceResult>> DeviceWorker::sort_next_batch() {
   Intake intake{.position = queue_.wait_for_turn(turn_)};
   try {
     DeviceBatch device(context_, plan_, std::min(kLargestSlabBytes, batch_bytes_ / 16));

@@ -1,7 +1,7 @@
 // What one device's thread does: fill a batch as far as its memory allows, sort it, and start again.
 #pragma once
 
-#include "cuda/device_batch.h"
+#include "cuda/batch_sort.h"
 #include "cuda/work_queue.h"
 
 namespace keyfold::gpu {
@@ -13,7 +13,7 @@ class DeviceWorker {
 
   // Waits for a turn and sorts one batch. When memory runs out it puts the chunks back, to return in smaller
   // batches, and returns nothing. It throws OutOfMemory when batches can shrink no further.
-  std::optional<std::pair<std::size_t, SortedBatch>> sort_next_batch();
+  std::optional<std::pair<std::size_t, DeviceResult>> sort_next_batch();
 
  private:
   struct Intake {

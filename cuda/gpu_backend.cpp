@@ -38,15 +38,24 @@ class GpuBackend final : public Backend {
   }
 
  private:
+  // Call while an exception is being handled.
+  [[nodiscard]] std::exception_ptr failure_for_host(std::size_t turn) const {
+    try {
+      throw;
+    } catch (const OutOfMemory&) {
+      const Device& device = options_.devices[turn];
+      return std::make_exception_ptr(GpuError(
+          fmt::format("GPU {} ({}) is out of memory, even for the smallest batch", device.index, device.name)));
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+
   void run(std::size_t turn) {
     try {
       serve(turn);
-    } catch (const OutOfMemory&) {
-      const Device& device = options_.devices[turn];
-      queue_.stop(std::make_exception_ptr(GpuError(
-          fmt::format("GPU {} ({}) is out of memory, even for the smallest batch", device.index, device.name))));
     } catch (...) {
-      queue_.stop(std::current_exception());
+      queue_.stop(failure_for_host(turn));
     }
   }
 
@@ -59,15 +68,33 @@ class GpuBackend final : public Backend {
     Context context(options_.devices[turn].index, pinned_bytes / options_.devices.size(), options_.threads);
     DeviceWorker worker(context, plan_, queue_, turn, options_.memory_limit_bytes);
     const std::chrono::duration<double> start_up = std::chrono::steady_clock::now() - began;
+    record(turn, {{"gpu_start", start_up.count()}});
     for (;;) {
-      auto sorted = worker.sort_next_batch();
-      {
-        const std::lock_guard lock(seconds_mutex_);
-        seconds_[turn] = context.seconds();
-        seconds_[turn]["gpu_start"] = start_up.count();
-      }
-      if (sorted) queue_.deliver(sorted->first, std::move(sorted->second));
+      if (auto next = worker.sort_next_batch()) send_back(context, turn, next->first, std::move(next->second));
     }
+  }
+
+  // The host gets the batch first, and formats its first entries while the others are on the bus.
+  void send_back(Context& context, std::size_t turn, std::size_t position, DeviceResult result) {
+    const NamedRange range("gpu_copy_out");
+    const Buffer order = result.sorted.order;
+    const std::shared_ptr<Arrival> arrival = result.sorted.arrival;
+    record(turn, context.seconds());
+    queue_.deliver(position, std::move(result.sorted));
+    try {
+      context.staging().read(order.get(), result.entries.data(), result.entries.size() * sizeof(std::uint32_t),
+                             [&](std::size_t bytes) { arrival->advance(bytes / sizeof(std::uint32_t)); });
+      record(turn, context.seconds());
+    } catch (...) {
+      arrival->fail(failure_for_host(turn));
+      throw;
+    }
+    arrival->advance(result.entries.size());
+  }
+
+  void record(std::size_t turn, const Seconds& totals) {
+    const std::lock_guard lock(seconds_mutex_);
+    for (const auto& [stage, seconds] : totals) seconds_[turn][stage] = seconds;
   }
 
   DevicePlan plan_;

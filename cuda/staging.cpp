@@ -63,7 +63,8 @@ void Staging::flush() {
   slot.on_bus = true;
 }
 
-void Staging::read(void* host, const void* device, std::size_t bytes) {
+void Staging::read(void* host, const void* device, std::size_t bytes,
+                   const std::function<void(std::size_t)>& progress) {
   flush();
   for (std::size_t done = 0; done < bytes; done += slot_bytes_) {
     Slot& slot = next_slot();
@@ -73,6 +74,7 @@ void Staging::read(void* host, const void* device, std::size_t bytes) {
     slot.end.record();
     slot.on_bus = true;
     slot.host_target = static_cast<char*>(host) + done;
+    if (progress && done >= kSlots * slot_bytes_) progress(done - (kSlots - 1) * slot_bytes_);
   }
   for (std::size_t i = 0; i < kSlots; ++i) settle(slots_[(slots_taken_ + i) % kSlots]);
 }

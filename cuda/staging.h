@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "cuda/runtime.h"
 
@@ -17,8 +18,8 @@ class Staging {
   void write(void* allocation, std::size_t offset, const void* host, std::size_t bytes);
   void flush();
 
-  // Waits for the bytes, and so for all earlier work.
-  void read(void* host, const void* device, std::size_t bytes);
+  // Waits for the bytes, and so for all earlier work. Until the last ones are there, tells `progress` how many are.
+  void read(void* host, const void* device, std::size_t bytes, const std::function<void(std::size_t)>& progress = {});
 
   // Forgets what an exception left half done.
   void abandon();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/backend/arrival.h"
 #include "host/backend/sort_plan.h"
 #include "host/columns/batch.h"
 
@@ -30,8 +31,11 @@ struct SortedBatch {
   std::size_t entries = 0;
   std::vector<PartitionStart> partition_starts;  // Of the partitions that have entries.
   std::optional<Reduction> reduction;
+  std::shared_ptr<Arrival> arrival;  // Set when the order may still be on its way.
 
+  // Waits for the entry, and throws if the backend fails to bring it.
   [[nodiscard]] std::uint32_t entry(std::size_t index) const {
+    if (arrival) arrival->wait_for_entry(index);
     return load_unaligned<std::uint32_t>(order.get() + index * order_stride * sizeof(std::uint32_t));
   }
 };

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
-#include "host/backend/host_partitioner.h"
 #include "host/base/threads.h"
 #include "host/cpu/range_sorter.h"
 #include "host/cpu/range_splitter.h"
@@ -157,6 +157,22 @@ class BatchSort {
   std::vector<TiedRange> large_;
 };
 
+std::vector<PartitionStart> find_partition_starts(const SortPlan& plan, const SortedBatch& sorted) {
+  if (plan.partitioning.partitions == 1) return {{0, 0}};
+  const auto partition_at = [&](std::size_t index) {
+    const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);
+    return static_cast<std::uint32_t>(word_at(sorted.batch.column(plan.schema.size())[place.chunk], place.row));
+  };
+  std::vector<PartitionStart> starts;
+  for (std::size_t index = 0; index < sorted.entries;) {
+    starts.push_back({partition_at(index), index});
+    const auto rest = std::views::iota(index + 1, sorted.entries);
+    const auto end = std::ranges::upper_bound(rest, starts.back().partition, {}, partition_at);
+    index = end == rest.end() ? sorted.entries : *end;
+  }
+  return starts;
+}
+
 }  // namespace
 
 SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, Buffer entry_space) {
@@ -166,10 +182,7 @@ SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, Buff
   const std::span entries(reinterpret_cast<Entry*>(sorted.order.get()), sorted.entries);
   const SortKeys keys(sorted.batch, plan_key_layout(plan, sorted.batch));
   BatchSort(keys, entries, threads).run();
-  sorted.partition_starts =
-      find_partition_starts(sorted, plan.partitioning.partitions, [&](const Chunk& chunk, std::size_t row) {
-        return static_cast<std::uint32_t>(word_at(chunk.columns[plan.schema.size()], row));
-      });
+  sorted.partition_starts = find_partition_starts(plan, sorted);
   return sorted;
 }
 

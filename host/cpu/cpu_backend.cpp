@@ -1,7 +1,7 @@
 #include "host/cpu/cpu_backend.h"
 
-#include "host/backend/host_partitioner.h"
 #include "host/cpu/batch_sort.h"
+#include "host/cpu/partitioner.h"
 
 namespace keyfold::cpu {
 namespace {
@@ -30,7 +30,7 @@ class CpuBackend final : public Backend {
  private:
   SortPlan plan_;
   unsigned threads_;
-  HostPartitioner partitioner_;
+  Partitioner partitioner_;
   std::vector<Chunk> chunks_;
 };
 

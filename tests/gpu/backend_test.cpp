@@ -58,6 +58,19 @@ TEST_F(GpuBackend, FindsGroupsWhoseKeysSpanSeveralWords) {
   expect_right(plan, table, 100);
 }
 
+TEST_F(GpuBackend, FindsTheStartsOfManyPartitions) {
+  const SortPlan plan{.schema = {{}}, .partitioning = {PartitionKind::kMod, 10'000, {PartitionKey{}}}, .keys = {{}}};
+  Table table;
+  for (const Word key : {9999, 4096, 0, 4095, 8192, 4096, 8191, 14'097}) table.push_back({{key}});
+  expect_right(plan, table, 3);
+}
+
+TEST_F(GpuBackend, BringsBackAnOrderThatIsManyTimesTheRing) {
+  const SortPlan plan{.schema = {{}}, .keys = {{}}};
+  Random random(7);
+  expect_right(plan, random_table(random, plan.schema, 70'000), 20'000);
+}
+
 TEST_F(GpuBackend, FinishesAnyNumberOfTimes) {
   const auto backend = make_backend(kByText, {devices_});
   Random random(5);

@@ -102,6 +102,18 @@ TEST_F(Emulated, AnyFailureGivesAnErrorOrTheRightAnswer) {
   }
 }
 
+TEST_F(Emulated, TheStartOfAnOrderCanBeReadThoughItsEndNeverComes) {
+  const SortPlan plan{.schema = {{}}, .keys = {{}}};
+  const Table table(50'000, Row(1));
+  const Options small_ring{.devices = {{0, "pretend"}}, .pinned_bytes = 16 << 10};
+  emulation::fail_operation(0);
+  sort(plan, table, small_ring);
+  emulation::fail_operation(emulation::operation_count());
+  const SortedBatch sorted = sort(plan, table, small_ring).at(0);
+  for (RowId row = 1; row < 40'000; ++row) ASSERT_EQ(sorted.entry(row), row);
+  EXPECT_THROW(static_cast<void>(sorted.entry(table.size() - 1)), GpuError);
+}
+
 TEST_F(Emulated, ABackendCanBeDroppedWithWorkInFlight) {
   const SortPlan plan = busy_plan();
   for (const int chunks : {0, 1, 30}) {

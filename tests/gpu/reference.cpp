@@ -88,7 +88,9 @@ void expect_order(const SortPlan& plan, const std::vector<Group>& groups, const 
       entries.push_back(group.rows[i] | (i == 0 ? kStartsGroup : 0));
     }
   }
-  EXPECT_EQ(values_of<std::uint32_t>(sorted.order, sorted.entries), entries);
+  std::vector<std::uint32_t> arrived;
+  for (std::size_t i = 0; i < sorted.entries; ++i) arrived.push_back(sorted.entry(i));
+  EXPECT_EQ(arrived, entries);
   decltype(starts) found;
   for (const PartitionStart& start : sorted.partition_starts) found.emplace_back(start.partition, start.index);
   EXPECT_EQ(found, starts);

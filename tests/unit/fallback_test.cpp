@@ -29,6 +29,33 @@ class FailingGpu final : public Backend {
   int calls_left_;
 };
 
+// Brings only the given first entries of its order.
+class StallingGpu final : public Backend {
+ public:
+  StallingGpu(std::vector<std::uint32_t> arrived, std::size_t entries, bool reduces)
+      : arrived_(std::move(arrived)), entries_(entries), reduces_(reduces) {}
+
+  [[nodiscard]] std::string name() const override { return "cuda"; }
+  [[nodiscard]] std::size_t host_bytes_per_row() const override { return 4; }
+  void prepare(Chunk& /*chunk*/) override {}
+  void append(Chunk chunk) override { chunks_.push_back(std::move(chunk)); }
+  std::vector<SortedBatch> finish() override {
+    SortedBatch sorted{.batch = Batch(chunks_), .order = allocate_buffer(4 * entries_), .entries = entries_};
+    if (reduces_) sorted.reduction.emplace();
+    std::ranges::copy(arrived_, reinterpret_cast<std::uint32_t*>(sorted.order.get()));
+    sorted.arrival = std::make_shared<Arrival>();
+    sorted.arrival->advance(arrived_.size());
+    sorted.arrival->fail(std::make_exception_ptr(gpu::GpuError("fell off the bus")));
+    return {sorted};
+  }
+
+ private:
+  std::vector<std::uint32_t> arrived_;
+  std::size_t entries_;
+  bool reduces_;
+  std::vector<Chunk> chunks_;
+};
+
 std::vector<RowId> sort_two_chunks(Backend& backend, const SortPlan& plan) {
   Block block;
   block.reset(1);
@@ -56,6 +83,25 @@ TEST(Fallback, TheCpuTakesOverAtAnyCallAndSaysSoOnce) {
     const bool failed = call <= kCallsInTwoBatches;
     EXPECT_EQ(backend->name(), failed ? "cpu" : "cuda");
     EXPECT_EQ(notes.size(), failed ? 1 : 0);
+  }
+}
+
+TEST(Fallback, TheCpuSuppliesTheRestOfAnOrderThatStopsArriving) {
+  struct Case {
+    std::uint64_t top;
+    bool reduces;
+    std::vector<RowId> order;
+  };
+  for (const Case& one : {Case{0, false, {5, 1, 4, 3, 2, 0}}, Case{2, false, {5, 1, 4, 3, 2, 0}},
+                          Case{1, false, {5, 1, 3, 2, 0}}, Case{0, true, {5, 1, 3, 2, 0}}}) {
+    const SortPlan plan{.schema = {{}}, .keys = {SortKey{}}, .group_keys = 1, .top = one.top};
+    int notes = 0;
+    const auto backend = with_cpu_fallback(
+        std::make_unique<StallingGpu>(std::vector<std::uint32_t>{5 | kStartsGroup}, one.order.size(), one.reduces),
+        plan, 2, [&](const std::string& /*note*/) { ++notes; });
+    EXPECT_EQ(sort_two_chunks(*backend, plan), one.order);
+    EXPECT_EQ(backend->name(), "cpu");
+    EXPECT_EQ(notes, 1);
   }
 }
 

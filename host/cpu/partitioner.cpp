@@ -1,20 +1,19 @@
-#include "host/backend/host_partitioner.h"
+#include "host/cpu/partitioner.h"
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "host/columns/word_loops.h"
 
-namespace keyfold {
+namespace keyfold::cpu {
 
-HostPartitioner::HostPartitioner(const Partitioning& partitioning) : partitioning_(partitioning) {
+Partitioner::Partitioner(const Partitioning& partitioning) : partitioning_(partitioning) {
   for (const Partitioning::Entry& entry : partitioning.table)
     table_.push_back({entry.word, text_of(entry.text), entry.partition});
 }
 
 // For one key with far fewer possible values than there are rows, each value's id is worked out once. Else empty.
-std::vector<Word> HostPartitioner::ids_by_offset(const Chunk& chunk) const {
+std::vector<Word> Partitioner::ids_by_offset(const Chunk& chunk) const {
   const PartitionKey& key = partitioning_.keys[0];
   const ColumnView& view = chunk.columns[key.column];
   const std::uint64_t range = static_cast<std::uint64_t>(view.max) - static_cast<std::uint64_t>(view.min);
@@ -29,7 +28,7 @@ std::vector<Word> HostPartitioner::ids_by_offset(const Chunk& chunk) const {
   return ids;
 }
 
-void HostPartitioner::add_column(Chunk& chunk) const {
+void Partitioner::add_column(Chunk& chunk) const {
   const std::vector<Word> known_ids = ids_by_offset(chunk);
   const ColumnView key = chunk.columns[partitioning_.keys[0].column];
   ColumnView view{.max = partitioning_.partitions - 1, .width = width_for(partitioning_.partitions - 1)};
@@ -38,7 +37,8 @@ void HostPartitioner::add_column(Chunk& chunk) const {
   std::array<Word, 512> ids;
   for (std::size_t begin = 0; begin < chunk.rows; begin += ids.size()) {
     const std::size_t count = std::min(ids.size(), chunk.rows - begin);
-    for (std::size_t i = 0; known_ids.empty() && i < count; ++i) ids[i] = of_row(chunk, begin + i);
+    for (std::size_t i = 0; known_ids.empty() && i < count; ++i)
+      ids[i] = partition_id(rule(), chunk.columns.data(), begin + i);
     for (std::size_t i = 0; !known_ids.empty() && i < count; ++i) ids[i] = known_ids[code_at(key, begin + i) - key.min];
     narrow_words({ids.data(), count}, 0, view.width, offsets + begin * view.width);
   }
@@ -47,22 +47,4 @@ void HostPartitioner::add_column(Chunk& chunk) const {
   chunk.owned_bytes += bytes;
 }
 
-std::vector<PartitionStart> find_partition_starts(
-    const SortedBatch& sorted, std::uint32_t partitions,
-    const std::function<std::uint32_t(const Chunk&, std::size_t row)>& partition_of) {
-  if (partitions == 1) return {{0, 0}};
-  const auto partition_at = [&](std::size_t index) {
-    const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);
-    return partition_of(sorted.batch.chunks()[place.chunk], place.row);
-  };
-  std::vector<PartitionStart> starts;
-  for (std::size_t index = 0; index < sorted.entries;) {
-    starts.push_back({partition_at(index), index});
-    const auto rest = std::views::iota(index + 1, sorted.entries);
-    const auto end = std::ranges::upper_bound(rest, starts.back().partition, {}, partition_at);
-    index = end == rest.end() ? sorted.entries : *end;
-  }
-  return starts;
-}
-
-}  // namespace keyfold
+}  // namespace keyfold::cpu

@@ -1,21 +1,18 @@
-// Partition ids, worked out on the host.
+// The partition ids of a chunk's rows.
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "host/backend/backend.h"
+#include "host/backend/sort_plan.h"
+#include "host/columns/chunk.h"
 
-namespace keyfold {
+namespace keyfold::cpu {
 
 // Points into the partitioning, which has more than one partition.
-class HostPartitioner {
+class Partitioner {
  public:
-  explicit HostPartitioner(const Partitioning& partitioning);
+  explicit Partitioner(const Partitioning& partitioning);
 
-  [[nodiscard]] std::uint32_t of_row(const Chunk& chunk, std::size_t row) const {
-    return partition_id(rule(), chunk.columns.data(), row);
-  }
   // Appends a column with every row's id.
   void add_column(Chunk& chunk) const;
 
@@ -34,9 +31,4 @@ class HostPartitioner {
   std::vector<TableEntry> table_;
 };
 
-// A binary search reads so few rows that the host does it for every backend.
-std::vector<PartitionStart> find_partition_starts(
-    const SortedBatch& sorted, std::uint32_t partitions,
-    const std::function<std::uint32_t(const Chunk&, std::size_t row)>& partition_of);
-
-}  // namespace keyfold
+}  // namespace keyfold::cpu
