@@ -11,16 +11,37 @@ namespace keyfold {
 //  - otherwise the word itself.
 // The default view is a column of zeros, or of empty text.
 struct ColumnView {
-  const void* offsets = nullptr;        // Aligned to `width`.
+  const void* offsets = nullptr;        // Aligned to `width`, if that is a power of two.
   const std::uint8_t* nulls = nullptr;  // One byte a row; absent when no row is null.
   const char* bytes = nullptr;
   std::uint64_t byte_count = 0;
   Word min = 0;  // Of the codes that are not null. A null row's code is `min`.
   Word max = 0;
   std::uint32_t float_divisor = 0;  // A power of ten, or 0.
-  std::uint8_t width = 0;           // 0, 1, 2, 4 or 8.
+  std::uint8_t width = 0;           // 0 to 6, or 8.
   std::uint8_t length_bits = 0;
 };
+
+// An offset whose width is no power of two. It is held as bytes, since a GPU faults on a misaligned load.
+template <class Low, class High>
+struct SplitOffset {
+  SplitOffset() = default;
+  explicit SplitOffset(std::uint64_t offset) { memcpy(bytes, &offset, sizeof bytes); }
+
+  KEYFOLD_HOST_DEVICE operator std::uint64_t() const {
+    Low low;
+    High high;
+    memcpy(&low, bytes, sizeof low);
+    memcpy(&high, bytes + sizeof low, sizeof high);
+    return std::uint64_t{high} << 8 * sizeof low | low;
+  }
+
+  unsigned char bytes[sizeof(Low) + sizeof(High)];
+};
+
+using Offset24 = SplitOffset<std::uint16_t, std::uint8_t>;
+using Offset40 = SplitOffset<std::uint32_t, std::uint8_t>;
+using Offset48 = SplitOffset<std::uint32_t, std::uint16_t>;
 
 KEYFOLD_HOST_DEVICE bool is_null(const ColumnView& column, std::size_t row) {
   return column.nulls != nullptr && column.nulls[row] != 0;
@@ -31,10 +52,13 @@ KEYFOLD_HOST_DEVICE Word code_from_offset(const ColumnView& column, std::uint64_
 }
 
 KEYFOLD_HOST_DEVICE Word code_at(const ColumnView& column, std::size_t row) {
+  if (column.width == 3) return code_from_offset(column, static_cast<const Offset24*>(column.offsets)[row]);
   if (column.width == 4) return code_from_offset(column, static_cast<const std::uint32_t*>(column.offsets)[row]);
-  if (column.width == 8) return code_from_offset(column, static_cast<const std::uint64_t*>(column.offsets)[row]);
   if (column.width == 2) return code_from_offset(column, static_cast<const std::uint16_t*>(column.offsets)[row]);
   if (column.width == 1) return code_from_offset(column, static_cast<const std::uint8_t*>(column.offsets)[row]);
+  if (column.width == 5) return code_from_offset(column, static_cast<const Offset40*>(column.offsets)[row]);
+  if (column.width == 8) return code_from_offset(column, static_cast<const std::uint64_t*>(column.offsets)[row]);
+  if (column.width == 6) return code_from_offset(column, static_cast<const Offset48*>(column.offsets)[row]);
   return column.min;
 }
 

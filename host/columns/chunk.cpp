@@ -44,7 +44,8 @@ bool contains(std::string_view outer, Text inner) {
 }  // namespace
 
 std::uint8_t width_for(std::uint64_t largest) {
-  return largest == 0 ? 0 : static_cast<std::uint8_t>(std::bit_ceil((std::bit_width(largest) + 7U) / 8U));
+  const auto bytes = static_cast<std::uint8_t>((std::bit_width(largest) + 7) / 8);
+  return bytes == 7 ? 8 : bytes;
 }
 
 Chunk Chunk::slice(std::uint32_t begin, std::uint32_t end) const {

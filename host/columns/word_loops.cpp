@@ -1,5 +1,7 @@
 #include "host/columns/word_loops.h"
 
+#include "kernels/column_view.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/columns/word_loops.cpp"
 #include <hwy/foreach_target.h>
@@ -29,7 +31,10 @@ void narrow_to(const Word* HWY_RESTRICT words, std::size_t count, Word min, Offs
 void narrow(const Word* words, std::size_t count, Word min, unsigned width, void* offsets) {
   if (width == 1) narrow_to(words, count, min, static_cast<std::uint8_t*>(offsets));
   if (width == 2) narrow_to(words, count, min, static_cast<std::uint16_t*>(offsets));
+  if (width == 3) narrow_to(words, count, min, static_cast<Offset24*>(offsets));
   if (width == 4) narrow_to(words, count, min, static_cast<std::uint32_t*>(offsets));
+  if (width == 5) narrow_to(words, count, min, static_cast<Offset40*>(offsets));
+  if (width == 6) narrow_to(words, count, min, static_cast<Offset48*>(offsets));
   if (width == 8) narrow_to(words, count, min, static_cast<std::uint64_t*>(offsets));
 }
 

@@ -58,6 +58,17 @@ TEST_F(GpuBackend, FindsGroupsWhoseKeysSpanSeveralWords) {
   expect_right(plan, table, 100);
 }
 
+TEST_F(GpuBackend, ReadsColumnsOfEveryWidth) {
+  const SortPlan plan{.schema = {{}}, .keys = {{}}};
+  Random random(4);
+  for (unsigned bytes = 1; bytes <= 8; ++bytes) {
+    SCOPED_TRACE(bytes);
+    Table table(300, Row(1));
+    for (Row& row : table) row[0].word = static_cast<Word>(random() & low_bits_mask(8 * bytes));
+    expect_right(plan, table, 37);
+  }
+}
+
 TEST_F(GpuBackend, FindsTheStartsOfManyPartitions) {
   const SortPlan plan{.schema = {{}}, .partitioning = {PartitionKind::kMod, 10'000, {PartitionKey{}}}, .keys = {{}}};
   Table table;
