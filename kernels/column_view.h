@@ -39,9 +39,24 @@ struct SplitOffset {
   unsigned char bytes[sizeof(Low) + sizeof(High)];
 };
 
-using Offset24 = SplitOffset<std::uint16_t, std::uint8_t>;
-using Offset40 = SplitOffset<std::uint32_t, std::uint8_t>;
-using Offset48 = SplitOffset<std::uint32_t, std::uint16_t>;
+// Returns use(a zero of the type that holds offsets of this width). Requires a width above 0.
+template <class Use>
+KEYFOLD_HOST_DEVICE auto with_offset_type(unsigned width, Use use) {
+  if (width == 3) return use(SplitOffset<std::uint16_t, std::uint8_t>{});
+  if (width == 4) return use(std::uint32_t{});
+  if (width == 2) return use(std::uint16_t{});
+  if (width == 1) return use(std::uint8_t{});
+  if (width == 5) return use(SplitOffset<std::uint32_t, std::uint8_t>{});
+  if (width == 6) return use(SplitOffset<std::uint32_t, std::uint16_t>{});
+  return use(std::uint64_t{});
+}
+
+// Returns use(offsets) with the column's offsets in their own type. Requires a width above 0.
+template <class Use>
+KEYFOLD_HOST_DEVICE auto with_offsets(const ColumnView& column, Use use) {
+  return with_offset_type(column.width,
+                          [&](auto zero) { return use(static_cast<const decltype(zero)*>(column.offsets)); });
+}
 
 KEYFOLD_HOST_DEVICE bool is_null(const ColumnView& column, std::size_t row) {
   return column.nulls != nullptr && column.nulls[row] != 0;
@@ -52,14 +67,8 @@ KEYFOLD_HOST_DEVICE Word code_from_offset(const ColumnView& column, std::uint64_
 }
 
 KEYFOLD_HOST_DEVICE Word code_at(const ColumnView& column, std::size_t row) {
-  if (column.width == 3) return code_from_offset(column, static_cast<const Offset24*>(column.offsets)[row]);
-  if (column.width == 4) return code_from_offset(column, static_cast<const std::uint32_t*>(column.offsets)[row]);
-  if (column.width == 2) return code_from_offset(column, static_cast<const std::uint16_t*>(column.offsets)[row]);
-  if (column.width == 1) return code_from_offset(column, static_cast<const std::uint8_t*>(column.offsets)[row]);
-  if (column.width == 5) return code_from_offset(column, static_cast<const Offset40*>(column.offsets)[row]);
-  if (column.width == 8) return code_from_offset(column, static_cast<const std::uint64_t*>(column.offsets)[row]);
-  if (column.width == 6) return code_from_offset(column, static_cast<const Offset48*>(column.offsets)[row]);
-  return column.min;
+  if (column.width == 0) return column.min;
+  return with_offsets(column, [&](const auto* offsets) { return code_from_offset(column, offsets[row]); });
 }
 
 KEYFOLD_HOST_DEVICE Word word_from_code(const ColumnView& column, Word code) {

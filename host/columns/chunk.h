@@ -31,20 +31,6 @@ struct LastingText {
 // The fewest bytes, of 0 to 6 and 8, that hold every number up to `largest`.
 std::uint8_t width_for(std::uint64_t largest);
 
-// Calls use(offsets) with the column's offsets in their own type. Requires a width above 0.
-template <class Use>
-void with_offsets(const ColumnView& column, Use use) {
-  switch (column.width) {
-    case 1: return use(static_cast<const std::uint8_t*>(column.offsets));
-    case 2: return use(static_cast<const std::uint16_t*>(column.offsets));
-    case 3: return use(static_cast<const Offset24*>(column.offsets));
-    case 4: return use(static_cast<const std::uint32_t*>(column.offsets));
-    case 5: return use(static_cast<const Offset40*>(column.offsets));
-    case 6: return use(static_cast<const Offset48*>(column.offsets));
-    default: return use(static_cast<const std::uint64_t*>(column.offsets));
-  }
-}
-
 // Holds scratch space, so each thread has its own.
 class Freezer {
  public:

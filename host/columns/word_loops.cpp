@@ -29,13 +29,8 @@ void narrow_to(const Word* HWY_RESTRICT words, std::size_t count, Word min, Offs
 }
 
 void narrow(const Word* words, std::size_t count, Word min, unsigned width, void* offsets) {
-  if (width == 1) narrow_to(words, count, min, static_cast<std::uint8_t*>(offsets));
-  if (width == 2) narrow_to(words, count, min, static_cast<std::uint16_t*>(offsets));
-  if (width == 3) narrow_to(words, count, min, static_cast<Offset24*>(offsets));
-  if (width == 4) narrow_to(words, count, min, static_cast<std::uint32_t*>(offsets));
-  if (width == 5) narrow_to(words, count, min, static_cast<Offset40*>(offsets));
-  if (width == 6) narrow_to(words, count, min, static_cast<Offset48*>(offsets));
-  if (width == 8) narrow_to(words, count, min, static_cast<std::uint64_t*>(offsets));
+  if (width == 0) return;
+  with_offset_type(width, [&](auto zero) { narrow_to(words, count, min, static_cast<decltype(zero)*>(offsets)); });
 }
 
 bool scale(const Word* HWY_RESTRICT words, std::size_t count, double divisor, Word* HWY_RESTRICT codes) {
