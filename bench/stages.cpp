@@ -6,8 +6,8 @@
 
 #include "host/columns/dense_ids.h"
 #include "host/cpu/batch_sort.h"
-#include "host/input/row_parser.h"
-#include "host/output/cells.h"
+#include "host/formats/text/cells.h"
+#include "host/formats/text/row_parser.h"
 
 namespace keyfold {
 namespace {
@@ -38,7 +38,7 @@ void parse_numbers(benchmark::State& state, ColumnType type) {
   Block block;
   while (state.KeepRunning()) {
     block.reset(1);
-    parser.parse(text.view(), {}, false, block);
+    parser.parse(text.view(), {}, FirstRow::kFollowsOthers, block);
   }
   finish(state, words.size(), block.columns[0].words == words);
 }
@@ -58,13 +58,13 @@ void number_texts(benchmark::State& state) {
 
 // The argument is how many bits the keys have.
 void sort_rows(benchmark::State& state) {
-  const SortPlan plan{.schema = {{}}, .keys = {SortKey{}}};
+  const SortPlan plan{.storage = {{}}, .keys = {SortKey{}}};
   Block block;
   block.reset(1);
   const Vector<Word>& words = block.columns[0].words = random_words(256 * kPieceRows, static_cast<int>(state.range()));
   std::vector<Chunk> chunks;
   for (std::size_t begin = 0; begin < words.size(); begin += kPieceRows)
-    chunks.push_back(Freezer().freeze(block, plan.schema, begin, begin + kPieceRows));
+    chunks.push_back(Freezer().freeze(block, plan.storage, begin, begin + kPieceRows));
   SortedBatch sorted;
   while (state.KeepRunning()) sorted = cpu::sort_batch(plan, Batch(chunks), 1);
   Vector<Word> in_order;

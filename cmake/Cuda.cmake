@@ -26,7 +26,14 @@ enable_language(CUDA)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
-set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+# Static, so that the binary also starts on a machine with no CUDA.
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static CACHE STRING "The CUDA runtime to link: Static or Shared")
+string(TOLOWER ${CMAKE_CUDA_RUNTIME_LIBRARY} runtime_kind)
+if(runtime_kind STREQUAL shared)
+  set(KEYFOLD_CUDA_RUNTIME CUDA::cudart)
+else()
+  set(KEYFOLD_CUDA_RUNTIME CUDA::cudart_static)
+endif()
 
 # A fused a + b*c rounds differently. A kernel that calls a host function only draws a warning, and comes out empty.
 set(cuda_flags --threads=0 --extended-lambda --fmad=false --Werror=cross-execution-space-call -Xcompiler=-ffp-contract=off)

@@ -2,7 +2,6 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(BZip2 REQUIRED)
-find_package(cxxopts REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

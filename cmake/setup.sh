@@ -3,7 +3,7 @@
 set -euo pipefail
 
 declare -A packages=(
-  [build]="g++ make cmake pkg-config python3 libbz2-dev libcxxopts-dev libfast-float-dev libfmt-dev libgmp-dev
+  [build]="g++ make cmake pkg-config python3 libbz2-dev libfast-float-dev libfmt-dev libgmp-dev
            libhwy-dev libisal-dev libtomlplusplus-dev libxxhash-dev libzstd-dev nlohmann-json3-dev libgtest-dev
            libbenchmark-dev"
   [test]="bzip2 gzip zstd dpkg-dev file"

@@ -53,17 +53,17 @@ DeviceArray<std::uint32_t> reduce(const Sorter& sorter, const SortPlan& plan, co
 DeviceResult sort_batch(Context& context, const DevicePlan& device_plan, std::vector<Chunk> chunks,
                         DeviceBatch& device) {
   const SortPlan& plan = device_plan.plan();
-  for (Chunk& chunk : chunks) chunk.columns.resize(plan.schema.size());
+  for (Chunk& chunk : chunks) chunk.columns.resize(plan.storage.size());
   SortedBatch result{.batch = Batch(std::move(chunks))};
   device.seal(result.batch);
 
   Sorter sorter{context, result.batch, device, {}};
   SortedRows sorted;
   DeviceArray<std::uint32_t> entries;
-  context.run_stage("gpu_partition", [&] { add_partition_ids(context, device_plan, device); });
-  context.run_stage("gpu_rank_text", [&] { sorter.rank_counts = rank_text_columns(context, device_plan, device); });
-  context.run_stage("gpu_sort", [&] { sorted = sorter.sort(plan); });
-  context.run_stage("gpu_reduce", [&] {
+  context.run_phase("gpu_partition", [&] { add_partition_ids(context, device_plan, device); });
+  context.run_phase("gpu_rank_text", [&] { sorter.rank_counts = rank_text_columns(context, device_plan, device); });
+  context.run_phase("gpu_sort", [&] { sorted = sorter.sort(plan); });
+  context.run_phase("gpu_reduce", [&] {
     entries = plan.fold ? reduce(sorter, plan, *plan.fold, std::move(sorted), result.reduction.emplace())
                         : order_entries(context, std::move(sorted), plan.top);
   });

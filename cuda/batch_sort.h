@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/device_batch.h"
-#include "host/backend/backend.h"
+#include "host/sort/backend.h"
 
 namespace keyfold::gpu {
 

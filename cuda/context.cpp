@@ -34,26 +34,26 @@ void Context::release(void* memory, std::size_t bytes) noexcept {
 Buffer Context::download(const void* device, std::size_t bytes) {
   Buffer host = allocate_buffer(bytes);
   touch_pages(host.get(), bytes, threads_);
-  staging_.read(host.get(), device, bytes);
+  ring_.read(host.get(), device, bytes);
   return host;
 }
 
-void Context::run_stage(const char* name, const std::function<void()>& work) {
+void Context::run_phase(const char* name, const std::function<void()>& work) {
   const NamedRange range(name);
   Event begin(stream_);
   Event end(stream_);
-  const double copies_before = staging_.seconds_to_host();
+  const double copies_before = ring_.seconds_to_host();
   begin.record();
   work();
   end.record();
-  const double seconds = end.wait_seconds_since(begin) - (staging_.seconds_to_host() - copies_before);
+  const double seconds = end.wait_seconds_since(begin) - (ring_.seconds_to_host() - copies_before);
   stage_seconds_[name] += std::max(0.0, seconds);
 }
 
 Seconds Context::seconds() const {
   Seconds seconds = stage_seconds_;
-  seconds["gpu_copy_in"] = staging_.seconds_to_device();
-  seconds["gpu_copy_out"] = staging_.seconds_to_host();
+  seconds["gpu_copy_in"] = ring_.seconds_to_device();
+  seconds["gpu_copy_out"] = ring_.seconds_to_host();
   return seconds;
 }
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "cuda/staging.h"
+#include "cuda/pinned_ring.h"
 #include "host/base/buffer.h"
 
 namespace keyfold::gpu {
@@ -16,10 +16,10 @@ using Seconds = std::map<std::string, double>;
 class Context {
  public:
   Context(int device, std::size_t pinned_bytes, unsigned threads = 1)
-      : stream_(device), staging_(stream_, pinned_bytes), threads_(threads) {}
+      : stream_(device), ring_(stream_, pinned_bytes), threads_(threads) {}
 
   Stream& stream() { return stream_; }
-  Staging& staging() { return staging_; }
+  PinnedRing& ring() { return ring_; }
 
   // Past the limit, allocate() throws OutOfMemory.
   void set_limit(std::size_t bytes) { limit_bytes_ = bytes; }
@@ -31,12 +31,12 @@ class Context {
 
   // Runs `work` under a name in the profiler, waits for it, and adds the device's time for it, less copies, to
   // seconds().
-  void run_stage(const char* name, const std::function<void()>& work);
+  void run_phase(const char* name, const std::function<void()>& work);
   [[nodiscard]] Seconds seconds() const;
 
  private:
   Stream stream_;
-  Staging staging_;
+  PinnedRing ring_;
   unsigned threads_;
   std::size_t limit_bytes_ = SIZE_MAX;
   std::size_t used_bytes_ = 0;

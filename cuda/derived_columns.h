@@ -5,7 +5,7 @@
 
 namespace keyfold::gpu {
 
-// Fills the column after the schema's. It reads text, so it comes before the ranking.
+// Fills the column after the plan's. It reads text, so it comes before the ranking.
 void add_partition_ids(Context& context, const DevicePlan& plan, DeviceBatch& batch);
 
 // Replaces each text column that rows sort by with its ranks. Returns the number of ranks, by column.

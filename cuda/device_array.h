@@ -78,12 +78,12 @@ class DeviceArray {
   [[nodiscard]] Buffer download() const { return context_->download(data_, size_ * sizeof(T)); }
   [[nodiscard]] std::vector<T> to_vector() const {
     std::vector<T> values(size_);
-    context_->staging().read(values.data(), data_, size_ * sizeof(T));
+    context_->ring().read(values.data(), data_, size_ * sizeof(T));
     return values;
   }
   [[nodiscard]] T back() const {
     T value{};
-    context_->staging().read(&value, data_ + size_ - 1, sizeof value);
+    context_->ring().read(&value, data_ + size_ - 1, sizeof value);
     return value;
   }
 
@@ -98,8 +98,8 @@ class DeviceArray {
 template <class T>
 DeviceArray<T> upload(Context& context, std::span<const T> values) {
   DeviceArray<T> array(context, values.size());
-  context.staging().write(array.data(), 0, values.data(), values.size_bytes());
-  context.staging().flush();
+  context.ring().write(array.data(), 0, values.data(), values.size_bytes());
+  context.ring().flush();
   return array;
 }
 

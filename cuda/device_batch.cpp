@@ -35,15 +35,15 @@ const void* DeviceBatch::copy_section(const void* host, std::size_t bytes) {
     offset = std::exchange(slab_used_bytes_, slab_used_bytes_ + padded_bytes);
   }
   constexpr std::array<char, 2 * kAlignment> kZeros{};
-  context_.staging().write(allocation, offset, host, bytes);
-  context_.staging().write(allocation, offset + bytes, kZeros.data(), padded_bytes - bytes);
+  context_.ring().write(allocation, offset, host, bytes);
+  context_.ring().write(allocation, offset + bytes, kZeros.data(), padded_bytes - bytes);
   return allocation + offset;
 }
 
 // Every pointer in the result is the device's. It has no nulls.
 ColumnView DeviceBatch::copy_values(const ColumnView& host, std::size_t count) {
   ColumnView view = host;
-  view.offsets = copy_section(host.offsets, count * host.width);
+  view.deltas = copy_section(host.deltas, count * host.width);
   view.nulls = nullptr;
   view.bytes = static_cast<const char*>(copy_section(host.bytes, host.byte_count));
   return view;
@@ -56,7 +56,7 @@ void DeviceBatch::add(const Chunk& chunk) {
   for (std::size_t column = 0; column < plan_.uses().size(); ++column) {
     const ColumnUse& use = plan_.uses()[column];
     const ColumnView& host = chunk.columns[column];
-    if (use.values && !is_text(plan_.plan().schema[column])) views[column] = copy_values(host, chunk.rows);
+    if (use.values && !is_text(plan_.plan().storage[column])) views[column] = copy_values(host, chunk.rows);
     if (use.nulls) views[column].nulls = static_cast<const std::uint8_t*>(copy_section(host.nulls, chunk.rows));
   }
   for (std::size_t index = 0; index < texts_.size(); ++index) {
@@ -76,14 +76,14 @@ void DeviceBatch::seal(const Batch& batch) {
     return static_cast<const std::uint32_t*>(copy_section(numbers.data(), numbers.size_bytes()));
   };
   locator_ = {copy(batch.first_rows()), copy(batch.chunk_of_page()), batch.locator().page_bits};
-  context_.staging().flush();
+  context_.ring().flush();
   device_views_ = upload<ColumnView>(context_, views_);
 }
 
 void DeviceBatch::point_views_at(std::uint32_t column, const void* codes, std::uint8_t width) {
   for (std::size_t chunk = 0; chunk + 1 < first_rows_.size(); ++chunk) {
     ColumnView& view = views_[chunk * column_count_ + column];
-    view.offsets = static_cast<const char*>(codes) + std::size_t{first_rows_[chunk]} * width;
+    view.deltas = static_cast<const char*>(codes) + std::size_t{first_rows_[chunk]} * width;
     view.width = width;
   }
   device_views_ = upload<ColumnView>(context_, views_);

@@ -16,7 +16,7 @@ constexpr std::size_t kRankBytesPerText = 76;
 constexpr std::size_t kDictionaryProbeRows = 1024;
 
 std::vector<ColumnUse> find_uses(const SortPlan& plan) {
-  std::vector<ColumnUse> uses(plan.schema.size());
+  std::vector<ColumnUse> uses(plan.storage.size());
   for (const SortKey& key : plan.keys) uses[key.column].sorts = true;
   for (const PartitionKey& key : plan.partitioning.keys) uses[key.column].partitions = true;
   if (plan.fold) {
@@ -52,9 +52,9 @@ void keep_distinct(Vector<Text>& texts, Vector<Word>& places) {
   texts.resize(distinct);
 }
 
-void add_column(Chunk& chunk, const Block& block, Type type) {
+void add_column(Chunk& chunk, const Block& block, Storage storage) {
   thread_local Freezer freezer;
-  const Chunk frozen = freezer.freeze(block, {{type}}, 0, block.columns[0].size());
+  const Chunk frozen = freezer.freeze(block, {storage}, 0, block.columns[0].size());
   chunk.columns.push_back(frozen.columns[0]);
   chunk.owners.push_back(frozen.owners[0]);
   chunk.owned_bytes += frozen.owned_bytes;
@@ -75,11 +75,11 @@ void add_text_list(Chunk& chunk, const ColumnView column) {
   }
   keep_distinct(list, places.columns[0].words);
   if (list.size() < chunk.rows) {
-    add_column(chunk, places, Type::kInt);
+    add_column(chunk, places, Storage::kInteger);
   } else {
     chunk.columns.push_back({.max = chunk.rows - 1});
   }
-  add_column(chunk, texts, Type::kText);
+  add_column(chunk, texts, Storage::kText);
 }
 
 // Digits spread over every lane only where floats span their whole range. This allows for a factor of 2^64.
@@ -91,17 +91,17 @@ std::size_t lanes_in_use(Term term) {
 
 DevicePlan::DevicePlan(SortPlan plan) : plan_(std::move(plan)), uses_(find_uses(plan_)) {
   for (std::uint32_t column = 0; column < uses_.size(); ++column) {
-    if (uses_[column].values && is_text(plan_.schema[column])) text_columns_.push_back(column);
+    if (uses_[column].values && is_text(plan_.storage[column])) text_columns_.push_back(column);
   }
 }
 
 void DevicePlan::prepare(Chunk& chunk) const {
-  chunk.columns.resize(plan_.schema.size());
+  chunk.columns.resize(plan_.storage.size());
   for (const std::uint32_t column : text_columns_) add_text_list(chunk, chunk.columns[column]);
 }
 
 TextList DevicePlan::text_list(const Chunk& chunk, std::size_t index) const {
-  const ColumnView* const views = &chunk.columns[plan_.schema.size() + 2 * index];
+  const ColumnView* const views = &chunk.columns[plan_.storage.size() + 2 * index];
   return {views[0], views[1], static_cast<std::uint32_t>(views[0].max + 1)};
 }
 
@@ -112,7 +112,7 @@ std::size_t DevicePlan::device_bytes(const Chunk& chunk) const {
   for (std::size_t column = 0; column < uses_.size(); ++column) {
     const ColumnView& view = chunk.columns[column];
     if (uses_[column].nulls && view.nulls != nullptr) copied += chunk.rows;
-    if (uses_[column].values && !is_text(plan_.schema[column])) copied += std::size_t{chunk.rows} * view.width;
+    if (uses_[column].values && !is_text(plan_.storage[column])) copied += std::size_t{chunk.rows} * view.width;
   }
   for (std::size_t index = 0; index < text_columns_.size(); ++index) {
     const TextList list = text_list(chunk, index);

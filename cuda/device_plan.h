@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "host/backend/sort_plan.h"
 #include "host/columns/chunk.h"
+#include "host/sort/sort_plan.h"
 
 namespace keyfold::gpu {
 
@@ -32,7 +32,7 @@ class DevicePlan {
   // The text columns whose values travel.
   [[nodiscard]] const std::vector<std::uint32_t>& text_columns() const { return text_columns_; }
 
-  // Adds the text lists after the schema's columns, in place of any that are there. Safe on many threads at once.
+  // Adds the text lists after the plan's columns, in place of any that are there. Safe on many threads at once.
   void prepare(Chunk& chunk) const;
   // The list of text_columns()[index] in a prepared chunk.
   [[nodiscard]] TextList text_list(const Chunk& chunk, std::size_t index) const;

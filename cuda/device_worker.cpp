@@ -61,7 +61,7 @@ std::optional<std::pair<std::size_t, DeviceResult>> DeviceWorker::sort_next_batc
   } catch (const OutOfMemory&) {
     if (batch_bytes_ == kSmallestBatchBytes) throw;
     batch_bytes_ = std::max(kSmallestBatchBytes, std::min(batch_bytes_, intake.device_bytes) / 2);
-    context_.staging().abandon();
+    context_.ring().abandon();
     queue_.put_back(intake.position, std::move(intake.chunks));
     return std::nullopt;
   }

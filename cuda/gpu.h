@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "host/backend/backend.h"
 #include "host/base/error.h"
 #include "host/base/memory_budget.h"
+#include "host/sort/backend.h"
 
 namespace keyfold::gpu {
 

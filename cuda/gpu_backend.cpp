@@ -82,8 +82,8 @@ class GpuBackend final : public Backend {
     record(turn, context.seconds());
     queue_.deliver(position, std::move(result.sorted));
     try {
-      context.staging().read(order.get(), result.entries.data(), result.entries.size() * sizeof(std::uint32_t),
-                             [&](std::size_t bytes) { arrival->advance(bytes / sizeof(std::uint32_t)); });
+      context.ring().read(order.get(), result.entries.data(), result.entries.size() * sizeof(std::uint32_t),
+                          [&](std::size_t bytes) { arrival->advance(bytes / sizeof(std::uint32_t)); });
       record(turn, context.seconds());
     } catch (...) {
       arrival->fail(failure_for_host(turn));

@@ -65,7 +65,7 @@ DeviceArray<RowId> rows_at_ends(Context& context, const DeviceArray<RowId>& orde
 
 std::vector<Buffer> fold_lanes(Context& context, const FoldPlan& fold, const DeviceBatch& batch,
                                const SortedRows& sorted, std::size_t groups) {
-  std::vector<Buffer> lanes(fold.state_schema.size());
+  std::vector<Buffer> lanes(fold.state_storage.size());
   if (fold.lanes.empty()) return lanes;
   const DeviceArray<Index> group_ids = running_count(context, sorted.starts_group);
   const auto fold_set = [&](const LaneSet& set, const Gathered& source) {

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kWordBits = 64;
 
 struct KeyWord {
-  std::vector<KeyPiece> pieces;
+  std::vector<KeyBits> parts;
   unsigned bits;
   unsigned group_bits;  // How many of the leading bits belong to group keys.
 };
@@ -24,7 +24,7 @@ std::vector<KeyWord> cut_into_words(const KeyLayout& layout) {
   std::vector<KeyWord> words;
   for (std::size_t first = 0; first < all_bits || words.empty(); first += kWordBits) {
     const std::size_t bits = std::min(kWordBits, all_bits - first);
-    words.push_back({key_pieces(layout.fields, first, bits), static_cast<unsigned>(bits),
+    words.push_back({select_key_bits(layout.fields, first, bits), static_cast<unsigned>(bits),
                      static_cast<unsigned>(std::clamp(group_bits, first, first + bits) - first)});
   }
   return words;
@@ -36,18 +36,18 @@ DeviceArray<Key> pack_keys(Context& context, const DeviceBatch& batch, const Key
   const bool fresh = order.size() == 0;
   if (fresh) order = {context, batch.row_count()};
   DeviceArray<Key> packed(context, batch.row_count());
-  const DeviceArray<KeyPiece> uploaded = upload<KeyPiece>(context, word.pieces);
-  const auto pieces = uploaded.span();
-  const auto piece_count = static_cast<Index>(uploaded.size());
+  const DeviceArray<KeyBits> uploaded = upload<KeyBits>(context, word.parts);
+  const auto parts = uploaded.span();
+  const auto part_count = static_cast<Index>(uploaded.size());
   const auto keys = packed.span();
   const auto ids = order.span();
   const DeviceRows rows = batch.rows();
   for_each(context, batch.row_count(), [=] KEYFOLD_DEVICE(Index i) {
     const RowPlace place = locate(rows.locator, fresh ? i : ids[i]);
     std::uint64_t key = 0;
-    for (Index p = 0; p < piece_count; ++p) {
-      const KeyPiece& piece = pieces[p];
-      key |= place_code(piece, key_code(piece.field, rows.view(place, piece.field.column), place.row));
+    for (Index p = 0; p < part_count; ++p) {
+      const KeyBits& part = parts[p];
+      key |= place_code(part, key_code(part.field, rows.view(place, part.field.column), place.row));
     }
     keys[i] = static_cast<Key>(key);
     if (fresh) ids[i] = i;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/device_batch.h"
-#include "host/backend/key_layout.h"
+#include "host/sort/key_layout.h"
 
 namespace keyfold::gpu {
 

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <optional>
 
-#include "host/backend/backend.h"
+#include "host/sort/backend.h"
 
 namespace keyfold::gpu {
 

@@ -1,27 +1,38 @@
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedJobs.cmake)
-include(${PROJECT_SOURCE_DIR}/cmake/Sources.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 
-# What a backend may use.
-keyfold_sources(core_sources base columns backend)
-add_library(keyfold_core STATIC ${core_sources})
-target_link_libraries(keyfold_core PUBLIC fmt::fmt Threads::Threads PkgConfig::HWY PkgConfig::XXHASH)
+keyfold_layer(base LINKS fmt::fmt Threads::Threads)
+keyfold_layer(types USES base LINKS FastFloat::fast_float)
+keyfold_layer(columns USES base LINKS PkgConfig::HWY PkgConfig::XXHASH)
+keyfold_layer(io USES base LINKS BZip2::BZip2 PkgConfig::ISAL PkgConfig::ZSTD)
 
-keyfold_sources(engine_sources cli cluster cpu engine expression input job output reduce results runs values)
+keyfold_layer(sort USES columns)
+keyfold_layer(cpu USES sort)
+keyfold_layer(reduce USES sort LINKS PkgConfig::GMP)
+keyfold_layer(runs USES cpu io reduce)
+
+keyfold_layer(formats USES columns io types)
+keyfold_layer(formats/text USES formats LINKS nlohmann_json::nlohmann_json)
+keyfold_layer(expression USES columns types)
+keyfold_layer(functions USES formats runs)
+
+keyfold_layer(job USES expression functions LINKS tomlplusplus::tomlplusplus)
+keyfold_layer(plan USES job text)
+keyfold_layer(engine USES plan)  # Also calls cuda/gpu.h. Each executable chooses what implements that.
+keyfold_layer(cluster USES engine)
+keyfold_layer(cli USES cluster)
+
 keyfold_embed_jobs(built_in_jobs.cpp)
-add_library(keyfold_engine STATIC ${engine_sources} ${CMAKE_CURRENT_BINARY_DIR}/built_in_jobs.cpp)
-target_link_libraries(keyfold_engine PUBLIC keyfold_core PkgConfig::GMP PkgConfig::ISAL PkgConfig::ZSTD
-                      PRIVATE BZip2::BZip2 cxxopts::cxxopts FastFloat::fast_float nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
-set_target_properties(keyfold_core keyfold_engine PROPERTIES UNITY_BUILD ${KEYFOLD_UNITY} UNITY_BUILD_MODE GROUP)
-set_source_files_properties(cli/help.cpp PROPERTIES COMPILE_DEFINITIONS
-  "KEYFOLD_VERSION=\"${PROJECT_VERSION}\";KEYFOLD_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
+target_sources(keyfold_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in_jobs.cpp)
+target_compile_definitions(keyfold_cli PRIVATE
+  "KEYFOLD_VERSION=\"${PROJECT_VERSION}\"" "KEYFOLD_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 
 add_library(keyfold_main OBJECT main.cpp)
-target_link_libraries(keyfold_main PUBLIC keyfold_engine)
+target_link_libraries(keyfold_main PUBLIC keyfold_cli)
 
-# The engine calls cuda/gpu.h, and each executable chooses what implements it.
 function(keyfold_executable name gpu_library)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE keyfold_main keyfold_engine ${gpu_library})
+  target_link_libraries(${name} PRIVATE keyfold_main keyfold_cli keyfold_cluster keyfold_engine ${gpu_library})
 endfunction()
 
 keyfold_executable(keyfold keyfold_gpu)

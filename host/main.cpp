@@ -9,7 +9,7 @@
 
 #include "host/base/signals.h"
 #include "host/cli/help.h"
-#include "host/input/separators.h"
+#include "host/formats/text/separators.h"
 
 namespace keyfold::cli {
 namespace {
@@ -47,7 +47,8 @@ void dispatch(const Names& words) {
   }
   const Command& command = find_command(words[0]);
   const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
-  arguments.wants_help ? print_output(command_help(command)) : command.run(arguments);
+  if (arguments.wants_help) return print_output(command_help(command));
+  command.run(arguments);
 }
 
 Status run(int argc, char** argv) {

@@ -11,7 +11,7 @@ namespace keyfold {
 //  - otherwise the word itself.
 // The default view is a column of zeros, or of empty text.
 struct ColumnView {
-  const void* offsets = nullptr;        // Aligned to `width`, if that is a power of two.
+  const void* deltas = nullptr;         // Aligned to `width`, if that is a power of two.
   const std::uint8_t* nulls = nullptr;  // One byte a row; absent when no row is null.
   const char* bytes = nullptr;
   std::uint64_t byte_count = 0;
@@ -22,11 +22,11 @@ struct ColumnView {
   std::uint8_t length_bits = 0;
 };
 
-// An offset whose width is no power of two. It is held as bytes, since a GPU faults on a misaligned load.
+// A delta whose width is no power of two. It is held as bytes, since a GPU faults on a misaligned load.
 template <class Low, class High>
-struct SplitOffset {
-  SplitOffset() = default;
-  explicit SplitOffset(std::uint64_t offset) { memcpy(bytes, &offset, sizeof bytes); }
+struct SplitDelta {
+  SplitDelta() = default;
+  explicit SplitDelta(std::uint64_t delta) { memcpy(bytes, &delta, sizeof bytes); }
 
   KEYFOLD_HOST_DEVICE operator std::uint64_t() const {
     Low low;
@@ -39,36 +39,36 @@ struct SplitOffset {
   unsigned char bytes[sizeof(Low) + sizeof(High)];
 };
 
-// Returns use(a zero of the type that holds offsets of this width). Requires a width above 0.
+// Returns use(a zero of the type that holds deltas of this width). Requires a width above 0.
 template <class Use>
-KEYFOLD_HOST_DEVICE auto with_offset_type(unsigned width, Use use) {
-  if (width == 3) return use(SplitOffset<std::uint16_t, std::uint8_t>{});
+KEYFOLD_HOST_DEVICE auto with_delta_type(unsigned width, Use use) {
+  if (width == 3) return use(SplitDelta<std::uint16_t, std::uint8_t>{});
   if (width == 4) return use(std::uint32_t{});
   if (width == 2) return use(std::uint16_t{});
   if (width == 1) return use(std::uint8_t{});
-  if (width == 5) return use(SplitOffset<std::uint32_t, std::uint8_t>{});
-  if (width == 6) return use(SplitOffset<std::uint32_t, std::uint16_t>{});
+  if (width == 5) return use(SplitDelta<std::uint32_t, std::uint8_t>{});
+  if (width == 6) return use(SplitDelta<std::uint32_t, std::uint16_t>{});
   return use(std::uint64_t{});
 }
 
-// Returns use(offsets) with the column's offsets in their own type. Requires a width above 0.
+// Returns use(deltas) with the column's deltas in their own type. Requires a width above 0.
 template <class Use>
-KEYFOLD_HOST_DEVICE auto with_offsets(const ColumnView& column, Use use) {
-  return with_offset_type(column.width,
-                          [&](auto zero) { return use(static_cast<const decltype(zero)*>(column.offsets)); });
+KEYFOLD_HOST_DEVICE auto with_deltas(const ColumnView& column, Use use) {
+  return with_delta_type(column.width,
+                         [&](auto zero) { return use(static_cast<const decltype(zero)*>(column.deltas)); });
 }
 
 KEYFOLD_HOST_DEVICE bool is_null(const ColumnView& column, std::size_t row) {
   return column.nulls != nullptr && column.nulls[row] != 0;
 }
 
-KEYFOLD_HOST_DEVICE Word code_from_offset(const ColumnView& column, std::uint64_t offset) {
-  return static_cast<Word>(static_cast<std::uint64_t>(column.min) + offset);
+KEYFOLD_HOST_DEVICE Word code_from_delta(const ColumnView& column, std::uint64_t delta) {
+  return static_cast<Word>(static_cast<std::uint64_t>(column.min) + delta);
 }
 
 KEYFOLD_HOST_DEVICE Word code_at(const ColumnView& column, std::size_t row) {
   if (column.width == 0) return column.min;
-  return with_offsets(column, [&](const auto* offsets) { return code_from_offset(column, offsets[row]); });
+  return with_deltas(column, [&](const auto* deltas) { return code_from_delta(column, deltas[row]); });
 }
 
 KEYFOLD_HOST_DEVICE Word word_from_code(const ColumnView& column, Word code) {

@@ -44,15 +44,15 @@ KEYFOLD_HOST_DEVICE std::uint64_t key_code(const KeyField& field, const ColumnVi
 }
 
 // Some of one field's bits, and their place in a packed word.
-struct KeyPiece {
+struct KeyBits {
   KeyField field;
   std::uint8_t dropped_bits;  // The field's low bits that belong to later words.
   std::uint8_t bits;
   std::uint8_t shift;
 };
 
-KEYFOLD_HOST_DEVICE std::uint64_t place_code(const KeyPiece& piece, std::uint64_t code) {
-  return ((code >> piece.dropped_bits) & low_bits_mask(piece.bits)) << piece.shift;
+KEYFOLD_HOST_DEVICE std::uint64_t place_code(const KeyBits& part, std::uint64_t code) {
+  return ((code >> part.dropped_bits) & low_bits_mask(part.bits)) << part.shift;
 }
 
 // Text is sorted a window at a time. A window is `window_bytes` (at most 7) from `depth`, padded with zeros, above

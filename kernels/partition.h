@@ -9,7 +9,8 @@ enum class PartitionKind : std::uint8_t { kHash, kMod, kTable };
 
 struct PartitionKey {
   std::uint32_t column;
-  ColumnType type;
+  Storage storage;
+  int places = 0;  // A decimal's. Its hash leaves out trailing zeros among them, so that 1.5 and 1.50 agree.
 };
 
 struct TableEntry {
@@ -35,18 +36,18 @@ KEYFOLD_HOST_DEVICE std::uint32_t hash_bytes(std::uint32_t hash, Text text) {
   return hash;
 }
 
-KEYFOLD_HOST_DEVICE std::uint32_t hash_word(ColumnType type, Word word) {
-  if (type.type == Type::kFloat) {
-    const auto bits = copy_bits<std::uint64_t>(float_of_word(without_negative_zero(type.type, word)));
+KEYFOLD_HOST_DEVICE std::uint32_t hash_word(const PartitionKey& key, Word word) {
+  if (key.storage == Storage::kFloat) {
+    const auto bits = copy_bits<std::uint64_t>(float_of_word(without_negative_zero(key.storage, word)));
     return static_cast<std::uint32_t>(bits >> 32 ^ bits);
   }
-  for (int places = type.scale; places > 0 && word % 10 == 0; --places) word /= 10;
+  for (int places = key.places; places > 0 && word % 10 == 0; --places) word /= 10;
   return static_cast<std::uint32_t>(word);
 }
 
-KEYFOLD_HOST_DEVICE bool table_entry_matches(const TableEntry& entry, Type type, const ColumnView& column,
+KEYFOLD_HOST_DEVICE bool table_entry_matches(const TableEntry& entry, Storage storage, const ColumnView& column,
                                              std::size_t row) {
-  if (type != Type::kText) return entry.word == key_of(type, word_at(column, row));
+  if (storage != Storage::kText) return entry.word == key_of(storage, word_at(column, row));
   const Text text = text_at(column, row);
   if (text.size != entry.text.size) return false;
   for (std::size_t i = 0; i < text.size; ++i) {
@@ -70,10 +71,10 @@ KEYFOLD_HOST_DEVICE std::uint32_t partition_id(const PartitionRule& rule, const 
     if (is_null(column, row)) return 0;
     if (rule.kind == PartitionKind::kMod) return floor_mod(word_at(column, row), rule.partitions);
     for (std::uint32_t entry = 0; entry < rule.table_size; ++entry) {
-      if (table_entry_matches(rule.table[entry], key.type.type, column, row)) return rule.table[entry].partition;
+      if (table_entry_matches(rule.table[entry], key.storage, column, row)) return rule.table[entry].partition;
     }
-    hash = 31 * hash + (key.type.type == Type::kText ? hash_bytes(1, text_at(column, row))
-                                                     : hash_word(key.type, word_at(column, row)));
+    hash = 31 * hash +
+           (key.storage == Storage::kText ? hash_bytes(1, text_at(column, row)) : hash_word(key, word_at(column, row)));
   }
   return (hash & 0x7fffffff) % rule.partitions;
 }

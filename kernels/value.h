@@ -17,13 +17,12 @@ using Word = std::int64_t;
 using Int128 = __int128;
 using Uint128 = unsigned __int128;
 
-// A decimal's word is its digits, a date's its days since 1970, a timestamp's its microseconds.
-enum class Type : std::uint8_t { kInt, kDecimal, kFloat, kDate, kTimestamp, kText };
-
-struct ColumnType {
-  Type type = Type::kInt;
-  int scale = 0;  // A decimal's places.
-  bool operator==(const ColumnType&) const = default;
+// How a column's values lie in memory. It is all that sorting and folding know of a type.
+enum class Storage : std::uint8_t {
+  kInteger,      // A word that is the number itself.
+  kFloat,        // A word made by word_of_float().
+  kText,         // Bytes.
+  kWideInteger,  // Two words. Only results have it.
 };
 
 struct Text {
@@ -70,10 +69,12 @@ KEYFOLD_HOST_DEVICE double float_of_word(Word word) {
 KEYFOLD_HOST_DEVICE Word float_key(Word word) { return word - (word >> 63); }
 
 // Equal for equal values, and ordered as they are.
-KEYFOLD_HOST_DEVICE Word key_of(Type type, Word word) { return type == Type::kFloat ? float_key(word) : word; }
+KEYFOLD_HOST_DEVICE Word key_of(Storage storage, Word word) {
+  return storage == Storage::kFloat ? float_key(word) : word;
+}
 
-KEYFOLD_HOST_DEVICE Word without_negative_zero(Type type, Word word) {
-  return type == Type::kFloat && word == -1 ? 0 : word;
+KEYFOLD_HOST_DEVICE Word without_negative_zero(Storage storage, Word word) {
+  return storage == Storage::kFloat && word == -1 ? 0 : word;
 }
 
 // Requires 0 <= exponent <= 18.

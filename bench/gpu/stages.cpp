@@ -45,9 +45,9 @@ Columns generate(const Shape& shape, std::size_t rows) {
 }
 
 SortPlan plan_for(const Shape& shape) {
-  SortPlan plan{.schema = Schema(3), .keys = {{0}, {1, true}}, .group_keys = 1, .top = shape.top};
+  SortPlan plan{.storage = Storages(3), .keys = {{0}, {1, true}}, .group_keys = 1, .top = shape.top};
   if (!shape.folds) return plan;
-  plan.fold = {.state_schema = Schema(5), .picks = {{.order = {{1, true}}, .follows_sort = true}}};
+  plan.fold = {.state_storage = Storages(5), .picks = {{.order = {{1, true}}, .follows_sort = true}}};
   if (shape.sums) plan.fold->lanes = {{Term::kRows, 0, 1}, {Term::kIntSum, 2, 2}};
   return plan;
 }
@@ -62,7 +62,7 @@ std::vector<Chunk> freeze(const Columns& columns) {
       const auto numbers = std::span(columns[c]).subspan(index * kChunkRows, rows);
       block.columns[c].words.assign(numbers.begin(), numbers.end());
     }
-    chunks[index] = Freezer().freeze(block, Schema(columns.size()), 0, rows);
+    chunks[index] = Freezer().freeze(block, Storages(columns.size()), 0, rows);
   });
   return chunks;
 }

@@ -59,8 +59,8 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads) {
   budget.pinned_bytes = share(budget.limit, 16, 64 << 20);
   budget.batch_bytes = budget.limit / 16 * 11;
   budget.combiner_bytes = share(per_thread, 8, 256 << 20);
-  budget.merge_piece_bytes = share(per_thread, 8, 64 << 20);
-  budget.run_block_bytes = share(budget.merge_piece_bytes, 128, 256 << 10);
+  budget.merge_range_bytes = share(per_thread, 8, 64 << 20);
+  budget.run_packet_bytes = share(budget.merge_range_bytes, 128, 256 << 10);
   budget.output_buffer_bytes = share(per_thread, 16, 8 << 20);
   budget.group_values_bytes = per_thread / 8;
   return budget;

@@ -23,8 +23,8 @@ struct MemoryBudget {
   std::size_t batch_bytes = 0;
   // Each of these is for one thread.
   std::size_t combiner_bytes = 0;
-  std::size_t merge_piece_bytes = 0;
-  std::size_t run_block_bytes = 0;
+  std::size_t merge_range_bytes = 0;
+  std::size_t run_packet_bytes = 0;
   std::size_t output_buffer_bytes = 0;
   std::size_t group_values_bytes = 0;  // For the aggregates that hold a whole group.
 };

@@ -1,7 +1,9 @@
 // Small helpers for names and messages.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +18,14 @@ inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 std::string lowered(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::string joined(const Names& names, std::string_view separator = ", ");
+
+// Nothing unless the text is digits alone, with a minus if Number has one, and fits.
+template <class Number>
+std::optional<Number> whole_number(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 // Escapes what a terminal would act on, and bytes that are not UTF-8.
 std::string printable(std::string_view text);

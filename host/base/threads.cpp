@@ -3,14 +3,81 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <memory>
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "host/base/error.h"
 
 namespace keyfold {
+
+// One thread of the pool. Workers are never destroyed: they sleep until the process ends.
+class BackgroundTask::Worker {
+ public:
+  static Worker& take() {
+    if (const std::lock_guard lock(pool_mutex); first_idle != nullptr) {
+      return *std::exchange(first_idle, first_idle->next_idle_);
+    }
+    auto worker = std::make_unique<Worker>();
+    try {
+      std::thread(&Worker::serve, worker.get()).detach();
+    } catch (const std::system_error& error) {
+      throw machine_error("cannot start another thread: {} (try fewer --threads)", error.what());
+    }
+    return *worker.release();
+  }
+
+  void start(std::function<void()> work) {
+    work_ = std::move(work);
+    set_busy(true);
+  }
+
+  void finish() {
+    wait_until_busy_is(false);
+    work_ = nullptr;
+    const std::lock_guard lock(pool_mutex);
+    next_idle_ = std::exchange(first_idle, this);
+  }
+
+ private:
+  void serve() {
+    for (;;) {
+      wait_until_busy_is(true);
+      work_();
+      set_busy(false);
+    }
+  }
+
+  void set_busy(bool busy) {
+    const std::lock_guard lock(mutex_);
+    busy_ = busy;
+    changed_.notify_all();
+  }
+
+  void wait_until_busy_is(bool wanted) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return busy_ == wanted; });
+  }
+
+  static inline std::mutex pool_mutex;
+  static inline Worker* first_idle = nullptr;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool busy_ = false;
+  std::function<void()> work_;
+  Worker* next_idle_ = nullptr;
+};
+
+BackgroundTask::BackgroundTask(std::function<void()> work) : worker_(Worker::take()) { worker_.start(std::move(work)); }
+
+BackgroundTask::~BackgroundTask() { worker_.finish(); }
 
 unsigned usable_cores() {
   cpu_set_t allowed;
@@ -32,14 +99,10 @@ void run_on_threads(unsigned threads, const std::function<void(unsigned)>& work,
       if (on_failure) on_failure();
     }
   };
-  std::vector<std::jthread> others;
+  std::deque<BackgroundTask> others;
   guarded([&] {
-    try {
-      for (unsigned thread = 1; thread < threads; ++thread) {
-        others.emplace_back([&, thread] { guarded([&] { work(thread); }); });
-      }
-    } catch (const std::system_error& error) {
-      throw machine_error("cannot start {} threads: {} (try fewer --threads)", threads, error.what());
+    for (unsigned thread = 1; thread < threads; ++thread) {
+      others.emplace_back([&, thread] { guarded([&] { work(thread); }); });
     }
     work(0);
   });

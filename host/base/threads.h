@@ -1,4 +1,4 @@
-// Running work on several threads.
+// Runs work on several threads. They all come from one pool, which keeps a thread once it has started it.
 #pragma once
 
 #include <atomic>
@@ -11,8 +11,23 @@ namespace keyfold {
 // The cores this process may use.
 unsigned usable_cores();
 
-// Calls work(thread) on `threads` threads, the caller's among them, and rethrows the first failure when all have
-// ended. `on_failure` is called at once, to release threads that would wait for the one that failed.
+// Runs `work` on a thread of the pool, which grows rather than make it wait. `work` must not throw.
+class BackgroundTask {
+ public:
+  explicit BackgroundTask(std::function<void()> work);
+  BackgroundTask(const BackgroundTask&) = delete;
+  BackgroundTask& operator=(const BackgroundTask&) = delete;
+  // Waits for the work to end.
+  ~BackgroundTask();
+
+  class Worker;
+
+ private:
+  Worker& worker_;
+};
+
+// Calls work(thread) on `threads` threads at once, the caller's among them, and rethrows the first failure when all
+// have ended. `on_failure` is called at once, to release threads that would wait for the one that failed.
 void run_on_threads(unsigned threads, const std::function<void(unsigned)>& work,
                     const std::function<void()>& on_failure = {});
 
@@ -26,6 +41,8 @@ class Turnstile {
   void wait_for(std::uint64_t number);
   void pass();
   void cancel();
+  // Starts again from 0. No thread may be waiting.
+  void reset() { passed_ = 0; }
 
  private:
   static constexpr std::uint64_t kCancelled = std::uint64_t{1} << 63;

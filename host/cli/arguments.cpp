@@ -1,7 +1,5 @@
-// Reads a command's words with cxxopts.
-#define CXXOPTS_NO_REGEX  // Its regex overflows the stack on a long value, and is slow to start.
+// Reads a command's words into settings, by its table of options.
 #include <algorithm>
-#include <cxxopts.hpp>
 
 #include "host/cli/commands.h"
 
@@ -19,34 +17,21 @@ const Option& option_for(const Command& command, std::string_view word) {
                   suggestion(is_long ? std::string(word) : fmt::format("-{}", word), known), command.name);
 }
 
-// Puts each option in its long form, with its value as the next word. Without its regex, cxxopts cannot read `-d,`.
-Names spelled_out(const Command& command, const Names& words) {
-  Names plain{"keyfold"};
-  Names positional{"--"};
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "--") {
-      positional.insert(positional.end(), word + 1, words.end());
-      break;
-    }
-    if (*word == "-h" || *word == "--help") return {"keyfold", "--help"};
-    if (word->size() < 2 || !word->starts_with('-')) {
-      positional.push_back(*word);
-      continue;
-    }
-    const bool is_long = word->starts_with("--");
-    const std::size_t name_end = is_long ? std::min(word->find('='), word->size()) : 2;
-    const Option& option = option_for(command, is_long ? word->substr(0, name_end) : *word);
-    plain.push_back(is_long ? word->substr(0, name_end) : fmt::format("--{}", option.name));
-    if (name_end < word->size()) {
-      if (option.is_flag()) throw job_error("{} takes no value, but it is written {}", plain.back(), shown(*word));
-      plain.push_back(word->substr(name_end + (is_long ? 1 : 0)));
-    } else if (!option.is_flag()) {
-      if (++word == words.end()) throw job_error("{} needs a value: {}", plain.back(), option.value);
-      plain.push_back(*word);
-    }
+// Reads the option at `word`, with its value if it takes one, and leaves `word` on the last word that it used.
+// The value may be joined to it, as in --top=3 and -d,
+std::pair<std::string, std::string> read_option(const Command& command, Names::const_iterator& word,
+                                                Names::const_iterator end) {
+  const bool is_long = word->starts_with("--");
+  const std::size_t name_end = is_long ? std::min(word->find('='), word->size()) : 2;
+  const Option& option = option_for(command, is_long ? word->substr(0, name_end) : *word);
+  const std::string name = is_long ? word->substr(2, name_end - 2) : std::string(option.name);
+  if (name_end < word->size()) {
+    if (option.is_flag()) throw job_error("--{} takes no value, but it is written {}", name, shown(*word));
+    return {name, word->substr(name_end + (is_long ? 1 : 0))};
   }
-  plain.insert(plain.end(), positional.begin(), positional.end());
-  return plain;
+  if (option.is_flag()) return {name, "true"};
+  if (++word == end) throw job_error("--{} needs a value: {}", name, option.value);
+  return {name, *word};
 }
 
 }  // namespace
@@ -63,21 +48,20 @@ std::string Arguments::require(std::string_view name) const {
 }
 
 Arguments parse_arguments(const Command& command, const Names& words) {
-  cxxopts::Options parser("keyfold");
-  parser.add_options()("help", "");
-  for (const std::string& name : option_names(command.options)) {
-    find_option(command.options, name)->is_flag() ? parser.add_options()(name, "")
-                                                  : parser.add_options()(name, "", cxxopts::value<std::string>());
-  }
-  const Names plain = spelled_out(command, words);
-  std::vector<const char*> argv;
-  for (const std::string& word : plain) argv.push_back(word.c_str());
-  const cxxopts::ParseResult parsed = parser.parse(static_cast<int>(argv.size()), argv.data());
-
-  Arguments arguments{.positional = parsed.unmatched(), .wants_help = parsed.count("help") > 0};
-  for (const cxxopts::KeyValue& given : parsed.arguments()) {
-    (find_option(job_options(), given.key()) != nullptr ? arguments.job : arguments.own)
-        .emplace_back(given.key(), given.value());
+  Arguments arguments;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "-h" || *word == "--help") return {.wants_help = true};
+    if (*word == "--") {
+      arguments.positional.insert(arguments.positional.end(), word + 1, words.end());
+      break;
+    }
+    if (word->size() < 2 || !word->starts_with('-')) {
+      arguments.positional.push_back(*word);
+      continue;
+    }
+    auto setting = read_option(command, word, words.end());
+    Settings& settings = find_option(job_options(), setting.first) != nullptr ? arguments.job : arguments.own;
+    settings.push_back(std::move(setting));
   }
   if (arguments.positional.size() > command.most_positional) {
     throw job_error("unexpected {}; the usage is keyfold {} {}", shown(arguments.positional[command.most_positional]),

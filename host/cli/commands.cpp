@@ -6,6 +6,7 @@
 
 #include "host/cli/completion.h"
 #include "host/cli/manual.h"
+#include "host/cli/terminal.h"
 #include "host/cluster/steps.h"
 #include "host/engine/device_check.h"
 #include "host/engine/explain.h"
@@ -37,8 +38,9 @@ std::vector<Option> with_local_options(std::vector<Option> options) {
 }
 
 void run(const Arguments& arguments) {
-  run_job(make_job(expand_job_file(arguments.job)), arguments.positional,
-          File::standard(STDOUT_FILENO, "standard output"));
+  Terminal terminal;
+  terminal.summarize(run_job(make_job(expand_job_file(arguments.job)), arguments.positional,
+                             File::standard(STDOUT_FILENO, "standard output"), terminal));
 }
 
 void explain_job(const Arguments& arguments) {
@@ -89,14 +91,16 @@ void plan(const Arguments& arguments) {
 }
 
 void settle(const Arguments& arguments) {
-  print_next(cluster::settle_maps(arguments.require("work-dir"), arguments.job));
+  Terminal terminal;
+  print_next(cluster::settle_maps(arguments.require("work-dir"), arguments.job, terminal));
 }
 
 void commit(const Arguments& arguments) { cluster::commit_output(arguments.require("work-dir"), arguments.job); }
 
 template <auto kRunTask>
 void task(const Arguments& arguments) {
-  kRunTask(arguments.require("work-dir"), count_option("task", arguments.require("task"), 0), arguments.job);
+  Terminal terminal;
+  kRunTask(arguments.require("work-dir"), count_option("task", arguments.require("task"), 0), arguments.job, terminal);
 }
 
 }  // namespace

@@ -93,7 +93,7 @@ std::string zsh_command(const Command& command) {
       const std::string_view joiner = word.starts_with("--") ? "=" : "+";
       specs.push_back(option.is_flag()
                           ? fmt::format("'{}[{}]'", word, zsh_text(option.help))
-                          : fmt::format("'{}{}{}[{}]:{}:{}'", option.repeats ? "*" : "", word, joiner,
+                          : fmt::format("'{}{}{}[{}]:{}:{}'", option.repeats() ? "*" : "", word, joiner,
                                         zsh_text(option.help), option.value, zsh_action(values_of(option))));
     }
   }

@@ -1,7 +1,8 @@
 #include "host/cli/help.h"
 
 #include "cuda/gpu.h"
-#include "host/input/separators.h"
+#include "host/formats/text/separators.h"
+#include "host/functions/functions.h"
 
 namespace keyfold::cli {
 namespace {
@@ -27,7 +28,7 @@ std::string options_help(const Command& command) {
   std::string_view group;
   for (const Option& option : command.options) {
     if (std::exchange(group, option.group) != option.group) text += fmt::format("\n{}:\n", group);
-    text += entry(option_synopsis(option), fmt::format("{}{}", option.help, option.repeats ? "; may repeat" : ""));
+    text += entry(option_synopsis(option), fmt::format("{}{}", option.help, option.repeats() ? "; may repeat" : ""));
   }
   if (!takes_a_job(command)) return text;
   return text + fmt::format(
@@ -42,7 +43,7 @@ std::string options_help(const Command& command) {
 std::string option_synopsis(const Option& option) {
   return fmt::format("{}--{}{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "", option.name,
                      option.is_flag() ? "" : fmt::format(" {}", option.value),
-                     option.negatable ? fmt::format(", --no-{}", option.name) : "");
+                     option.negatable() ? fmt::format(", --no-{}", option.name) : "");
 }
 
 std::string general_help() {

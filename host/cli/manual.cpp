@@ -3,6 +3,7 @@
 #include <set>
 
 #include "host/cli/help.h"
+#include "host/functions/functions.h"
 
 namespace keyfold::cli {
 namespace {
@@ -43,7 +44,7 @@ std::string option_entries() {
       if (!seen.insert(option.name).second) continue;
       if (std::exchange(group, option.group) != option.group) text += fmt::format(".SS {}\n", group);
       text +=
-          roff_entry(option_synopsis(option), fmt::format("{}{}", option.help, option.repeats ? "; may repeat" : ""));
+          roff_entry(option_synopsis(option), fmt::format("{}{}", option.help, option.repeats() ? "; may repeat" : ""));
     }
   }
   return text;

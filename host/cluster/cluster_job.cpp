@@ -1,5 +1,7 @@
 #include "host/cluster/cluster_job.h"
 
+#include "host/base/threads.h"
+
 namespace keyfold::cluster {
 namespace {
 
@@ -22,12 +24,18 @@ std::vector<Input> recorded_inputs(const ClusterPlan& plan) {
 
 }  // namespace
 
-// Every step reads the same first rows, so all come to the same delimiter, header and first types.
+// A plan without decisions is from the first release, whose steps each made them again from the same first rows.
 ClusterJob::ClusterJob(const std::string& work_dir, const Settings& local)
     : work(work_dir),
       plan(work.load_plan()),
-      prepared(make_job(with_local(plan.settings, local)), recorded_inputs(plan)) {
-  for (std::size_t c = 0; c < plan.types.size(); ++c) prepared.bound.columns.at(c).rule.type = plan.types[c];
+      prepared(make_job(with_local(plan.settings, local)), recorded_inputs(plan),
+               plan.decisions ? &*plan.decisions : nullptr) {
+  if (!plan.decisions) prepared.set_types(std::exchange(plan.widened_types, {}));
+}
+
+void ClusterJob::save_plan() {
+  plan.decisions = prepared.decisions();
+  work.save_plan(plan);
 }
 
 std::vector<Input> ClusterJob::inputs_of(std::size_t map_task) const {
@@ -46,7 +54,7 @@ PartRange ClusterJob::parts_of(std::size_t reduce_task) const {
   if (reduce_task >= plan.reduce_tasks)
     throw job_error("--task {}: the reduce tasks are 0 to {}", reduce_task, plan.reduce_tasks - 1);
   const auto first_part = [&](std::size_t task) {
-    return static_cast<std::uint32_t>(task * prepared.job.partitions / plan.reduce_tasks);
+    return static_cast<std::uint32_t>(task * prepared.first_stage().partitions / plan.reduce_tasks);
   };
   return {first_part(reduce_task), first_part(reduce_task + 1)};
 }

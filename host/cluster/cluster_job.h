@@ -16,6 +16,8 @@ struct ClusterJob {
   // The map tasks' runs in input order, cut down to the blocks that `parts` need.
   [[nodiscard]] std::vector<Run> open_runs(PartRange parts, const RangeBounds* range) const;
   void require_settled() const;
+  // With the decisions as they now stand.
+  void save_plan();
 
   WorkDir work;
   ClusterPlan plan;

@@ -3,15 +3,21 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cassert>
+#include <cstdint>
+#include <filesystem>
 #include <random>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include "host/base/signals.h"
 #include "host/cluster/cluster_job.h"
 #include "host/cluster/splits.h"
 #include "host/cluster/steps.h"
-#include "host/engine/attempt.h"
-#include "host/engine/job_output.h"
-#include "host/job/inference.h"
+#include "host/engine/stages.h"
+#include "host/io/local_files.h"
+#include "host/io/output_place.h"
 #include "host/runs/merge_stream.h"
 
 namespace keyfold::cluster {
@@ -37,20 +43,6 @@ NextTasks start_round(const WorkDir& work, ClusterPlan& plan) {
   return {"map", plan.map_tasks.size()};
 }
 
-void copy_file(const std::string& path, const std::function<void(std::string_view)>& write) {
-  const File file = File::open(path, O_RDONLY);
-  Vector<char> buffer(1 << 20);
-  while (const std::size_t size = file.read(buffer.data(), buffer.size())) write({buffer.data(), size});
-}
-
-void add_task_stats(Stats& total, const Stats& task) {
-  if (!task.backend.empty())
-    total.backend = total.backend.empty() || total.backend == task.backend ? task.backend : "mixed";
-  total.rows_written += task.rows_written;
-  total.spilled_bytes += task.spilled_bytes;
-  for (const auto& [stage, seconds] : task.seconds) total.seconds[stage] += seconds;
-}
-
 // Adds up the reports in input order, and throws the first fault as one machine would have.
 void add_up(ClusterJob& job, std::span<const TaskReport> reports) {
   RowCounts& total = job.plan.stats.counts;
@@ -69,43 +61,29 @@ void add_up(ClusterJob& job, std::span<const TaskReport> reports) {
     total.rows_read += scan.counts.rows_read;
     total.lines_skipped += scan.counts.lines_skipped;
     total.rows_rejected += scan.counts.rows_rejected;
-    add_task_stats(job.plan.stats, reports[task].stats);
+    job.plan.stats.add(reports[task].stats);
     if (!splits.empty()) lines_so_far = lines_before(splits.size() - 1) + scan.lines_in_last_input;
   }
 }
 
-// True when the map tasks must run again. A task that started inside a row read nonsense, so cuts come first.
+// True when the map tasks must run again. Cuts are checked before types: when a cut fell inside a quoted field, the
+// task after it began in the middle of a row, and what that task says about types means nothing.
 bool revise_plan(ClusterJob& job, std::span<const TaskReport> reports) {
   if (std::ranges::any_of(reports, [](const TaskReport& report) { return report.scan.ended_inside_row; })) {
     if (job.plan.stats.restarts > 0) throw machine_error("the input changed while it was being read");
-    job.plan.map_tasks = plan_map_tasks(job.prepared, true);
+    job.plan.map_tasks = plan_map_tasks(job.prepared, Cuts::kExact);
     return true;
   }
   TypeNeeds needs;
-  for (const TaskReport& report : reports) {
-    for (const auto& [column, need] : report.scan.needs) needs[column].add(need);
-  }
-  if (!widen_types(needs, job.prepared.bound)) return false;
-  make_plan(job.prepared.job, job.prepared.bound);  // Refuses a job that the wider types do not suit.
-  job.plan.types.clear();
-  for (const JobColumn& column : job.prepared.bound.columns) job.plan.types.push_back(column.rule.type);
-  return true;
+  for (const TaskReport& report : reports) add_needs(report.scan.needs, needs);
+  return job.prepared.widen(needs);
 }
 
 std::vector<std::string> settle_range_bounds(const ClusterJob& job) {
-  const Plan plan = make_plan(job.prepared.job, job.prepared.bound);
-  if (plan.range_keys == 0) return {};
-  const auto stream =
-      merge_stream(stored_plan(plan.sort), job.open_runs({0, 1}, nullptr), run_options(job.prepared, 0));
-  return find_range_bounds(*stream, plan.range_keys, job.prepared.job.partitions).last_keys;
-}
-
-// A link leaves the task's result whole, so that `commit` can be tried again.
-void place_part(const std::string& from, const std::string& to) {
-  if (const auto lock = hold_off_signals(); link(from.c_str(), to.c_str()) == 0) return;
-  const File copy = create_unfinished_file(to);
-  copy_file(from, [&](std::string_view bytes) { copy.write(bytes); });
-  copy.sync();
+  const StagePlan& stage = job.prepared.first_stage();
+  if (stage.range_keys == 0) return {};
+  const auto stream = merge_stream(stored_plan(stage.sort), job.open_runs({0, 1}, nullptr), job.prepared.run_options());
+  return find_part_bounds(stage, *stream).value().last_keys;
 }
 
 }  // namespace
@@ -120,23 +98,23 @@ NextTasks plan_job(const std::string& work_dir, const Settings& settings, const 
     if (input.is_pipe) throw job_error("{} is a pipe, which a cluster's tasks cannot share", input.name);
     plan.inputs.push_back({fs::absolute(input.path), input.name, input.size, input.compression});
   }
-  check_output_paths(stated, inputs);
-  if (!stated.output_dir.empty() && (work.path() + "/").starts_with(resolved_path(stated.output_dir).string() + "/")) {
-    throw job_error("--work-dir must lie outside the output, {}", stated.output_dir);
+  check_output_paths(stated.output.paths, inputs);
+  const std::string& output = stated.output.paths.directory;
+  if (!output.empty() && (work.path() + "/").starts_with(resolved_path(output).string() + "/")) {
+    throw job_error("--work-dir must lie outside the output, {}", output);
   }
   const PreparedJob prepared(std::move(stated), std::move(inputs));
-  const std::uint32_t partitions = prepared.job.partitions;
-  plan.map_tasks = plan_map_tasks(prepared, false);
+  assert(prepared.job.stages.size() == 1);  // Settings state no more.
+  const std::uint32_t partitions = prepared.first_stage().partitions;
+  plan.decisions = prepared.decisions();
+  plan.map_tasks = plan_map_tasks(prepared, Cuts::kGuessed);
   plan.reduce_tasks = reduce_tasks == 0 ? partitions : std::min(reduce_tasks, partitions);
-  plan.stats = {.combined = prepared.combines,
-                .threads = prepared.budget.threads,
-                .splits = count_job_splits(prepared.job, prepared.inputs),
-                .partitions = partitions};
+  plan.stats = stats_before_running(prepared);
   work.create();
   return start_round(work, plan);
 }
 
-NextTasks settle_maps(const std::string& work_dir, const Settings& local) {
+NextTasks settle_maps(const std::string& work_dir, const Settings& local, Observer& observer) {
   ClusterJob job(work_dir, local);
   ClusterPlan& plan = job.plan;
   if (plan.is_settled) return {"reduce", plan.reduce_tasks};
@@ -145,47 +123,46 @@ NextTasks settle_maps(const std::string& work_dir, const Settings& local) {
     reports.push_back(job.work.load_report(plan, "map", task));
   if (revise_plan(job, reports)) {
     ++plan.stats.restarts;
+    plan.decisions = job.prepared.decisions();
     return start_round(job.work, plan);
   }
   add_up(job, reports);
   const Job& options = job.prepared.job;
-  write_side_file(options.rejects_path, [&](const File& file) {
+  write_side_file(options.output.paths.rejects, [&](OutputFile& file) {
     for (std::size_t task = 0; task < reports.size(); ++task) {
-      copy_file(job.work.task_path(plan, "map", task) + "/rejects", [&](std::string_view text) { file.write(text); });
+      read_in_parts(job.work.task_path(plan, "map", task) + "/rejects",
+                    [&](std::string_view text) { file.append(text); });
     }
   });
-  const Monitor monitor(options.quiet);
-  if (!job.prepared.header_note.empty()) monitor.note(job.prepared.header_note);
-  judge_counts(options, plan.stats.counts, job.prepared.inputs, monitor);
+  judge_input(options.input, job.prepared.source(), plan.stats.counts, job.prepared.inputs,
+              Monitor(observer, options.resources.quiet));
   plan.range_bounds = settle_range_bounds(job);
   plan.is_settled = true;
-  job.work.save_plan(plan);
+  job.save_plan();
   return {"reduce", plan.reduce_tasks};
 }
 
 void commit_output(const std::string& work_dir, const Settings& local) {
   ClusterJob job(work_dir, local);
   job.require_settled();
-  const Job& options = job.prepared.job;
+  const OutputPaths& paths = job.prepared.job.output.paths;
+  const SinkPlan& sink = *job.prepared.plan().sink;
   Names parts;
   for (std::size_t task = 0; task < job.plan.reduce_tasks; ++task) {
-    add_task_stats(job.plan.stats, job.work.load_report(job.plan, "reduce", task).stats);
-    while (parts.size() < job.parts_of(task).end) {
-      parts.push_back(job.work.task_path(job.plan, "reduce", task) + "/" +
-                      part_name(static_cast<std::uint32_t>(parts.size()), options.codec));
+    job.plan.stats.add(job.work.load_report(job.plan, "reduce", task).stats);
+    for (std::uint32_t part = job.parts_of(task).begin; part < job.parts_of(task).end; ++part) {
+      parts.push_back(job.work.task_path(job.plan, "reduce", task) + "/" + sink.part_name(part));
     }
   }
-  JobOutput output(options, job.prepared.inputs, File::standard(STDOUT_FILENO, "standard output"));
-  if (output.directory().empty()) {
-    const auto destination = output.open(make_plan(options, job.prepared.bound).result.header, 1);
-    for (const std::string& part : parts)
-      copy_file(part, [&](std::string_view bytes) { destination->place(0, bytes.size()).write(bytes); });
-    destination->finish();
+  OutputPlace place(paths, job.prepared.inputs, File::standard(STDOUT_FILENO, "standard output"));
+  if (Committer* const directory = place.directory()) {
+    for (const std::string& part : parts) directory->adopt(part, fs::path(part).filename());
   } else {
-    for (const std::string& part : parts) place_part(part, output.directory() / fs::path(part).filename());
+    sink.join(parts, place.stream());
   }
-  write_stats(options.stats_path, job.plan.stats);
-  output.publish();
+  place.sync(job.prepared.budget.threads);
+  write_stats(paths.stats, job.plan.stats);
+  place.publish();
   job.work.remove();
 }
 

@@ -4,7 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "host/output/staging.h"
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "host/io/local_files.h"
 
 namespace nlohmann {
 
@@ -20,7 +25,21 @@ struct adl_serializer<std::optional<T>> {
 
 namespace keyfold {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnType, type, scale)
+// Version 1 stored a type's number in this list. Names leave the table of types free to change.
+constexpr std::array kVersion1Types{"int", "decimal", "float", "date", "timestamp", "text"};
+
+void to_json(nlohmann::json& out, ColumnType type) { out = type_name(type); }
+
+void from_json(const nlohmann::json& in, ColumnType& type) {
+  if (in.is_string()) {
+    type = parse_type_name(in.get<std::string>()).type;
+  } else {
+    type = {parse_type_name(kVersion1Types.at(in.at("type"))).type.type, in.at("scale")};
+  }
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeRule, type, guessed, open_scale, refuses_leading_zero, refuses_long_whole)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decisions, format, source, rules, estimated_groups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeNeed, decimal, floating, places, whole_digits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowFault, input, line, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowCounts, rows_read, lines_skipped, rows_rejected, titled_files, first_title_note,
@@ -33,15 +52,15 @@ namespace cluster {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, path, name, size, compression)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, input, begin, end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, settings, inputs, map_tasks, reduce_tasks, types, is_settled,
-                                   range_bounds, stats)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, settings, inputs, map_tasks, reduce_tasks, decisions, widened_types,
+                                   is_settled, range_bounds, stats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, scan, stats)
 
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kRecordVersion = 1;
+constexpr int kRecordVersion = 2;
 
 // CBOR, since paths and keys are bytes that JSON cannot hold, and then a checksum.
 std::string encode(const nlohmann::json& record) {
@@ -51,7 +70,12 @@ std::string encode(const nlohmann::json& record) {
   return bytes.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
 }
 
-nlohmann::json decode(const std::string& path) {
+struct Record {
+  int version;
+  nlohmann::json fields;
+};
+
+Record decode(const std::string& path) {
   const std::string bytes = read_whole_file(path);
   const std::size_t size = bytes.size() - sizeof(std::uint64_t);
   if (bytes.size() < sizeof(std::uint64_t) ||
@@ -59,9 +83,9 @@ nlohmann::json decode(const std::string& path) {
     throw machine_error("{} is damaged", path);
   }
   nlohmann::json decoded = nlohmann::json::from_cbor(bytes.substr(0, size));
-  if (decoded.at("version") != kRecordVersion)
+  if (decoded.at("version") > kRecordVersion)
     throw job_error("{} is from a newer keyfold: use one version on all nodes", path);
-  return std::move(decoded.at("record"));
+  return {decoded.at("version"), std::move(decoded.at("record"))};
 }
 
 bool is_there(const std::string& path) {
@@ -92,11 +116,16 @@ void WorkDir::remove() const {
 ClusterPlan WorkDir::load_plan() const {
   if (!is_there(path_ + "/plan"))
     throw job_error("{} holds no plan: run keyfold plan first, on a filesystem that all nodes share", path_);
-  return decode(path_ + "/plan").get<ClusterPlan>();
+  Record record = decode(path_ + "/plan");
+  if (record.version == 1) {
+    record.fields["decisions"] = nullptr;
+    record.fields["widened_types"] = record.fields.at("types");
+  }
+  return record.fields.get<ClusterPlan>();
 }
 
 void WorkDir::save_plan(const ClusterPlan& plan) const {
-  write_file_atomically(path_ + "/plan", [&](const File& file) { file.write(encode(plan)); });
+  write_file_atomically(path_ + "/plan", [&](OutputFile& file) { file.append(encode(plan)); });
 }
 
 std::string WorkDir::round_path(const ClusterPlan& plan) const {
@@ -111,13 +140,11 @@ TaskReport WorkDir::load_report(const ClusterPlan& plan, std::string_view kind, 
   const std::string path = task_path(plan, kind, task) + "/report";
   if (!is_there(path))
     throw machine_error("{} task {} has not finished: run it again (there is no {})", kind, task, path);
-  return decode(path).get<TaskReport>();
+  return decode(path).fields.get<TaskReport>();
 }
 
-void save_report(const std::string& task_directory, const TaskReport& report) {
-  const File file = create_unfinished_file(task_directory + "/report");
-  file.write(encode(report));
-  file.sync();
+void save_report(Committer& task_directory, const TaskReport& report) {
+  task_directory.create("report")->append(encode(report));
 }
 
 }  // namespace cluster

@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "host/engine/prepared_job.h"
 #include "host/engine/stats.h"
 #include "host/job/options.h"
-#include "host/runs/canonical_key.h"
+#include "host/sort/canonical_key.h"
 
 namespace keyfold::cluster {
 
@@ -31,7 +32,9 @@ struct ClusterPlan {
   std::vector<InputRecord> inputs;
   std::vector<std::vector<Split>> map_tasks;
   std::uint32_t reduce_tasks = 0;
-  std::vector<ColumnType> types;  // By column, once they have widened.
+  // A plan of record version 1 has no decisions, but only the types of its columns, once they have widened.
+  std::optional<Decisions> decisions;
+  Schema widened_types;
   bool is_settled = false;
   std::vector<std::string> range_bounds;
   Stats stats;
@@ -64,6 +67,6 @@ class WorkDir {
   std::string path_;
 };
 
-void save_report(const std::string& task_directory, const TaskReport& report);
+void save_report(Committer& task_directory, const TaskReport& report);
 
 }  // namespace keyfold::cluster

@@ -31,10 +31,10 @@ Batch::Batch(std::vector<Chunk> chunks) : chunks_(std::move(chunks)) {
   }
 }
 
-void Batch::gather(std::size_t column_index, ColumnType type, std::span<const RowPlace> places, Column& out) const {
+void Batch::gather(std::size_t column_index, Storage storage, std::span<const RowPlace> places, Column& out) const {
   out.clear();
   const std::span<const ColumnView> views = column(column_index);
-  if (is_text(type)) {
+  if (is_text(storage)) {
     out.texts.resize(places.size());
     for_each_place(views, places, [texts = out.texts.data()](std::size_t i, const ColumnView& view, std::size_t row) {
       texts[i] = text_at(view, row);

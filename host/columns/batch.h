@@ -34,7 +34,7 @@ class Batch {
   [[nodiscard]] RowLocator locator() const { return {first_rows_.data(), chunk_of_page_.data(), page_bits_}; }
 
   // Replaces `out` with the column's values at `places`. Text points into the batch.
-  void gather(std::size_t column, ColumnType type, std::span<const RowPlace> places, Column& out) const;
+  void gather(std::size_t column, Storage storage, std::span<const RowPlace> places, Column& out) const;
 
  private:
   std::vector<Chunk> chunks_;
@@ -57,7 +57,7 @@ void for_each_place(std::span<const ColumnView> views, std::span<const RowPlace>
     if (i + kPrefetchRows < places.size()) {
       const RowPlace ahead = places[i + kPrefetchRows];
       const ColumnView& view = views[ahead.chunk];
-      __builtin_prefetch(static_cast<const char*>(view.offsets) + std::size_t{ahead.row} * view.width);
+      __builtin_prefetch(static_cast<const char*>(view.deltas) + std::size_t{ahead.row} * view.width);
     }
     use(i, views[places[i].chunk], places[i].row);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 namespace keyfold {
 namespace {
@@ -53,9 +54,12 @@ void Column::clear() {
   words.clear();
   texts.clear();
   nulls.clear();
+  high_words.clear();
+  long_texts.clear();
 }
 
 void Column::keep(std::span<const std::uint32_t> rows) {
+  assert(std::ranges::is_sorted(rows) && high_words.empty() && long_texts.empty());
   keep_values(words, rows);
   keep_values(texts, rows);
   keep_values(nulls, rows);
@@ -78,13 +82,14 @@ void Block::keep_only(std::uint32_t row) {
   rows = 1;
 }
 
-int compare_values(const SortKey& key, Type type, const Column& a, std::size_t row_a, const Column& b,
+int compare_values(const SortKey& key, Storage storage, const Column& a, std::size_t row_a, const Column& b,
                    std::size_t row_b) {
   const bool a_null = a.is_null(row_a);
   const bool b_null = b.is_null(row_b);
   if (a_null || b_null) return key.nulls_first ? three_way(b_null, a_null) : three_way(a_null, b_null);
-  const int order = type == Type::kText ? three_way(view_of(a.texts[row_a]), view_of(b.texts[row_b]))
-                                        : three_way(key_of(type, a.words[row_a]), key_of(type, b.words[row_b]));
+  const int order = storage == Storage::kText
+                        ? three_way(view_of(a.texts[row_a]), view_of(b.texts[row_b]))
+                        : three_way(key_of(storage, a.words[row_a]), key_of(storage, b.words[row_b]));
   return key.descending ? -order : order;
 }
 

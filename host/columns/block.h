@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -11,12 +12,10 @@
 
 namespace keyfold {
 
-using Schema = std::vector<ColumnType>;
+// By column.
+using Storages = std::vector<Storage>;
 
-inline bool is_text(ColumnType type) { return type.type == Type::kText; }
-inline bool is_exact_number(ColumnType type) { return type.type == Type::kInt || type.type == Type::kDecimal; }
-inline bool is_number(ColumnType type) { return is_exact_number(type) || type.type == Type::kFloat; }
-inline bool is_time(ColumnType type) { return type.type == Type::kDate || type.type == Type::kTimestamp; }
+inline bool is_text(Storage storage) { return storage == Storage::kText; }
 
 inline std::string_view view_of(Text text) { return {text.data, text.size}; }
 inline Text text_of(std::string_view view) { return {view.data(), view.size()}; }
@@ -38,15 +37,31 @@ class TextArena {
   std::size_t bytes_ = 0;
 };
 
+class Spool;
+
+// A result's text that is too long for memory. Its place among the column's texts is empty.
+struct LongText {
+  std::size_t row;
+  std::shared_ptr<const Spool> bytes;
+};
+
 // Holds words or texts. With neither it is absent: unused, or a lane that is zero in every row.
 struct Column {
   Vector<Word> words;
   Vector<Text> texts;
   Vector<std::uint8_t> nulls;  // Empty when no row is null. A null row still holds some valid value.
+  // Only results have these. A wide integer's high word is kept only when some row needs it.
+  Vector<Word> high_words;
+  std::vector<LongText> long_texts;
 
   [[nodiscard]] bool absent() const { return words.empty() && texts.empty(); }
   [[nodiscard]] bool is_null(std::size_t row) const { return !nulls.empty() && nulls[row] != 0; }
   [[nodiscard]] std::size_t size() const { return words.size() + texts.size(); }
+
+  [[nodiscard]] Int128 wide_at(std::size_t row) const {
+    if (high_words.empty()) return words[row];
+    return Int128{high_words[row]} << 64 | static_cast<std::uint64_t>(words[row]);
+  }
 
   void clear();
   void set_null(std::size_t row, bool null = true) {
@@ -76,7 +91,7 @@ struct SortKey {
 };
 
 // Negative, zero or positive as row `a` sorts before, with or after row `b`.
-int compare_values(const SortKey& key, Type type, const Column& a, std::size_t row_a, const Column& b,
+int compare_values(const SortKey& key, Storage storage, const Column& a, std::size_t row_a, const Column& b,
                    std::size_t row_b);
 
 }  // namespace keyfold

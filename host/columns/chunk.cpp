@@ -52,7 +52,7 @@ Chunk Chunk::slice(std::uint32_t begin, std::uint32_t end) const {
   Chunk part = *this;
   part.rows = end - begin;
   for (ColumnView& column : part.columns) {
-    column.offsets = static_cast<const char*>(column.offsets) + std::size_t{begin} * column.width;
+    column.deltas = static_cast<const char*>(column.deltas) + std::size_t{begin} * column.width;
     if (column.nulls != nullptr) column.nulls += begin;
   }
   return part;
@@ -95,19 +95,19 @@ void Freezer::draft_text(std::span<const Text> texts, std::span<const Text> zero
   }
 }
 
-Chunk Freezer::freeze(const Block& block, const Schema& schema, std::size_t begin, std::size_t end,
+Chunk Freezer::freeze(const Block& block, const Storages& storage, std::size_t begin, std::size_t end,
                       const LastingText& lasting, const Allocate& allocate) {
   const std::size_t rows = end - begin;
   Chunk chunk;
   chunk.rows = static_cast<std::uint32_t>(rows);
-  chunk.columns.resize(schema.size());
-  drafts_.resize(schema.size());
+  chunk.columns.resize(storage.size());
+  drafts_.resize(storage.size());
   const auto texts_of = [&](std::size_t c) {
     const Vector<Text>& texts = block.columns[c].texts;
     return texts.empty() ? std::span<const Text>() : std::span(texts).subspan(begin, rows);
   };
 
-  for (std::size_t c = 0; c < schema.size(); ++c) {
+  for (std::size_t c = 0; c < storage.size(); ++c) {
     const Column& column = block.columns[c];
     if (column.absent()) continue;
     Draft& draft = drafts_[c];
@@ -115,12 +115,11 @@ Chunk Freezer::freeze(const Block& block, const Schema& schema, std::size_t begi
     const bool has_nulls = !column.nulls.empty() && std::memchr(&column.nulls[begin], 1, rows) != nullptr;
     draft.nulls = has_nulls ? &column.nulls[begin] : nullptr;
     draft.home = TextHome::kNone;
-    if (is_text(schema[c])) {
+    if (is_text(storage[c])) {
       draft_text(texts_of(c), c > 0 ? texts_of(0) : std::span<const Text>(), drafts_[0], chunk.columns[0],
                  lasting.bytes, draft, view);
     } else {
-      if (schema[c].type == Type::kFloat)
-        view.float_divisor = scale_floats({&column.words[begin], rows}, draft.recoded);
+      if (storage[c] == Storage::kFloat) view.float_divisor = scale_floats({&column.words[begin], rows}, draft.recoded);
       draft.codes = view.float_divisor != 0 ? draft.recoded.data() : &column.words[begin];
     }
     const WordRange range = range_of_codes(draft.codes, draft.nulls, rows);
@@ -138,7 +137,7 @@ Chunk Freezer::freeze(const Block& block, const Schema& schema, std::size_t begi
     std::memset(next + bytes, 0, round_up(bytes, kAlignment) - bytes);
     return std::exchange(next, next + round_up(bytes, kAlignment));
   };
-  for (std::size_t c = 0; c < schema.size(); ++c) {
+  for (std::size_t c = 0; c < storage.size(); ++c) {
     if (block.columns[c].absent()) continue;
     const Draft& draft = drafts_[c];
     ColumnView& view = chunk.columns[c];
@@ -146,7 +145,7 @@ Chunk Freezer::freeze(const Block& block, const Schema& schema, std::size_t begi
     for (std::size_t row = 0; draft.nulls != nullptr && row < rows; ++row) {
       if (draft.nulls[row] != 0) std::memset(next + row * view.width, 0, view.width);
     }
-    view.offsets = finish_section(rows * view.width);
+    view.deltas = finish_section(rows * view.width);
     if (draft.nulls != nullptr) {
       std::memcpy(next, draft.nulls, rows);
       view.nulls = reinterpret_cast<const std::uint8_t*>(finish_section(rows));

@@ -37,7 +37,7 @@ class Freezer {
   using Allocate = std::function<Buffer(std::size_t bytes)>;
 
   // Freezes rows `begin` up to `end` into one allocation. Text that lies within column 0's is stored once.
-  Chunk freeze(const Block& block, const Schema& schema, std::size_t begin, std::size_t end,
+  Chunk freeze(const Block& block, const Storages& storage, std::size_t begin, std::size_t end,
                const LastingText& lasting = {}, const Allocate& allocate = allocate_buffer);
 
  private:

@@ -21,16 +21,16 @@ void find_range(const Word* words, std::size_t count, WordRange& range) {
   range = {min, max};
 }
 
-template <class Offset>
-void narrow_to(const Word* HWY_RESTRICT words, std::size_t count, Word min, Offset* HWY_RESTRICT offsets) {
+template <class Delta>
+void narrow_to(const Word* HWY_RESTRICT words, std::size_t count, Word min, Delta* HWY_RESTRICT deltas) {
   for (std::size_t i = 0; i < count; ++i) {
-    offsets[i] = static_cast<Offset>(static_cast<std::uint64_t>(words[i]) - static_cast<std::uint64_t>(min));
+    deltas[i] = static_cast<Delta>(static_cast<std::uint64_t>(words[i]) - static_cast<std::uint64_t>(min));
   }
 }
 
-void narrow(const Word* words, std::size_t count, Word min, unsigned width, void* offsets) {
+void narrow(const Word* words, std::size_t count, Word min, unsigned width, void* deltas) {
   if (width == 0) return;
-  with_offset_type(width, [&](auto zero) { narrow_to(words, count, min, static_cast<decltype(zero)*>(offsets)); });
+  with_delta_type(width, [&](auto zero) { narrow_to(words, count, min, static_cast<decltype(zero)*>(deltas)); });
 }
 
 bool scale(const Word* HWY_RESTRICT words, std::size_t count, double divisor, Word* HWY_RESTRICT codes) {
@@ -65,8 +65,8 @@ WordRange word_range(std::span<const Word> words) {
   return range;
 }
 
-void narrow_words(std::span<const Word> words, Word min, unsigned width, void* offsets) {
-  HWY_DYNAMIC_DISPATCH(narrow)(words.data(), words.size(), min, width, offsets);
+void narrow_words(std::span<const Word> words, Word min, unsigned width, void* deltas) {
+  HWY_DYNAMIC_DISPATCH(narrow)(words.data(), words.size(), min, width, deltas);
 }
 
 bool scale_float_words(std::span<const Word> words, double divisor, Word* codes) {

@@ -15,7 +15,7 @@ struct WordRange {
 WordRange word_range(std::span<const Word> words);
 
 // Writes each word less `min` in `width` bytes.
-void narrow_words(std::span<const Word> words, Word min, unsigned width, void* offsets);
+void narrow_words(std::span<const Word> words, Word min, unsigned width, void* deltas);
 
 // Writes the code of each float as a multiple of 1 / divisor (see ColumnView). False if one is no such multiple.
 bool scale_float_words(std::span<const Word> words, double divisor, Word* codes);

@@ -56,7 +56,7 @@ class BatchSort {
   }
 
   void add(const TiedRange& range) {
-    if (range.entries.size() < 2 || keys_.at_end(range.cursor)) return;
+    if (range.entries.size() < 2 || keys_.at_end(range.tied)) return;
     (is_large(range.entries.size()) ? large_ : small_).push_back(range);
   }
 
@@ -161,7 +161,7 @@ std::vector<PartitionStart> find_partition_starts(const SortPlan& plan, const So
   if (plan.partitioning.partitions == 1) return {{0, 0}};
   const auto partition_at = [&](std::size_t index) {
     const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);
-    return static_cast<std::uint32_t>(word_at(sorted.batch.column(plan.schema.size())[place.chunk], place.row));
+    return static_cast<std::uint32_t>(word_at(sorted.batch.column(plan.storage.size())[place.chunk], place.row));
   };
   std::vector<PartitionStart> starts;
   for (std::size_t index = 0; index < sorted.entries;) {

@@ -15,7 +15,7 @@ class CpuBackend final : public Backend {
   [[nodiscard]] std::size_t host_bytes_per_row() const override { return kSortBytesPerRow; }
 
   void prepare(Chunk& chunk) override {
-    chunk.columns.resize(plan_.schema.size());
+    chunk.columns.resize(plan_.storage.size());
     if (plan_.partitioning.partitions > 1) partitioner_.add_column(chunk);
   }
 

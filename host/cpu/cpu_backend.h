@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "host/backend/backend.h"
+#include "host/sort/backend.h"
 
 namespace keyfold::cpu {
 

@@ -13,36 +13,37 @@ Partitioner::Partitioner(const Partitioning& partitioning) : partitioning_(parti
 }
 
 // For one key with far fewer possible values than there are rows, each value's id is worked out once. Else empty.
-std::vector<Word> Partitioner::ids_by_offset(const Chunk& chunk) const {
+std::vector<Word> Partitioner::ids_by_delta(const Chunk& chunk) const {
   const PartitionKey& key = partitioning_.keys[0];
   const ColumnView& view = chunk.columns[key.column];
   const std::uint64_t range = static_cast<std::uint64_t>(view.max) - static_cast<std::uint64_t>(view.min);
-  if (partitioning_.keys.size() > 1 || is_text(key.type) || view.nulls != nullptr || range >= chunk.rows / 4) return {};
+  if (partitioning_.keys.size() > 1 || is_text(key.storage) || view.nulls != nullptr || range >= chunk.rows / 4)
+    return {};
   std::vector<ColumnView> columns = chunk.columns;
   columns[key.column].width = 0;
   std::vector<Word> ids;
-  for (std::uint64_t offset = 0; offset <= range; ++offset) {
-    columns[key.column].min = code_from_offset(view, offset);
+  for (std::uint64_t delta = 0; delta <= range; ++delta) {
+    columns[key.column].min = code_from_delta(view, delta);
     ids.push_back(partition_id(rule(), columns.data(), 0));
   }
   return ids;
 }
 
 void Partitioner::add_column(Chunk& chunk) const {
-  const std::vector<Word> known_ids = ids_by_offset(chunk);
+  const std::vector<Word> known_ids = ids_by_delta(chunk);
   const ColumnView key = chunk.columns[partitioning_.keys[0].column];
   ColumnView view{.max = partitioning_.partitions - 1, .width = width_for(partitioning_.partitions - 1)};
   const std::size_t bytes = std::size_t{chunk.rows} * view.width;
-  char* const offsets = chunk.owners.emplace_back(allocate_buffer(bytes)).get();
+  char* const deltas = chunk.owners.emplace_back(allocate_buffer(bytes)).get();
   std::array<Word, 512> ids;
   for (std::size_t begin = 0; begin < chunk.rows; begin += ids.size()) {
     const std::size_t count = std::min(ids.size(), chunk.rows - begin);
     for (std::size_t i = 0; known_ids.empty() && i < count; ++i)
       ids[i] = partition_id(rule(), chunk.columns.data(), begin + i);
     for (std::size_t i = 0; !known_ids.empty() && i < count; ++i) ids[i] = known_ids[code_at(key, begin + i) - key.min];
-    narrow_words({ids.data(), count}, 0, view.width, offsets + begin * view.width);
+    narrow_words({ids.data(), count}, 0, view.width, deltas + begin * view.width);
   }
-  view.offsets = offsets;
+  view.deltas = deltas;
   chunk.columns.push_back(view);
   chunk.owned_bytes += bytes;
 }

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "host/backend/sort_plan.h"
 #include "host/columns/chunk.h"
+#include "host/sort/sort_plan.h"
 
 namespace keyfold::cpu {
 
@@ -25,7 +25,7 @@ class Partitioner {
             table_.data(),
             static_cast<std::uint32_t>(table_.size())};
   }
-  [[nodiscard]] std::vector<Word> ids_by_offset(const Chunk& chunk) const;
+  [[nodiscard]] std::vector<Word> ids_by_delta(const Chunk& chunk) const;
 
   const Partitioning& partitioning_;
   std::vector<TableEntry> table_;

@@ -28,8 +28,12 @@ void RangeSorter::drain() {
   while (!pending_.empty()) {
     const TiedRange range = pending_.back();
     pending_.pop_back();
-    if (keys_.at_end(range.cursor)) continue;
-    keys_.at_text(range.cursor) ? sort_by_text(range) : sort_by_words(range);
+    if (keys_.at_end(range.tied)) continue;
+    if (keys_.at_text(range.tied)) {
+      sort_by_text(range);
+    } else {
+      sort_by_words(range);
+    }
   }
 }
 
@@ -50,8 +54,8 @@ void RangeSorter::order_keyed(std::span<Entry> entries, const WordWindow& window
 }
 
 void RangeSorter::sort_by_words(const TiedRange& range) {
-  const auto [known, is_new] = windows_.try_emplace({range.cursor.field, range.cursor.depth});
-  if (is_new) known->second = keys_.word_window(range.cursor, key_bits());
+  const auto [known, is_new] = windows_.try_emplace({range.tied.field, range.tied.depth});
+  if (is_new) known->second = keys_.word_window(range.tied, key_bits());
   const WordWindow& window = known->second;
   const bool starts_group = (range.entries[0] & kStartsGroup) != 0;
   if (scratch_.size() < kPackedAtOnce) scratch_.resize(kPackedAtOnce);
@@ -70,14 +74,14 @@ void RangeSorter::sort_by_text(const TiedRange& range) {
   const std::size_t count = entries.size();
   keys_.locate_rows(entries, places_);
   texts_.resize(count);
-  keys_.gather_texts(range.cursor, places_, texts_.data());
+  keys_.gather_texts(range.tied, places_, texts_.data());
   text_order_.resize(count);
   for (std::size_t i = 0; i < count; ++i) text_order_[i] = i;
   new_text_.assign(count, 0);
 
   const auto index_bits = static_cast<unsigned>(std::bit_width(count));
-  const bool descending = keys_.field(range.cursor).descending;
-  pending_texts_.push_back({text_order_, range.cursor.depth});
+  const bool descending = keys_.field(range.tied).descending;
+  pending_texts_.push_back({text_order_, range.tied.depth});
   while (!pending_texts_.empty()) {
     const TextRange next = pending_texts_.back();
     pending_texts_.pop_back();
@@ -85,12 +89,12 @@ void RangeSorter::sort_by_text(const TiedRange& range) {
   }
 
   const Entry first_flag = entries[0] & kStartsGroup;
-  const Entry new_text_flag = keys_.in_group_keys(range.cursor) ? kStartsGroup : 0;
+  const Entry new_text_flag = keys_.in_group_keys(range.tied) ? kStartsGroup : 0;
   for (Entry& index : text_order_) index = entries[index] & kRowIdMask;
   for (std::size_t i = 0; i < count; ++i) entries[i] = text_order_[i] | new_text_flag * new_text_[i];
   entries[0] |= first_flag;
 
-  const Cursor next{range.cursor.field + 1, 0};
+  const KeyDepth next{range.tied.field + 1, 0};
   if (keys_.at_end(next)) return;
   for (std::size_t begin = 0, end = 1; begin < count; begin = end++) {
     while (end < count && new_text_[end] == 0) ++end;
@@ -124,7 +128,11 @@ void RangeSorter::sort_text_window(TextRange range, unsigned index_bits, bool de
     if (begin > 0) mark_new_text(entries[begin]);
     if (end - begin == 1 || !window_is_full(window, window_bytes, descending)) continue;
     const TextRange tie{entries.subspan(begin, end - begin), range.depth + window_bytes};
-    tie.entries.size() <= kFewTexts ? sort_few_texts(tie, descending) : pending_texts_.push_back(tie);
+    if (tie.entries.size() <= kFewTexts) {
+      sort_few_texts(tie, descending);
+    } else {
+      pending_texts_.push_back(tie);
+    }
   }
 }
 

@@ -16,31 +16,31 @@ constexpr unsigned kWindowBits = 62;
 // Gives rows numbers that order them: 1 + their window, or the extremes for text that lacks the sample's prefix.
 class WindowReader {
  public:
-  WindowReader(const SortKeys& keys, Cursor cursor, std::span<const Entry> sample) : keys_(keys), cursor_(cursor) {
-    if (!keys.at_text(cursor)) {
+  WindowReader(const SortKeys& keys, KeyDepth tied, std::span<const Entry> sample) : keys_(keys), tied_(tied) {
+    if (!keys.at_text(tied)) {
       // Stopping at the end of the group keys makes every bucket start a group, or none.
-      window_ = keys.word_window(cursor, kWindowBits);
-      if (window_.group_bits > 0) window_ = keys.word_window(cursor, window_.group_bits);
+      window_ = keys.word_window(tied, kWindowBits);
+      if (window_.group_bits > 0) window_ = keys.word_window(tied, window_.group_bits);
       return;
     }
     fetch_texts(sample);
     prefix_ = texts_[0];
-    for (const Text& text : texts_) prefix_.size = cursor.depth + shared_bytes(prefix_, text, cursor.depth, SIZE_MAX);
+    for (const Text& text : texts_) prefix_.size = tied.depth + shared_bytes(prefix_, text, tied.depth, SIZE_MAX);
   }
 
   void read(std::span<const Entry> entries, std::uint64_t* numbers) {
-    if (!keys_.at_text(cursor_)) {
+    if (!keys_.at_text(tied_)) {
       keys_.locate_rows(entries, places_);
       keys_.pack(window_, places_, numbers);
       for (std::size_t i = 0; i < entries.size(); ++i) ++numbers[i];
       return;
     }
     fetch_texts(entries);
-    const bool descending = keys_.field(cursor_).descending;
+    const bool descending = keys_.field(tied_).descending;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       if (i + kPrefetchRows < entries.size()) __builtin_prefetch(texts_[i + kPrefetchRows].data + prefix_.size);
       const Text text = texts_[i];
-      if (cursor_.depth + shared_bytes(prefix_, text, cursor_.depth, SIZE_MAX) == prefix_.size) {
+      if (tied_.depth + shared_bytes(prefix_, text, tied_.depth, SIZE_MAX) == prefix_.size) {
         numbers[i] = 1 + text_window(text, prefix_.size, kMostWindowBytes, descending);
       } else {
         numbers[i] = (view_of(text) < view_of(prefix_)) != descending ? 0 : UINT64_MAX - 1;
@@ -49,21 +49,21 @@ class WindowReader {
   }
 
   // Where rows that all have this number go on.
-  [[nodiscard]] Cursor after(std::uint64_t number) const {
-    if (!keys_.at_text(cursor_)) return window_.next;
-    const bool full = window_is_full(number - 1, kMostWindowBytes, keys_.field(cursor_).descending);
-    return full ? Cursor{cursor_.field, prefix_.size + kMostWindowBytes} : Cursor{cursor_.field + 1, 0};
+  [[nodiscard]] KeyDepth after(std::uint64_t number) const {
+    if (!keys_.at_text(tied_)) return window_.next;
+    const bool full = window_is_full(number - 1, kMostWindowBytes, keys_.field(tied_).descending);
+    return full ? KeyDepth{tied_.field, prefix_.size + kMostWindowBytes} : KeyDepth{tied_.field + 1, 0};
   }
 
  private:
   void fetch_texts(std::span<const Entry> entries) {
     keys_.locate_rows(entries, places_);
     texts_.resize(entries.size());
-    keys_.gather_texts(cursor_, places_, texts_.data());
+    keys_.gather_texts(tied_, places_, texts_.data());
   }
 
   const SortKeys& keys_;
-  Cursor cursor_;
+  KeyDepth tied_;
   WordWindow window_;
   Text prefix_{};
   Vector<RowPlace> places_;
@@ -111,7 +111,7 @@ std::vector<std::size_t> counts_to_places(std::vector<std::vector<std::uint32_t>
 std::vector<TiedRange> split_range(const SortKeys& keys, const TiedRange& range, unsigned threads) {
   const std::span<Entry> entries = range.entries;
   const std::vector<Entry> sample = draw_sample(entries);
-  WindowReader reader(keys, range.cursor, sample);
+  WindowReader reader(keys, range.tied, sample);
   std::vector<std::uint64_t> splitters(sample.size());
   reader.read(sample, splitters.data());
   std::ranges::sort(splitters);
@@ -150,8 +150,8 @@ std::vector<TiedRange> split_range(const SortKeys& keys, const TiedRange& range,
   for (std::size_t bucket = 0; bucket + 1 < starts.size(); ++bucket) {
     const std::span<Entry> part = entries.subspan(starts[bucket], starts[bucket + 1] - starts[bucket]);
     if (part.empty()) continue;
-    part[0] |= parts.empty() ? first_flag : kStartsGroup * Entry{keys.in_group_keys(range.cursor)};
-    parts.push_back({part, bucket % 2 == 1 ? reader.after(splitters[bucket / 2]) : range.cursor});
+    part[0] |= parts.empty() ? first_flag : kStartsGroup * Entry{keys.in_group_keys(range.tied)};
+    parts.push_back({part, bucket % 2 == 1 ? reader.after(splitters[bucket / 2]) : range.tied});
   }
   return parts;
 }

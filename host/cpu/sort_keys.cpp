@@ -4,9 +4,9 @@
 
 namespace keyfold::cpu {
 
-WordWindow SortKeys::word_window(Cursor cursor, unsigned most_bits) const {
-  WordWindow window{.next = cursor};
-  Cursor& next = window.next;
+WordWindow SortKeys::word_window(KeyDepth tied, unsigned most_bits) const {
+  WordWindow window{.next = tied};
+  KeyDepth& next = window.next;
   while (!at_end(next) && !at_text(next) && window.bits < most_bits) {
     const auto taken =
         static_cast<unsigned>(std::min<std::size_t>(field(next).bits - next.depth, most_bits - window.bits));
@@ -15,7 +15,7 @@ WordWindow SortKeys::word_window(Cursor cursor, unsigned most_bits) const {
     next.depth += taken;
     if (next.depth == field(next).bits) next = {next.field + 1, 0};
   }
-  window.pieces = key_pieces(std::span(layout_.fields).subspan(cursor.field), cursor.depth, window.bits);
+  window.parts = select_key_bits(std::span(layout_.fields).subspan(tied.field), tied.depth, window.bits);
   return window;
 }
 
@@ -27,10 +27,10 @@ void SortKeys::locate_rows(std::span<const Entry> entries, Vector<RowPlace>& pla
 
 void SortKeys::pack(const WordWindow& window, std::span<const RowPlace> places, std::uint64_t* keys) const {
   std::fill_n(keys, places.size(), 0);
-  for (const KeyPiece& piece : window.pieces) {
-    for_each_place(batch_.column(piece.field.column), places,
-                   [piece, keys](std::size_t i, const ColumnView& view, std::size_t row) {
-                     keys[i] |= place_code(piece, key_code(piece.field, view, row));
+  for (const KeyBits& part : window.parts) {
+    for_each_place(batch_.column(part.field.column), places,
+                   [part, keys](std::size_t i, const ColumnView& view, std::size_t row) {
+                     keys[i] |= place_code(part, key_code(part.field, view, row));
                    });
   }
 }
@@ -40,29 +40,29 @@ void SortKeys::pack_chunk(const WordWindow& window, std::size_t chunk, std::size
   const std::size_t count = end - begin;
   std::fill_n(keys, count, 0);
   // Copies, so that the compiler sees that the loops do not change them.
-  for (const KeyPiece piece : window.pieces) {
-    const ColumnView view = batch_.column(piece.field.column)[chunk];
-    if (view.nulls != nullptr || view.width == 0 || piece.field.kind == KeyKind::kNullFlag) {
-      for (std::size_t i = 0; i < count; ++i) keys[i] |= place_code(piece, key_code(piece.field, view, begin + i));
+  for (const KeyBits part : window.parts) {
+    const ColumnView view = batch_.column(part.field.column)[chunk];
+    if (view.nulls != nullptr || view.width == 0 || part.field.kind == KeyKind::kNullFlag) {
+      for (std::size_t i = 0; i < count; ++i) keys[i] |= place_code(part, key_code(part.field, view, begin + i));
       continue;
     }
-    with_offsets(view, [&](const auto* offsets) {
+    with_deltas(view, [&](const auto* deltas) {
       const auto pack_with = [&](auto key_of_code) {
         for (std::size_t i = 0; i < count; ++i) {
-          const Word key = key_of_code(code_from_offset(view, offsets[begin + i]));
-          keys[i] |= place_code(piece, directed_code(piece.field, key));
+          const Word key = key_of_code(code_from_delta(view, deltas[begin + i]));
+          keys[i] |= place_code(part, directed_code(part.field, key));
         }
       };
       // The common cases get loops that vectorise.
-      if (piece.field.kind == KeyKind::kWord) return pack_with([](Word code) { return code; });
-      if (piece.field.float_divisor == view.float_divisor) return pack_with([](Word code) { return float_key(code); });
-      pack_with([&](Word code) { return key_from_code(piece.field, view, code); });
+      if (part.field.kind == KeyKind::kWord) return pack_with([](Word code) { return code; });
+      if (part.field.float_divisor == view.float_divisor) return pack_with([](Word code) { return float_key(code); });
+      pack_with([&](Word code) { return key_from_code(part.field, view, code); });
     });
   }
 }
 
-void SortKeys::gather_texts(Cursor cursor, std::span<const RowPlace> places, Text* texts) const {
-  for_each_place(batch_.column(field(cursor).column), places,
+void SortKeys::gather_texts(KeyDepth tied, std::span<const RowPlace> places, Text* texts) const {
+  for_each_place(batch_.column(field(tied).column), places,
                  [texts](std::size_t i, const ColumnView& view, std::size_t row) {
                    texts[i] = text_at(view, row);
                    if (is_null(view, row)) texts[i].size = 0;

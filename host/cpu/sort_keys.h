@@ -4,29 +4,29 @@
 #include <span>
 #include <vector>
 
-#include "host/backend/key_layout.h"
 #include "host/cpu/radix_sort.h"
+#include "host/sort/key_layout.h"
 
 namespace keyfold::cpu {
 
 // How far some rows are known to tie: all fields before `field`, and `depth` bits (of text, bytes) of that one.
-struct Cursor {
+struct KeyDepth {
   std::size_t field = 0;
   std::size_t depth = 0;
 };
 
-// Entries that tie up to a cursor, in input order. Each is a row id; only the first may have kStartsGroup.
+// Entries that tie up to a tied, in input order. Each is a row id; only the first may have kStartsGroup.
 struct TiedRange {
   std::span<Entry> entries;
-  Cursor cursor;
+  KeyDepth tied;
 };
 
 // The next bits of the fields that are not text.
 struct WordWindow {
-  std::vector<KeyPiece> pieces;
+  std::vector<KeyBits> parts;
   unsigned bits = 0;
   unsigned group_bits = 0;  // How many of the leading bits belong to group keys.
-  Cursor next;
+  KeyDepth next;
 };
 
 class SortKeys {
@@ -34,12 +34,12 @@ class SortKeys {
   SortKeys(const Batch& batch, KeyLayout layout) : batch_(batch), layout_(std::move(layout)) {}
 
   [[nodiscard]] const Batch& batch() const { return batch_; }
-  [[nodiscard]] const KeyField& field(Cursor cursor) const { return layout_.fields[cursor.field]; }
-  [[nodiscard]] bool at_end(Cursor cursor) const { return cursor.field == layout_.fields.size(); }
-  [[nodiscard]] bool at_text(Cursor cursor) const { return field(cursor).kind == KeyKind::kText; }
-  [[nodiscard]] bool in_group_keys(Cursor cursor) const { return cursor.field < layout_.group_fields; }
+  [[nodiscard]] const KeyField& field(KeyDepth tied) const { return layout_.fields[tied.field]; }
+  [[nodiscard]] bool at_end(KeyDepth tied) const { return tied.field == layout_.fields.size(); }
+  [[nodiscard]] bool at_text(KeyDepth tied) const { return field(tied).kind == KeyKind::kText; }
+  [[nodiscard]] bool in_group_keys(KeyDepth tied) const { return tied.field < layout_.group_fields; }
 
-  [[nodiscard]] WordWindow word_window(Cursor cursor, unsigned most_bits) const;
+  [[nodiscard]] WordWindow word_window(KeyDepth tied, unsigned most_bits) const;
 
   void locate_rows(std::span<const Entry> entries, Vector<RowPlace>& places) const;
   // These write one window a row.
@@ -47,7 +47,7 @@ class SortKeys {
   void pack_chunk(const WordWindow& window, std::size_t chunk, std::size_t begin, std::size_t end,
                   std::uint64_t* keys) const;
   // Null rows get empty text.
-  void gather_texts(Cursor cursor, std::span<const RowPlace> places, Text* texts) const;
+  void gather_texts(KeyDepth tied, std::span<const RowPlace> places, Text* texts) const;
 
  private:
   const Batch& batch_;

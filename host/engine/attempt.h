@@ -1,11 +1,15 @@
-// One try at reading and sorting some inputs, under one immutable plan.
+// One try at reading some inputs into the first stage. When a type widens, the attempt is dropped for a new one, so
+// nothing that was sorted or folded ever has to be converted.
 #pragma once
+
+#include <memory>
+#include <span>
 
 #include "host/engine/scan.h"
 
 namespace keyfold {
 
-RunOptions run_options(const PreparedJob& prepared, Word position);
+enum class Types { kMayWiden, kFinal };
 
 class Attempt {
  public:
@@ -13,24 +17,22 @@ class Attempt {
   Attempt(const PreparedJob& prepared, std::span<const Input> inputs, const BackendChoice& choice, Word position,
           Monitor& monitor);
 
-  ScanReport scan(bool types_are_final);
+  ScanReport scan(Types types);
   // After a scan that reached the end.
   std::unique_ptr<SortedStream> sort();
   // After the last use of the stream.
-  void check_inputs() const { reader_.check_mapped_files(); }
+  void check_inputs() const { reading_->check_inputs(); }
 
-  [[nodiscard]] const Plan& plan() const { return plan_; }
-  [[nodiscard]] const Spool& rejects() const { return rejects_; }
-  Sorter& sorter() { return sorter_; }
+  void write_rejects(OutputFile& file) const;
+  [[nodiscard]] const Sorter& sorter() const { return sorter_; }
 
  private:
   const PreparedJob& prepared_;
   std::span<const Input> inputs_;
   Word position_;
   Monitor& monitor_;
-  Plan plan_;
   std::size_t mapped_bytes_;
-  PieceReader reader_;
+  std::unique_ptr<Reading> reading_;
   Sorter sorter_;
   Spool rejects_;
 };

@@ -7,7 +7,7 @@
 
 #include "host/engine/run_job.h"
 #include "host/job/options.h"
-#include "host/values/times.h"
+#include "host/types/times.h"
 
 namespace keyfold {
 namespace {
@@ -73,7 +73,8 @@ std::vector<Settings> jobs_to_check() {
 std::string output_of(Settings settings, const char* backend, const File& input, const gpu::Device& device) {
   settings.insert(settings.end(), {{"delimiter", ","}, {"columns", kColumns}, {"backend", backend}, {"quiet", "true"}});
   const File output = memory_file("the check's output");
-  run_job(make_job(settings), {path_of(input)}, File::standard(output.descriptor(), output.name()),
+  Observer silent;
+  run_job(make_job(settings), {path_of(input)}, File::standard(output.descriptor(), output.name()), silent,
           [&] { return gpu::Probe{{device}}; });
   return read_whole_file(path_of(output));
 }

@@ -1,8 +1,11 @@
 #include "host/engine/explain.h"
 
 #include <bit>
-
-#include "host/output/destinations.h"
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace keyfold {
 namespace {
@@ -10,35 +13,33 @@ namespace {
 std::string or_none(const Names& names) { return names.empty() ? "none" : joined(names); }
 
 std::string describe_input(const PreparedJob& prepared) {
-  const BoundJob& bound = prepared.bound;
-  const Dialect& dialect = bound.read.dialect;
   const std::optional<std::uint64_t> bytes = stored_bytes(prepared.inputs);
-  return fmt::format("{}, {}; {}{}, {}", counted(prepared.inputs.size(), "file"),
+  return fmt::format("{}, {}; {}", counted(prepared.inputs.size(), "file"),
                      bytes ? size_text(*bytes) + (*bytes < 1024 ? " bytes" : "") : "size unknown",
-                     dialect.fields == Dialect::Fields::kFixedWidth ? "" : "delimiter ", dialect.delimiter_name(),
-                     bound.read.header.has_header ? "with a header" : "no header");
+                     prepared.source().info().description);
 }
 
-Names describe_columns(const BoundJob& bound, const Plan& plan) {
+Names describe_columns(const StagePlan& plan) {
   Names lines;
-  for (std::size_t c = 0; c < bound.columns.size(); ++c) {
-    const JobColumn& column = bound.columns[c];
-    if (column.verbatim) continue;
-    std::string_view origin = column.source ? "declared" : "derived";
+  const std::vector<SelectedColumn>& columns = plan.bound.selection.columns;
+  for (std::size_t c = kWholeRowColumn + 1; c < columns.size(); ++c) {
+    const SelectedColumn& column = columns[c];
+    if (column.form == SelectedColumn::Form::kAsWritten) continue;
+    std::string_view origin = column.is_read() ? "declared" : "derived";
     if (column.rule.guessed) origin = "guessed";
-    lines.push_back(fmt::format("{}: {} ({}{})", column.name, type_name(plan.sort.schema[c]), origin,
+    lines.push_back(fmt::format("{}: {} ({}{})", column.name, type_name(plan.schema[c]), origin,
                                 column.rule.may_widen() ? "; later rows may widen it" : ""));
   }
   return lines.empty() ? Names{"none is parsed"} : lines;
 }
 
-Names describe_key_layout(const BoundJob& bound, const SortPlan& sort) {
+Names describe_key_layout(const BoundStage& bound, const SortPlan& sort) {
   Names lines;
   if (sort.partitioning.partitions > 1)
     lines.push_back("partition id: " + counted(std::bit_width(sort.partitioning.partitions - 1), "bit"));
   for (const SortKey& key : sort.keys) {
-    const bool text = is_text(sort.schema[key.column]);
-    lines.push_back(fmt::format("{}: {}{}", bound.columns[key.column].name,
+    const bool text = is_text(sort.storage[key.column]);
+    lines.push_back(fmt::format("{}: {}{}", bound.name_of(key.column),
                                 text ? "bytes, a few at a time, past any shared prefix"
                                      : "as many bits as its range needs, and one more if it has nulls",
                                 key.descending ? "; flipped" : ""));
@@ -47,18 +48,23 @@ Names describe_key_layout(const BoundJob& bound, const SortPlan& sort) {
   return lines;
 }
 
-std::string describe_partitions(const Job& job) {
-  const std::string count = counted(job.partitions, "partition");
-  if (job.output_dir.empty())
+std::string describe_partitions(const PreparedJob& prepared) {
+  const OutputPaths& paths = prepared.job.output.paths;
+  const std::uint32_t partitions = prepared.job.stages.back().partitions;
+  const std::string count = counted(partitions, "partition");
+  if (paths.directory.empty()) {
     return fmt::format("{}, written in order to {} (with -o, one file each)", count,
-                       job.output_file.empty() ? "standard output" : job.output_file);
-  return fmt::format("{}, one file each: {}/{}{}", count, job.output_dir, part_name(0, job.codec),
-                     job.partitions > 1 ? " to " + part_name(job.partitions - 1, job.codec) : "");
+                       paths.file.empty() ? "standard output" : paths.file);
+  }
+  const SinkPlan& sink = *prepared.plan().sink;
+  return fmt::format("{}, one file each: {}/{}{}", count, paths.directory, sink.part_name(0),
+                     partitions > 1 ? " to " + sink.part_name(partitions - 1) : "");
 }
 
 std::string describe_backend(const PreparedJob& prepared) {
   try {
-    const BackendChoice choice = choose_backend(prepared.job.backend, prepared.workload(prepared.inputs), gpu::probe);
+    const BackendChoice choice =
+        choose_backend(prepared.job.resources.backend, prepared.workload(prepared.inputs), gpu::probe);
     return fmt::format("{}, because {}", choice.devices.empty() ? "cpu" : "cuda on " + choice.devices[0].name,
                        choice.reason);
   } catch (const Error& error) {
@@ -66,48 +72,56 @@ std::string describe_backend(const PreparedJob& prepared) {
   }
 }
 
-std::string describe_results(const Job& job, const BoundJob& bound) {
+std::string describe_results(const Stage& stage, const BoundStage& bound) {
   Names headings;
   for (const BoundItem& item : bound.items) headings.push_back(item.heading);
   return fmt::format("{}{}: {}", bound.aggregates ? "one row a group" : "every row",
-                     job.top > 0 ? fmt::format(", from each group's first {}", job.top) : "",
+                     stage.top > 0 ? fmt::format(", from each group's first {}", stage.top) : "",
                      headings.empty() ? "as it was read" : joined(headings));
+}
+
+void add_entry(std::string& text, std::string_view label, const Names& lines) {
+  for (const std::string& line : lines) text += fmt::format("{:<14}{}\n", std::exchange(label, ""), printable(line));
+}
+
+void add_stage(std::string& text, const Stage& stage, const StagePlan& plan) {
+  const BoundStage& bound = plan.bound;
+  Names filters;
+  Names partition_keys;
+  Names sort_keys;
+  Names group_keys;
+  for (const Expression& filter : bound.filters) filters.push_back(filter.source);
+  for (const std::uint32_t key : bound.partition_keys) partition_keys.push_back(bound.name_of(key));
+  for (const SortKey& key : bound.keys) sort_keys.push_back(bound.describe_key(key));
+  for (std::size_t k = 0; k < bound.group_keys; ++k) group_keys.push_back(bound.name_of(bound.keys[k].column));
+
+  add_entry(text, "Columns", describe_columns(plan));
+  add_entry(text, "Where", filters);
+  add_entry(text, "Partition by",
+            {fmt::format("{} (the {} partitioner)", or_none(partition_keys), stage.partitioner.name)});
+  add_entry(text, "Sort by", {or_none(sort_keys)});
+  add_entry(text, "Group by", {or_none(group_keys)});
+  add_entry(text, "Packed key", describe_key_layout(bound, plan.sort));
+  add_entry(text, "Results", {describe_results(stage, bound)});
 }
 
 }  // namespace
 
 std::string explain(const PreparedJob& prepared) {
   const Job& job = prepared.job;
-  const BoundJob& bound = prepared.bound;
-  const Plan plan = make_plan(job, bound);
   std::string text;
-  const auto add = [&](std::string_view label, const Names& lines) {
-    for (const std::string& line : lines) text += fmt::format("{:<14}{}\n", std::exchange(label, ""), printable(line));
-  };
-  Names filters;
-  Names partition_keys;
-  Names sort_keys;
-  Names group_keys;
-  for (const Expression& filter : bound.filters) filters.push_back(filter.source);
-  for (const std::uint32_t key : bound.partition_keys) partition_keys.push_back(bound.columns[key].name);
-  for (const SortKey& key : bound.keys) sort_keys.push_back(bound.describe_key(key));
-  for (std::size_t k = 0; k < bound.group_keys; ++k) group_keys.push_back(bound.columns[bound.keys[k].column].name);
-
-  add("Input", {describe_input(prepared)});
-  add("Splits", {fmt::format("{} of up to {}, one map task each",
-                             counted(count_job_splits(job, prepared.inputs), "split"), size_text(job.split_bytes))});
-  add("Columns", describe_columns(bound, plan));
-  add("Where", filters);
-  add("Partition by", {fmt::format("{} (the {} partitioner)", or_none(partition_keys), job.partitioner.name)});
-  add("Sort by", {or_none(sort_keys)});
-  add("Group by", {or_none(group_keys)});
-  add("Packed key", describe_key_layout(bound, plan.sort));
-  add("Combiner", {fmt::format("{}, because {}", prepared.combines ? "on" : "off", prepared.combine_reason)});
-  add("Results", {describe_results(job, bound)});
-  add("Partitions", {describe_partitions(job)});
-  add("Backend", {describe_backend(prepared)});
-  add("Resources", {fmt::format("{}; past {} of memory it spills to {}", counted(prepared.budget.threads, "thread"),
-                                size_text(prepared.budget.limit), job.temp_dir)});
+  add_entry(text, "Input", {describe_input(prepared)});
+  add_entry(text, "Splits",
+            {fmt::format("{} of up to {}, one map task each", counted(prepared.count_splits(), "split"),
+                         size_text(job.resources.split_bytes))});
+  for (std::size_t s = 0; s < job.stages.size(); ++s) add_stage(text, job.stages[s], prepared.plan().stages[s]);
+  add_entry(text, "Partitions", {describe_partitions(prepared)});
+  const auto [combines, reason] = prepared.combining();
+  add_entry(text, "Combiner", {fmt::format("{}, because {}", combines ? "on" : "off", reason)});
+  add_entry(text, "Backend", {describe_backend(prepared)});
+  add_entry(text, "Resources",
+            {fmt::format("{}; past {} of memory it spills to {}", counted(prepared.budget.threads, "thread"),
+                         size_text(prepared.budget.limit), job.resources.temp_dir)});
   return text;
 }
 

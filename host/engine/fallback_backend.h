@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "host/backend/backend.h"
+#include "host/sort/backend.h"
 
 namespace keyfold {
 

@@ -1,66 +1,78 @@
-// What a run tells its user: notes, the time of each stage, and on a terminal a progress bar.
+// How the engine reports while it runs. It prints nothing itself, but tells an observer.
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
+#include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
-#include <thread>
 
 namespace keyfold {
 
+struct Progress {
+  double share = -1;  // Below 0 when unknown.
+  std::uint64_t bytes = 0;
+};
+
+// A part of a job's time, such as reading or writing.
+struct Phase {
+  const char* name;
+  std::function<Progress()> progress;  // For any thread. May be empty.
+  std::chrono::steady_clock::time_point start;
+};
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void tell(const std::string& /*message*/) {}
+  // The phase stays valid until the next call. It is null between phases.
+  virtual void show(const Phase* /*phase*/) {}
+  // Results are about to appear on the terminal.
+  virtual void make_way() {}
+};
+
+using Seconds = std::map<std::string, double>;
+
+// Times the phases, and passes on to the observer what the job wants it to see.
 class Monitor {
  public:
-  using Clock = std::chrono::steady_clock;
-  struct Progress {
-    double share = -1;  // Below 0 when unknown.
-    std::uint64_t bytes = 0;
-  };
-
-  // Times a stage, and shows it. A stage within another stops that one's clock.
-  class Stage {
+  // A phase within another stops that one's clock.
+  class TimedPhase {
    public:
-    Stage(Monitor& monitor, const char* name, std::function<Progress()> progress = {});
-    Stage(const Stage&) = delete;
-    Stage& operator=(const Stage&) = delete;
-    ~Stage();
+    TimedPhase(Monitor& monitor, const char* name, std::function<Progress()> progress = {});
+    TimedPhase(const TimedPhase&) = delete;
+    TimedPhase& operator=(const TimedPhase&) = delete;
+    ~TimedPhase();
 
    private:
-    friend Monitor;
     Monitor& monitor_;
-    const char* name_;
-    std::function<Progress()> progress_;
+    Phase phase_;
     double& seconds_;
-    Clock::time_point start_ = Clock::now();
-    Stage* outer_;
+    TimedPhase* outer_;
   };
 
-  explicit Monitor(bool quiet);
-  Monitor(const Monitor&) = delete;
-  Monitor& operator=(const Monitor&) = delete;
-  ~Monitor() { hide_bar(); }
+  Monitor(Observer& observer, bool quiet) : observer_(observer), quiet_(quiet) {}
 
-  void note(const std::string& message) const;
-  // For good, as when results go to the same terminal.
-  void hide_bar();
-  // Only after a bar was shown.
-  void summarize(const std::string& message);
+  void note(const std::string& message) const {
+    if (!quiet_) observer_.tell(message);
+  }
+  // Told even to a quiet job.
+  void warn(const std::string& message) const { observer_.tell(message); }
+  void make_way() const { observer_.make_way(); }
 
-  // By stage, and "total".
-  [[nodiscard]] std::map<std::string, double> seconds() const;
+  // By phase, and "total".
+  [[nodiscard]] Seconds seconds() const;
 
  private:
-  void draw_until_stopped(const std::stop_token& stop);
+  void enter(TimedPhase* timed, const Phase* phase);
 
+  Observer& observer_;
   bool quiet_;
-  Clock::time_point start_ = Clock::now();
-  std::map<std::string, double> seconds_;
-  std::mutex mutex_;
-  Stage* current_ = nullptr;
-  bool has_drawn_ = false;
-  std::jthread painter_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Seconds seconds_;
+  TimedPhase* current_ = nullptr;
 };
+
+double seconds_since(std::chrono::steady_clock::time_point start);
 
 }  // namespace keyfold

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/engine/row_maker.h"
-#include "host/job/inference.h"
+#include "host/plan/known_formats.h"
 #include "host/reduce/combiner.h"
 
 namespace keyfold {
@@ -11,19 +11,86 @@ namespace {
 
 constexpr std::size_t kGroupSampleRows = 16384;
 constexpr std::size_t kGroupSampleBytes = 2 << 20;
+constexpr std::size_t kGroupSamplePieceBytes = 32 << 10;
 constexpr std::uint64_t kSmallInputBytes = 4 << 20;
 // Past this a thread's hash table misses the cache for every lane, and sorting the rows is quicker.
 constexpr double kMostCombinedGroups = 250'000;
 constexpr double kUsualCompressionRatio = 4;
 
-// Chao's estimate, from how many of the sample's groups were seen once and twice.
-double estimate_groups(const PreparedJob& prepared, const Plan& plan) {
-  const Sample sample(prepared.inputs, prepared.bound.read, kGroupSampleRows, kGroupSampleBytes);
-  RowMaker maker(prepared.job, prepared.bound, plan);
-  GroupIds groups(plan.sort);
+MemoryBudget budget_for(const Job& job) { return share_memory(job.resources.memory_limit, job.resources.threads); }
+
+// For a job that names something which is no column of any file.
+std::string advice_on_names(const Job& job) {
+  for (const std::string& name : names_used(job)) {
+    const auto is_alias = [&](const SelectItem& item) { return item.alias == name && item.text != name; };
+    if (std::ranges::any_of(job.stages.front().select, is_alias)) {
+      return fmt::format("; {} only heads a result, so to order by it run a second job", shown(name));
+    }
+    if (name.find_first_of("*/+") != std::string::npos) return "; an expression needs a name from --derive";
+  }
+  return "";
+}
+
+}  // namespace
+
+PreparedJob::PreparedJob(Job stated, std::vector<Input> listed, const Decisions* decisions)
+    : job(std::move(stated)),
+      budget(budget_for(job)),
+      inputs(std::move(listed)),
+      format_(decisions != nullptr ? format_named(decisions->format) : format_of(inputs)) {
+  try {
+    source_ = format_.open_source(
+        {job.input, inputs, names_used(job), budget, decisions != nullptr ? &decisions->source : nullptr});
+  } catch (const MissingColumn& missing) {
+    // In the first file it is the job that is wrong; in a later one, the data.
+    throw Error(Status::kBadJob, missing.what() + advice_on_names(job));
+  }
+  BoundStage first = bind_first_stage(job, format_, *source_);
+  if (decisions != nullptr) {
+    for (std::size_t c = 0; c < decisions->rules.size(); ++c) first.selection.columns.at(c).rule = decisions->rules[c];
+  } else {
+    source_->guess_types(first.selection);
+  }
+  plan_ = plan_job(job, format_, *source_, std::move(first));
+  estimated_groups_ = decisions != nullptr ? decisions->estimated_groups : estimate_groups();
+}
+
+Decisions PreparedJob::decisions() const {
+  Decisions made{
+      .format = std::string(format_.name), .source = source_->decisions(), .estimated_groups = estimated_groups_};
+  for (const SelectedColumn& column : selection().columns) made.rules.push_back(column.rule);
+  return made;
+}
+
+bool PreparedJob::widen(const TypeNeeds& needs) {
+  BoundStage first = first_stage().bound;
+  if (!widen_types(needs, first.selection)) return false;
+  plan_ = plan_job(job, format_, *source_, std::move(first));
+  return true;
+}
+
+void PreparedJob::set_types(const Schema& types) {
+  BoundStage first = first_stage().bound;
+  for (std::size_t c = 0; c < types.size(); ++c) first.selection.columns.at(c).rule.type = types[c];
+  plan_ = plan_job(job, format_, *source_, std::move(first));
+}
+
+// Chao's estimate, from how many groups of the first rows were seen once and twice.
+double PreparedJob::estimate_groups() const {
+  const StagePlan& stage = first_stage();
+  const bool is_small = stored_bytes(inputs).value_or(UINT64_MAX) < kSmallInputBytes;
+  if (!stage.sort.fold || stage.sort.group_keys == 0 || is_small) return 0;
+
+  const std::unique_ptr<Reading> reading = source_->read(inputs, selection(), {.piece_bytes = kGroupSamplePieceBytes});
+  const std::unique_ptr<BlockReader> reader = reading->reader();
+  RowMaker maker(stage);
+  GroupIds groups(stage.sort);
   std::vector<std::uint32_t> sizes;
-  for (const Sample::Part& part : sample.parts()) {
-    maker.make(part.text.view(), *part.layout, false);
+  PieceReport report;
+  for (std::size_t rows = 0, bytes = 0; rows < kGroupSampleRows && bytes < kGroupSampleBytes && reader->next(report);) {
+    maker.make(*reader, report);
+    rows += report.good_rows + report.bad_rows;
+    bytes += report.bytes;
     if (maker.rows().rows == 0) continue;
     const std::span ids(groups.assign(maker.rows()), maker.rows().rows);
     sizes.resize(sizes.size() + groups.new_rows().size());
@@ -33,102 +100,61 @@ double estimate_groups(const PreparedJob& prepared, const Plan& plan) {
   return static_cast<double>(sizes.size()) + seen(1) * (seen(1) - 1) / (2 * (seen(2) + 1));
 }
 
-std::pair<bool, std::string> choose_combining(const PreparedJob& prepared, const Plan& plan) {
-  const Job& job = prepared.job;
-  if (!plan.sort.fold) return {false, "the job needs every row in order"};
-  if (job.combine != CombineWish::kAuto) return {job.combine == CombineWish::kOn, "--combine says so"};
-  if (job.backend == BackendWish::kCuda) return {false, "--backend cuda sorts every row"};
-  const bool is_small = stored_bytes(prepared.inputs).value_or(UINT64_MAX) < kSmallInputBytes;
-  if (is_small || plan.sort.group_keys == 0) return {true, "the aggregates allow it"};
-  const double groups = estimate_groups(prepared, plan);
-  return {groups <= kMostCombinedGroups, fmt::format("the first rows suggest about {:.0f} groups", groups)};
-}
-
-// For a job that names something which is no column of any file.
-std::string advice_on_names(const Job& job) {
-  for (const std::string& name : names_used(job)) {
-    const auto is_alias = [&](const SelectItem& item) { return item.alias == name && item.text != name; };
-    if (std::ranges::any_of(job.select, is_alias))
-      return fmt::format("; {} only heads a result, so to order by it run a second job", shown(name));
-    if (name.find_first_of("*/+") != std::string::npos) return "; an expression needs a name from --derive";
-  }
-  return "";
-}
-
-// Whether the first row is all words, above a column of numbers.
-bool starts_like_a_header(const Sample& sample, const Dialect& dialect, char point) {
-  constexpr std::size_t kComparedRows = 20;
-  if (sample.parts().empty()) return false;
-  RowTable table;
-  table.build(sample.parts()[0].text.view(), dialect);
-  const auto is_numeric = [&](const std::string& value) { return number_shape(value, point).has_value(); };
-  const Names first = table.values_of(0);
-  if (table.rows() < 2 || std::ranges::any_of(first, is_numeric)) return false;
-  std::vector<bool> numeric(first.size(), true);
-  for (std::size_t row = 1; row < std::min(table.rows(), kComparedRows); ++row) {
-    const Names values = table.values_of(row);
-    for (std::size_t i = 0; i < first.size(); ++i)
-      numeric[i] = numeric[i] && !first[i].empty() && i < values.size() && is_numeric(values[i]);
-  }
-  return std::ranges::find(numeric, true) != numeric.end();
-}
-
-}  // namespace
-
-PreparedJob::PreparedJob(Job stated, std::vector<Input> listed)
-    : job(std::move(stated)), budget(share_memory(job.memory_limit, job.threads)), inputs(std::move(listed)) {
-  const ReadOptions read = read_options_for(job, inputs, budget);
-  try {
-    const Sample sample(inputs, read, kGuessRows, kMostGuessBytes);
-    bound = bind_job(job, read, sample);
-
-    if (!job.header && !read.header.has_header && starts_like_a_header(sample, read.dialect, job.syntax.point)) {
-      header_note = "the first row looks like a header, but is read as data (say --header or --no-header)";
-    }
-    if (sample.rows() > 0) bytes_per_row = static_cast<double>(sample.bytes()) / static_cast<double>(sample.rows());
-  } catch (const MissingColumn& missing) {
-    // In the first file it is the job that is wrong; in a later one, the data.
-    throw Error(Status::kBadJob, missing.what() + advice_on_names(job));
-  }
-  // Binding may have asked the headers for more names, so this takes a sample of its own.
-  infer_types(job, inputs, bound);
-  std::tie(combines, combine_reason) = choose_combining(*this, make_plan(job, bound));
+std::pair<bool, std::string> PreparedJob::combining() const {
+  const Resources& resources = job.resources;
+  if (!first_stage().sort.fold) return {false, "the job needs every row in order"};
+  if (resources.combine != CombineWish::kAuto) return {resources.combine == CombineWish::kOn, "--combine says so"};
+  if (resources.backend == BackendWish::kCuda) return {false, "--backend cuda sorts every row"};
+  if (estimated_groups_ == 0) return {true, "the aggregates allow it"};
+  return {estimated_groups_ <= kMostCombinedGroups,
+          fmt::format("the first rows suggest about {:.0f} groups", estimated_groups_)};
 }
 
 Workload PreparedJob::workload(std::span<const Input> some_inputs) const {
-  const SortPlan sort = make_plan(job, bound).sort;
-  Workload load{.combines = combines, .has_keys = !sort.keys.empty(), .threads = budget.threads};
+  const SortPlan& sort = first_stage().sort;
+  Workload load{.combines = combines(), .has_keys = !sort.keys.empty(), .threads = budget.threads};
   load.has_text_key =
-      std::ranges::any_of(sort.keys, [&](const SortKey& key) { return is_text(sort.schema[key.column]); });
+      std::ranges::any_of(sort.keys, [&](const SortKey& key) { return is_text(sort.storage[key.column]); });
   if (!stored_bytes(some_inputs)) return load;
   double bytes = 0;
   for (const Input& input : some_inputs) {
     bytes += static_cast<double>(input.end - input.begin) *
              (input.compression == Compression::kNone ? 1 : kUsualCompressionRatio);
   }
-  load.rows = bytes / bytes_per_row;
+  load.rows = bytes / source_->info().bytes_per_row;
   return load;
+}
+
+std::uint64_t PreparedJob::count_splits(const Input& input) const {
+  return source_->is_splittable(input) ? (input.end - input.begin - 1) / job.resources.split_bytes + 1 : 1;
+}
+
+std::uint64_t PreparedJob::count_splits() const {
+  std::uint64_t splits = 0;
+  for (const Input& input : inputs) splits += count_splits(input);
+  return splits;
+}
+
+ReadingOptions PreparedJob::reading_options() const {
+  return {.piece_bytes = std::min<std::uint64_t>(budget.piece_bytes, job.resources.split_bytes),
+          .reads_ahead = true,
+          .keeps_rejects = !job.output.paths.rejects.empty()};
+}
+
+RunOptions PreparedJob::run_options(Word position) const {
+  const Resources& resources = job.resources;
+  return {.temp_dir = resources.temp_dir,
+          .threads = budget.threads,
+          .packet_bytes = std::min(budget.run_packet_bytes, std::max<std::size_t>(resources.run_bytes / 64, 256)),
+          .range_bytes = std::min(budget.merge_range_bytes, std::max<std::size_t>(resources.run_bytes, 4096)),
+          .buffer_bytes = budget.output_buffer_bytes,
+          .merge_width = resources.merge_width,
+          .position = position};
 }
 
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments) {
   if (arguments.empty()) throw job_error("no input: name files or directories, or - for standard input");
-  return list_inputs(arguments,
-                     {job.recursive, share_memory(job.memory_limit, job.threads).kept_pipe_bytes, job.temp_dir});
-}
-
-std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs) {
-  std::uint64_t bytes = 0;
-  for (const Input& input : inputs) {
-    if (input.is_pipe) return std::nullopt;
-    bytes += input.end - input.begin;
-  }
-  return bytes;
-}
-
-std::uint64_t count_job_splits(const Job& job, std::span<const Input> inputs) {
-  std::uint64_t splits = 0;
-  for (const Input& input : inputs) splits += count_splits(input, job.encoding, job.split_bytes);
-  return splits;
+  return list_inputs(arguments, {job.input.recursive, budget_for(job).kept_pipe_bytes, job.resources.temp_dir});
 }
 
 }  // namespace keyfold

@@ -1,35 +1,69 @@
-// A job with everything that is decided once, from the start of its input.
+// A job with everything that is decided from the start of its input. `run` and all the steps of a cluster job work
+// from one of these; a later step gets the decisions from the first, and does not look at the input to make them.
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
 #include "host/engine/backend_choice.h"
-#include "host/job/plan.h"
+#include "host/plan/job_plan.h"
 
 namespace keyfold {
 
-struct PreparedJob {
-  // Reads the start of the input. Refuses a job that is wrong for it.
-  PreparedJob(Job stated, std::vector<Input> listed);
+struct Decisions {
+  std::string format;
+  std::string source;           // As Source::decisions() gave them.
+  std::vector<TypeRule> rules;  // By column of the first stage.
+  double estimated_groups = 0;  // 0 when there was no need to ask.
+};
+
+class PreparedJob {
+ public:
+  // Without decisions, it reads the start of the input, and refuses a job that is wrong for it.
+  PreparedJob(Job stated, std::vector<Input> listed, const Decisions* decisions = nullptr);
   PreparedJob(const PreparedJob&) = delete;
   PreparedJob& operator=(const PreparedJob&) = delete;
   ~PreparedJob() = default;
 
-  [[nodiscard]] Workload workload(std::span<const Input> some_inputs) const;
+  const Job job;
+  const MemoryBudget budget;
+  const std::vector<Input> inputs;
 
-  Job job;
-  MemoryBudget budget;
-  std::vector<Input> inputs;
-  BoundJob bound;
-  bool combines = false;
-  std::string combine_reason;
-  std::string header_note;  // Empty unless a header may have been taken for data.
-  double bytes_per_row = 1;
+  [[nodiscard]] const Source& source() const { return *source_; }
+  [[nodiscard]] Decisions decisions() const;
+
+  // These are valid until the types change.
+  [[nodiscard]] const JobPlan& plan() const { return plan_; }
+  [[nodiscard]] const StagePlan& first_stage() const { return plan_.stages.front(); }
+  [[nodiscard]] const Selection& selection() const { return first_stage().bound.selection; }
+
+  // Plans again with wider types, and refuses a job that they do not suit. False when the types meet the needs.
+  bool widen(const TypeNeeds& needs);
+  void set_types(const Schema& types);
+
+  [[nodiscard]] bool combines() const { return combining().first; }
+  // Whether the first stage's rows are folded while they are parsed, and why.
+  [[nodiscard]] std::pair<bool, std::string> combining() const;
+
+  [[nodiscard]] Workload workload(std::span<const Input> some_inputs) const;
+  [[nodiscard]] std::uint64_t count_splits(const Input& input) const;
+  [[nodiscard]] std::uint64_t count_splits() const;
+  [[nodiscard]] ReadingOptions reading_options() const;
+  // `position` is where in the input this process's rows lie.
+  [[nodiscard]] RunOptions run_options(Word position = 0) const;
+
+ private:
+  [[nodiscard]] double estimate_groups() const;
+
+  const Format& format_;
+  std::unique_ptr<Source> source_;
+  JobPlan plan_;
+  double estimated_groups_ = 0;
 };
 
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments);
-
-// None when one of them is a pipe.
-std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs);
-
-std::uint64_t count_job_splits(const Job& job, std::span<const Input> inputs);
 
 }  // namespace keyfold

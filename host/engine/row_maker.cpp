@@ -2,35 +2,50 @@
 
 namespace keyfold {
 
-PieceTally RowMaker::survey(std::string_view text, const FileLayout& layout, bool starts_file) {
-  block_.reset(plan_.sort.schema.size());
-  parser_.parse(text, layout, starts_file, block_);
-  PieceTally tally{.lines = parser_.table().lines(), .skipped_lines = parser_.table().skipped_lines()};
-  parser_.collect_needs(tally.needs);
-  return tally;
+void RowMaker::survey(BlockReader& reader, PieceReport& report) {
+  block_.reset(plan_.schema.size());
+  reader.parse(block_, report);
 }
 
-PieceTally RowMaker::make(std::string_view text, const FileLayout& layout, bool starts_file) {
-  PieceTally tally = survey(text, layout, starts_file);
-  if (!tally.needs.empty()) block_.rows = 0;
-  if (block_.rows == 0) return tally;
-  tally.overflowed = evaluate_formulas();
-  tally_bad_rows(tally);
-  if (plan_.keyfield) hash_key_fields(*plan_.keyfield);
-  drop_rows_and_columns();
-  return tally;
-}
-
-bool RowMaker::evaluate_formulas() {
-  BadRows& bad_rows = parser_.bad_rows();
+bool RowMaker::make(BlockReader& reader, PieceReport& report) {
+  survey(reader, report);
+  if (!report.needs.empty()) block_.rows = 0;
+  if (block_.rows == 0) return false;
+  BadRows& bad_rows = reader.bad_rows();
   const std::size_t unparsed_rows = bad_rows.count();
+  evaluate_formulas(bad_rows, [&](std::size_t row) { return shown(reader.row_text(row)); });
+  reader.report_bad_rows(report);
+  keep_what_is_needed(bad_rows);
+  return bad_rows.count() > unparsed_rows;
+}
+
+void RowMaker::make(const Block& results) {
+  block_.reset(plan_.schema.size());
+  block_.rows = results.rows;
+  const std::vector<SelectedColumn>& columns = plan_.bound.selection.columns;
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    if (!columns[c].is_read()) continue;
+    const Column& values = results.columns[columns[c].field];
+    if (!values.high_words.empty() || !values.long_texts.empty()) {
+      throw data_error("a value of {} is too large for the next stage", shown(columns[c].name));
+    }
+    block_.columns[c] = values;
+  }
+  BadRows bad_rows;
+  bad_rows.reset(block_.rows);
+  evaluate_formulas(bad_rows, [](std::size_t) { return "a result of the stage before"; });
+  if (bad_rows.count() > 0) throw Error(Status::kBadData, bad_rows.first_reason());
+  keep_what_is_needed(bad_rows);
+}
+
+void RowMaker::evaluate_formulas(BadRows& bad_rows, const std::function<std::string(std::size_t)>& name_row) {
   passes_.clear();
   for (const PlannedFormula& planned : plan_.formulas) {
     const Column& values = evaluator_.evaluate(planned.formula, block_);
     for (const std::uint32_t row : evaluator_.overflowed_rows()) {
       bad_rows.mark(row, [&] {
         return fmt::format("{}: the exact result overflows 64 bits for {} (try --types with float)",
-                           planned.description, shown(view_of(parser_.table().row_text(row))));
+                           planned.description, name_row(row));
       });
     }
     if (planned.column) {
@@ -41,22 +56,6 @@ bool RowMaker::evaluate_formulas() {
     for (std::size_t row = 0; row < block_.rows; ++row)
       passes_[row] &= values.words[row] != 0 && !values.is_null(row) ? 1 : 0;
   }
-  return bad_rows.count() > unparsed_rows;
-}
-
-void RowMaker::tally_bad_rows(PieceTally& tally) {
-  const BadRows& bad_rows = parser_.bad_rows();
-  tally.bad_rows = bad_rows.count();
-  tally.good_rows = block_.rows - bad_rows.count();
-  if (bad_rows.count() == 0) return;
-  tally.first_bad_line = parser_.table().lines_before(bad_rows.first_row());
-  tally.first_bad_reason = bad_rows.first_reason();
-  passes_.resize(block_.rows, 1);
-  for (std::size_t row = 0; row < block_.rows; ++row) {
-    if (!bad_rows.contains(row)) continue;
-    passes_[row] = 0;
-    if (keeps_rejects_) tally.rejected_text.append(view_of(parser_.table().row_text(row))).push_back('\n');
-  }
 }
 
 void RowMaker::hash_key_fields(const KeyFieldHash& keyfield) {
@@ -64,20 +63,26 @@ void RowMaker::hash_key_fields(const KeyFieldHash& keyfield) {
   hashes.assign(block_.rows, 0);
   for (std::size_t k = 0; k < keyfield.sources.size(); ++k) {
     const Column& column = block_.columns[keyfield.sources[k]];
-    const ColumnType type = plan_.sort.schema[keyfield.sources[k]];
+    const ColumnType type = plan_.schema[keyfield.sources[k]];
     for (std::size_t row = 0; row < block_.rows; ++row) {
       std::uint32_t hash = hash_bytes(static_cast<std::uint32_t>(hashes[row]), {&keyfield.delimiter, k > 0 ? 1U : 0U});
       if (!column.is_null(row)) {
         hash = is_text(type)
                    ? hash_bytes(hash, column.texts[row])
-                   : hash_bytes(hash, text_of(word_text(type, without_negative_zero(type.type, column.words[row]))));
+                   : hash_bytes(hash,
+                                text_of(word_text(type, without_negative_zero(storage_of(type), column.words[row]))));
       }
       hashes[row] = hash;
     }
   }
 }
 
-void RowMaker::drop_rows_and_columns() {
+void RowMaker::keep_what_is_needed(const BadRows& bad_rows) {
+  if (plan_.keyfield) hash_key_fields(*plan_.keyfield);
+  if (bad_rows.count() > 0) {
+    passes_.resize(block_.rows, 1);
+    for (std::size_t row = 0; row < block_.rows; ++row) passes_[row] &= bad_rows.contains(row) ? 0 : 1;
+  }
   for (std::size_t c = 0; c < plan_.stored.size(); ++c) {
     if (!plan_.stored[c]) block_.columns[c].clear();
   }

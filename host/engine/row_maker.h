@@ -1,51 +1,40 @@
-// Makes the rows that a job sorts out of one piece of text: parse, derive, drop bad rows, filter.
+// Makes the rows that a stage sorts out of those that it is given: derive, drop bad rows, filter.
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <string>
+
 #include "host/expression/evaluator.h"
-#include "host/job/plan.h"
+#include "host/plan/stage_plan.h"
 
 namespace keyfold {
-
-// What happened in one piece. Its lines count from 0.
-struct PieceTally {
-  std::size_t lines = 0;
-  std::size_t skipped_lines = 0;
-  std::size_t good_rows = 0;
-  std::size_t bad_rows = 0;
-  std::size_t first_bad_line = 0;
-  std::string first_bad_reason;
-  std::string rejected_text;
-  TypeNeeds needs;          // When there are any, the piece has no rows and the job must restart.
-  bool overflowed = false;  // Exact arithmetic did, which a wider type might mend.
-};
 
 // Each thread has its own.
 class RowMaker {
  public:
-  RowMaker(const Job& job, const BoundJob& bound, const Plan& plan)
-      : plan_(plan),
-        keeps_rejects_(!job.rejects_path.empty()),
-        parser_(plan.inputs, bound.read.dialect, job.syntax, bound.most_fields) {}
+  explicit RowMaker(const StagePlan& plan) : plan_(plan) {}
 
-  // Only parses, to learn what the types need.
-  PieceTally survey(std::string_view text, const FileLayout& layout, bool starts_file);
-  PieceTally make(std::string_view text, const FileLayout& layout, bool starts_file);
+  // Only parses the reader's piece, to learn what the types need.
+  void survey(BlockReader& reader, PieceReport& report);
+  // Returns whether exact arithmetic overflowed, which a wider type might mend.
+  bool make(BlockReader& reader, PieceReport& report);
+  // From the results of the stage before. These have no place to name, so a bad row among them is thrown.
+  void make(const Block& results);
 
   // After make(): the stored columns of the rows that are kept.
   [[nodiscard]] const Block& rows() const { return block_; }
 
  private:
-  bool evaluate_formulas();
-  void tally_bad_rows(PieceTally& tally);
+  // name_row(row) says which row a message is about.
+  void evaluate_formulas(BadRows& bad_rows, const std::function<std::string(std::size_t)>& name_row);
   void hash_key_fields(const KeyFieldHash& keyfield);
-  void drop_rows_and_columns();
+  void keep_what_is_needed(const BadRows& bad_rows);
 
-  const Plan& plan_;
-  bool keeps_rejects_;
-  RowParser parser_;
+  const StagePlan& plan_;
   Evaluator evaluator_;
   Block block_;
-  Vector<std::uint8_t> passes_;  // Empty without filters.
+  Vector<std::uint8_t> passes_;  // Empty while every row does.
   Vector<std::uint32_t> kept_rows_;
 };
 

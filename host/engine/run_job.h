@@ -1,13 +1,16 @@
-// A whole job on this machine.
+// Runs a whole job on this machine.
 #pragma once
+
+#include <functional>
 
 #include "host/base/file.h"
 #include "host/engine/backend_choice.h"
+#include "host/engine/stats.h"
 #include "host/job/job.h"
 
 namespace keyfold {
 
-void run_job(Job job, const Names& input_arguments, File standard_output,
-             const std::function<gpu::Probe()>& probe = gpu::probe);
+Stats run_job(Job job, const Names& input_arguments, File standard_output, Observer& observer,
+              const std::function<gpu::Probe()>& probe = gpu::probe);
 
 }  // namespace keyfold

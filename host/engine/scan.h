@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "host/base/spool.h"
+#include "host/base/threads.h"
 #include "host/engine/prepared_job.h"
 #include "host/engine/row_maker.h"
 #include "host/engine/scan_report.h"
@@ -24,12 +25,11 @@ struct ScanTarget {
 
 class Scan {
  public:
-  Scan(const PreparedJob& prepared, const Plan& plan, std::span<const Input> inputs, PieceReader& reader,
-       const ScanTarget* target)
+  Scan(const PreparedJob& prepared, std::span<const Input> inputs, Reading& reading, const ScanTarget* target)
       : prepared_(prepared),
-        plan_(plan),
+        plan_(prepared.first_stage()),
         inputs_(inputs),
-        reader_(reader),
+        reading_(reading),
         target_(target),
         workers_(prepared.budget.threads) {}
 
@@ -37,35 +37,32 @@ class Scan {
 
  private:
   struct Worker {
-    Piece piece;
+    std::unique_ptr<BlockReader> reader;
     RowMaker maker;
     Freezer freezer;
     std::optional<Combiner> combiner;
   };
+  // What became of one piece.
   struct Outcome {
-    std::size_t input = 0;
-    std::shared_ptr<const FileLayout> starting_layout;
-    PieceTally tally;
+    PieceReport report;
+    bool overflowed = false;
     std::vector<Chunk> chunks;
-    std::exception_ptr failure;
-    std::string long_row_message;
-    bool ends_inside_row = false;
   };
 
   void work(unsigned thread);
-  Outcome process(Worker& worker);
+  void process(Worker& worker, Outcome& outcome);
   [[nodiscard]] std::vector<Chunk> prepared_chunks(std::vector<Chunk> chunks) const;
-  void commit_in_order(std::uint64_t number, Outcome outcome);
-  void start_input(const Outcome& outcome);
+  void commit_in_order(Outcome outcome);
+  void start_input(const PieceReport& piece);
   // False when the scan must stop.
   bool commit(Outcome& outcome);
   bool commit_rows(Outcome& outcome);
   void flush_combiners();
 
   const PreparedJob& prepared_;
-  const Plan& plan_;
+  const StagePlan& plan_;
   std::span<const Input> inputs_;
-  PieceReader& reader_;
+  Reading& reading_;
   const ScanTarget* target_;
   std::vector<std::unique_ptr<Worker>> workers_;
 

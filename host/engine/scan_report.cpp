@@ -6,7 +6,9 @@ std::string RowFault::message(std::span<const Input> inputs) const {
   return fmt::format("{}:{}: {}", inputs[input].name, line, reason);
 }
 
-void judge_counts(const Job& job, const RowCounts& counts, std::span<const Input> inputs, const Monitor& monitor) {
+void judge_input(const InputOptions& options, const Source& source, const RowCounts& counts,
+                 std::span<const Input> inputs, const Monitor& monitor) {
+  if (!source.info().note.empty()) monitor.note(source.info().note);
   if (counts.titled_files > 0) {
     monitor.note(counts.first_title_note +
                  (counts.titled_files > 1
@@ -15,13 +17,14 @@ void judge_counts(const Job& job, const RowCounts& counts, std::span<const Input
   }
   if (counts.first_reject) {
     const std::string first = counts.first_reject->message(inputs);
-    if (job.max_rejects && counts.rows_rejected > *job.max_rejects) {
-      throw data_error("more bad rows than --max-rejects {} allows; the first is {}", *job.max_rejects, first);
+    if (options.max_rejects && counts.rows_rejected > *options.max_rejects) {
+      throw data_error("more bad rows than --max-rejects {} allows; the first is {}", *options.max_rejects, first);
     }
-    print_message(fmt::format("skipped {}; the first is {}", counted(counts.rows_rejected, "bad row"), first));
+    monitor.warn(fmt::format("skipped {}; the first is {}", counted(counts.rows_rejected, "bad row"), first));
   }
-  if (counts.rows_read < job.min_rows)
-    throw data_error("the input has {}, fewer than --min-rows {}", counted(counts.rows_read, "good row"), job.min_rows);
+  if (counts.rows_read < options.min_rows)
+    throw data_error("the input has {}, fewer than --min-rows {}", counted(counts.rows_read, "good row"),
+                     options.min_rows);
 }
 
 }  // namespace keyfold

@@ -1,11 +1,13 @@
 // What reading the input found, added up in input order so that it is the same whatever the threads did.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 
 #include "host/engine/monitor.h"
-#include "host/input/input_list.h"
-#include "host/job/job.h"
+#include "host/formats/source.h"
 
 namespace keyfold {
 
@@ -29,6 +31,7 @@ struct RowCounts {
 struct ScanReport {
   RowCounts counts;
   std::uint64_t lines_in_last_input = 0;
+
   // Each of these ends a scan early, unless it is a survey.
   std::optional<RowFault> fault;
   TypeNeeds needs;
@@ -37,6 +40,7 @@ struct ScanReport {
 };
 
 // Gives the notes about the input, and throws if it breaks --max-rejects or --min-rows.
-void judge_counts(const Job& job, const RowCounts& counts, std::span<const Input> inputs, const Monitor& monitor);
+void judge_input(const InputOptions& options, const Source& source, const RowCounts& counts,
+                 std::span<const Input> inputs, const Monitor& monitor);
 
 }  // namespace keyfold

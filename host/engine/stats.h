@@ -18,8 +18,14 @@ struct Stats {
   std::uint64_t rows_written = 0;
   std::uint64_t spilled_bytes = 0;
   std::uint64_t restarts = 0;
-  std::map<std::string, double> seconds;
+  Seconds seconds;
+
+  // Adds what a later stage or a cluster's task did.
+  void add(const Stats& work);
 };
+
+class PreparedJob;
+Stats stats_before_running(const PreparedJob& prepared);
 
 // Does nothing for an empty path.
 void write_stats(const std::string& path, const Stats& stats);

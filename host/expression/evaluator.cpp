@@ -52,7 +52,8 @@ void apply_unary(const Formula& formula, const Column& in, TextArena& arena, Col
     case Op::kNot: return map([](Word truth) { return 1 - truth; });
     case Op::kIn:
       if (!is_text(type))
-        return map([&](Word word) { return std::ranges::binary_search(formula.words, key_of(type.type, word)); });
+        return map(
+            [&](Word word) { return std::ranges::binary_search(formula.words, key_of(storage_of(type), word)); });
       return map_to_words(in.texts, out, [&](Text text) {
         return std::binary_search(formula.texts.begin(), formula.texts.end(), view_of(text));
       });
@@ -85,8 +86,8 @@ void compare(const Formula& formula, const Column& left, const Column& right, Co
   const auto holds = [=](auto a, auto b) {
     return (Word{a < b} & if_less) | (Word{a == b} & if_equal) | (Word{a > b} & if_greater);
   };
-  const Type type = formula.arguments[0].type.type;
-  if (type == Type::kText) {
+  const Storage storage = storage_of(formula.arguments[0].type);
+  if (is_text(storage)) {
     return map_to_words(left.texts, right.texts, out,
                         [&](Text a, Text b) { return holds(view_of(a).compare(view_of(b)), 0); });
   }
@@ -94,7 +95,7 @@ void compare(const Formula& formula, const Column& left, const Column& right, Co
   const Int128 right_factor = alignment(formula, 1);
   if (left_factor == right_factor) {
     return map_to_words(left.words, right.words, out,
-                        [&](Word a, Word b) { return holds(key_of(type, a), key_of(type, b)); });
+                        [&](Word a, Word b) { return holds(key_of(storage, a), key_of(storage, b)); });
   }
   map_to_words(left.words, right.words, out, [&](Word a, Word b) { return holds(a * left_factor, b * right_factor); });
 }
@@ -128,8 +129,10 @@ const Column& Evaluator::evaluate(const Formula& formula, Block& block, std::siz
   add_nulls(right, out);
   if (is_arithmetic(formula.op) && is_exact_number(formula.type)) {
     exact_arithmetic(formula, left, right, out);
+  } else if (is_comparison(formula.op)) {
+    compare(formula, left, right, out);
   } else if (binary) {
-    is_comparison(formula.op) ? compare(formula, left, right, out) : float_arithmetic(formula.op, left, right, out);
+    float_arithmetic(formula.op, left, right, out);
   } else {
     apply_unary(formula, left, block.arena, out);
   }

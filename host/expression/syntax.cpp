@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "host/base/strings.h"
-#include "host/values/numbers.h"
+#include "host/types/numbers.h"
 
 namespace keyfold {
 namespace {

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "host/values/type_names.h"
-#include "host/values/value_format.h"
+#include "host/types/value_format.h"
 
 namespace keyfold {
 namespace {
@@ -68,7 +67,7 @@ class Typer {
     if (is_text(as)) return {.op = Op::kString, .type = as, .texts = {node.text}};
     const std::string_view text = trimmed(node.text);
     if (is_time(as)) {
-      const std::optional<Moment> moment = syntax_.moment(text, true);
+      const std::optional<Moment> moment = syntax_.moment(text, DateForms::kCompactToo);
       if (!moment) fail(node, "expected a date or timestamp, such as '2024-03-01'");
       return word_literal({Type::kTimestamp}, moment->micros);
     }
@@ -85,7 +84,7 @@ class Typer {
     Formula formula{.op = node.op, .type = {node.op == Op::kDivide ? Type::kFloat : Type::kInt}};
     for (const Syntax& argument : node.arguments) {
       const ColumnType type = formula.arguments.emplace_back(value_that(is_number, "a number", argument)).type;
-      formula.type.type = std::max(formula.type.type, type.type);
+      formula.type.type = common_type(formula.type.type, type.type);
       formula.type.scale =
           node.op == Op::kMultiply ? formula.type.scale + type.scale : std::max(formula.type.scale, type.scale);
     }
@@ -135,7 +134,7 @@ class Typer {
                              type_name(formula.arguments[0].type), type_name(formula.arguments[1].type)));
     }
     if (!is_exact_number(typed.type) || !is_exact_number(other.type)) {
-      const Type common = std::max(typed.type.type, other.type.type);
+      const Type common = common_type(typed.type.type, other.type.type);
       convert(typed, common);
       convert(other, common);
     }
@@ -152,7 +151,7 @@ class Typer {
       if (is_text(type)) {
         formula.texts.push_back(wanted.texts[0]);
       } else if (!is_exact_number(type)) {
-        formula.words.push_back(key_of(type.type, wanted.words[0]));
+        formula.words.push_back(key_of(storage_of(type), wanted.words[0]));
       } else if (const std::optional<Word> word = exactly_as(wanted, type.scale)) {
         formula.words.push_back(*word);
       }
@@ -178,10 +177,12 @@ class Typer {
 
 }  // namespace
 
-Formula type_expression(const Expression& expression, bool wants_test, const Schema& schema,
-                        const ValueSyntax& syntax) {
-  const Typer typer(expression, schema, syntax);
-  return wants_test ? typer.test(expression.root) : typer.value(expression.root);
+Formula type_value(const Expression& expression, const Schema& schema, const ValueSyntax& syntax) {
+  return Typer(expression, schema, syntax).value(expression.root);
+}
+
+Formula type_test(const Expression& expression, const Schema& schema, const ValueSyntax& syntax) {
+  return Typer(expression, schema, syntax).test(expression.root);
 }
 
 }  // namespace keyfold

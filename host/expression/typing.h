@@ -6,7 +6,9 @@
 
 #include "host/columns/block.h"
 #include "host/expression/syntax.h"
-#include "host/values/value_parser.h"
+#include "host/types/value_parser.h"
+
+#include "host/types/type.h"
 
 namespace keyfold {
 
@@ -21,7 +23,8 @@ struct Formula {
   std::vector<Formula> arguments;
 };
 
-// The expression's columns are resolved. Throws unless it is a test exactly when `wants_test`.
-Formula type_expression(const Expression& expression, bool wants_test, const Schema& schema, const ValueSyntax& syntax);
+// The expression's columns are resolved. Each throws if it is of the other kind.
+Formula type_value(const Expression& expression, const Schema& schema, const ValueSyntax& syntax);
+Formula type_test(const Expression& expression, const Schema& schema, const ValueSyntax& syntax);
 
 }  // namespace keyfold

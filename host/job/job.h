@@ -1,35 +1,18 @@
-// A job as the user stated it: every option, read and checked, before any input is looked at.
+// A job as the user stated it, before any input is looked at: an input, some stages, and an output.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "host/formats/options.h"
 #include "host/job/lists.h"
 
 namespace keyfold {
 
-enum class BackendWish { kAuto, kCpu, kCuda };
-enum class CombineWish { kAuto, kOn, kOff };
-
-struct Job {
-  // Input.
-  bool recursive = false;
-  bool hadoop_dialect = false;
-  Dialect dialect;
-  bool has_delimiter = false;
-  std::vector<ColumnDeclaration> columns;
-  std::vector<ColumnDeclaration> types;
-  std::optional<bool> header;
-  std::uint64_t skip_rows = 0;
-  ValueSyntax syntax;
-  std::string encoding;
-  bool skips_bad_rows = false;
-  std::string rejects_path;
-  std::optional<std::uint64_t> max_rejects;
-  std::uint64_t min_rows = 0;
-
-  // Keys.
+// One sort, with what is computed before and after it.
+struct Stage {
   std::vector<Derivation> derivations;
   std::vector<Expression> filters;
   std::vector<KeyItem> sort_by;
@@ -37,21 +20,15 @@ struct Job {
   std::vector<ColumnRef> partition_by;
   std::uint32_t partitions = 1;
   PartitionerChoice partitioner;
-
-  // Results.
   std::vector<SelectItem> select;
   std::uint64_t top = 0;
-  std::string output_dir;
-  std::string output_file;
-  bool overwrite = false;
-  std::optional<char> output_delimiter;
-  std::optional<char> output_quote;
-  std::optional<bool> output_header;
-  std::optional<ValueFormat> float_format;
-  Codec codec = Codec::kNone;
-  bool escape_formulas = false;
+};
 
-  // Resources.
+enum class BackendWish { kAuto, kCpu, kCuda };
+enum class CombineWish { kAuto, kOn, kOff };
+
+// None of these changes the output.
+struct Resources {
   BackendWish backend = BackendWish::kAuto;
   CombineWish combine = CombineWish::kAuto;
   unsigned threads = 0;
@@ -61,8 +38,15 @@ struct Job {
   std::string temp_dir;
   std::size_t run_bytes = SIZE_MAX;
   std::size_t merge_width = 256;
-  std::string stats_path;
   bool quiet = false;
+};
+
+struct Job {
+  InputOptions input;
+  // Never empty. Each stage after the first reads the results of the one before, by their headings.
+  std::vector<Stage> stages = std::vector<Stage>(1);
+  OutputOptions output;
+  Resources resources;
 };
 
 }  // namespace keyfold

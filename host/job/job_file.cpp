@@ -19,7 +19,7 @@ std::string value_text(const toml::node& node, const Option& option, const std::
   if (!option.is_flag() && node.is_string()) return node.value_or(std::string());
   if (!option.is_flag() && node.is_integer()) return std::to_string(node.value_or(Word{0}));
   throw job_error("{} takes {}{}", place, option.is_flag() ? "true or false" : "a string or a whole number",
-                  option.repeats ? ", or an array of them" : "");
+                  option.repeats() ? ", or an array of them" : "");
 }
 
 Settings parse_job_text(std::string_view text, const std::string& name) {
@@ -40,7 +40,7 @@ Settings parse_job_text(std::string_view text, const std::string& name) {
     const auto add = [&, key_name = std::string(key.str())](const toml::node& value) {
       settings.emplace_back(key_name, value_text(value, *option, fmt::format("{}: {}", place, shown(key_name))));
     };
-    if (option->repeats && node.is_array()) {
+    if (option->repeats() && node.is_array()) {
       std::for_each(node.as_array()->begin(), node.as_array()->end(), add);
     } else {
       add(node);

@@ -1,7 +1,8 @@
 #include "host/job/lists.h"
 
 #include <algorithm>
-#include <charconv>
+
+#include "host/functions/functions.h"
 
 namespace keyfold {
 namespace {
@@ -65,20 +66,13 @@ ColumnRef unquoted(std::string_view text, std::string_view quotes = "\"") {
   return ref;
 }
 
-template <class Number>
-std::optional<Number> whole_number(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-FieldSource parse_byte_range(std::string_view text) {
+ByteRange parse_byte_range(std::string_view text) {
   const std::size_t dash = text.find('-');
   const auto first = whole_number<std::uint32_t>(text.substr(0, dash));
   const auto last = text.ends_with('-') ? UINT32_MAX : whole_number<std::uint32_t>(text.substr(dash + 1));
   if (!first || !last || *first == 0 || *last < *first)
     throw job_error("@{} is no range of bytes, such as @16-19 or @93, counted from 1", text);
-  return {FieldSource::Kind::kBytes, *first - std::size_t{1}, *last};
+  return {*first - std::size_t{1}, *last};
 }
 
 void find_function(std::string_view name, SelectItem& item) {
@@ -118,11 +112,6 @@ void parse_call(std::string_view text, SelectItem& item) {
 
 }  // namespace
 
-std::optional<std::size_t> ColumnRef::position() const {
-  const auto number = whole_number<std::size_t>(std::string_view(name).substr(name.starts_with('c') ? 1 : 0));
-  return !quoted && number && *number > 0 ? std::optional(*number - 1) : std::nullopt;
-}
-
 std::vector<ColumnRef> parse_column_list(std::string_view list) {
   std::vector<ColumnRef> columns;
   for (const std::string_view item : list_items(list)) columns.push_back(unquoted(item));
@@ -141,8 +130,11 @@ std::vector<KeyItem> parse_key_list(std::string_view list) {
         throw job_error("unknown order {}{}; a key may add :{}", shown(word), suggestion(word, modifiers),
                         joined(modifiers, ", :"));
       }
-      (modifier.starts_with("nulls") ? key.nulls_first : key.descending) =
-          modifier == "desc" || modifier == "nulls-first";
+      if (modifier.starts_with("nulls")) {
+        key.nulls_first = modifier == "nulls-first";
+      } else {
+        key.descending = modifier == "desc";
+      }
     }
   }
   return keys;
@@ -207,12 +199,6 @@ Derivation parse_derivation(const std::string& text) {
   if (equals == kNowhere || name.empty())
     throw job_error("--derive {} should be NAME=EXPRESSION, as in y=year(date)", shown(text));
   return {unquoted(name).name, parse_expression("--derive", text, equals + 1)};
-}
-
-Names function_names(std::span<const Function> functions) {
-  Names names;
-  for (const Function& function : functions) names.emplace_back(function.name);
-  return names;
 }
 
 }  // namespace keyfold

@@ -6,31 +6,16 @@
 #include <vector>
 
 #include "host/expression/syntax.h"
-#include "host/input/row_parser.h"
-#include "host/results/functions.h"
-#include "host/values/type_names.h"
+#include "host/formats/column_names.h"
 
 namespace keyfold {
 
-struct ColumnRef {
-  std::string name;
-  bool quoted = false;
-
-  [[nodiscard]] bool is_star() const { return !quoted && name == "*"; }
-  // From 0, for `c1` or `1`.
-  [[nodiscard]] std::optional<std::size_t> position() const;
-};
+struct Function;
 
 struct KeyItem {
   ColumnRef column;
   bool descending = false;
   bool nulls_first = false;
-};
-
-struct ColumnDeclaration {
-  ColumnRef column;
-  std::optional<DeclaredType> type;
-  std::optional<FieldSource> bytes;
 };
 
 struct SelectItem {
@@ -62,7 +47,5 @@ std::vector<SelectItem> parse_select_list(std::string_view list);
 PartitionerChoice parse_partitioner(std::string_view text);
 
 Derivation parse_derivation(const std::string& text);
-
-Names function_names(std::span<const Function> functions);
 
 }  // namespace keyfold

@@ -5,13 +5,15 @@
 #include <cstdlib>
 
 #include "host/base/memory_budget.h"
-#include "host/input/byte_stream.h"
+#include "host/base/threads.h"
+#include "host/io/byte_stream.h"
 #include "host/job/job_file.h"
 
 namespace keyfold {
 namespace {
 
 using Value = const std::string&;
+using enum OptionForm;
 
 constexpr std::uint64_t kMostPartitions = 100'000;
 constexpr std::uint64_t kMostThreads = 1024;
@@ -40,26 +42,28 @@ char parse_character(Value text) {
 }
 
 void set_delimiter(Job& job, Value text) {
-  job.has_delimiter = true;
-  job.dialect.fields = text == "whitespace" ? Dialect::Fields::kWhitespace : Dialect::Fields::kDelimited;
-  job.dialect.delimiter = text == "whitespace" ? ' ' : parse_character(text);
+  job.input.has_delimiter = true;
+  job.input.dialect.fields = text == "whitespace" ? Dialect::Fields::kWhitespace : Dialect::Fields::kDelimited;
+  job.input.dialect.delimiter = text == "whitespace" ? ' ' : parse_character(text);
 }
 
 void set_dialect(Job& job, Value name) {
-  job.hadoop_dialect = name == "hadoop";
-  if (!job.hadoop_dialect) return;
+  job.input.hadoop_dialect = name == "hadoop";
+  if (!job.input.hadoop_dialect) return;
   set_delimiter(job, "tab");
-  job.dialect.quote.reset();
-  job.dialect.trim = false;
-  job.header = false;
+  job.input.dialect.quote.reset();
+  job.input.dialect.trim = false;
+  job.input.header = false;
+  job.output.values.floats = ValueFormat::Floats::kJava;
 }
 
 void set_float_format(Job& job, Value text) {
   using Floats = ValueFormat::Floats;
+  job.output.has_float_format = true;
   if (text == "shortest" || text == "java") {
-    job.float_format = {text == "java" ? Floats::kJava : Floats::kShortest};
+    job.output.values = {text == "java" ? Floats::kJava : Floats::kShortest};
   } else if (!text.empty() && is_digit(text[0])) {
-    job.float_format = {Floats::kFixed, static_cast<int>(parse_count(text, 0, kMostFloatPlaces))};
+    job.output.values = {Floats::kFixed, static_cast<int>(parse_count(text, 0, kMostFloatPlaces))};
   } else {
     throw job_error("{} is not shortest, java or a number of places{}", shown(text),
                     suggestion(text, {"shortest", "java"}));
@@ -67,8 +71,8 @@ void set_float_format(Job& job, Value text) {
 }
 
 void set_types(Job& job, Value list) {
-  job.types = parse_declarations(list);
-  for (const ColumnDeclaration& item : job.types) {
+  job.input.types = parse_declarations(list);
+  for (const ColumnDeclaration& item : job.input.types) {
     if (!item.type || item.bytes) throw job_error("{} should be NAME:TYPE, as in zip:text", shown(item.column.name));
   }
 }
@@ -89,92 +93,92 @@ constexpr std::array kOptions{
   Option{"Jobs", "job", "NAME|FILE", "Load a built-in job or a TOML file of options; the command line overrides it", nullptr},
 
   Option{"Input", "delimiter", "C", "One character, tab, space, or whitespace for runs of blanks (default: found from the input)",
-         set_delimiter, 'd'},
+         set_delimiter, kPlain, 'd'},
   Option{"Input", "dialect", "csv|hadoop", "hadoop: tabs in and out, no quoting, trimming or header, and java floats", set_dialect},
   Option{"Input", "quote", "C", "The quote character, or none (default: \")",
-         [](Job& job, Value v) { job.dialect.quote = v == "none" ? std::nullopt : std::optional(parse_character(v)); }},
+         [](Job& job, Value v) { job.input.dialect.quote = v == "none" ? std::nullopt : std::optional(parse_character(v)); }},
   Option{"Input", "trim", "", "Drop the spaces around unquoted text (default: yes)",
-         [](Job& job, Value v) { job.dialect.trim = v == "true"; }, 0, false, true},
+         [](Job& job, Value v) { job.input.dialect.trim = v == "true"; }, kNegatable},
   Option{"Input", "columns", "LIST", "Names and types of the leading columns: a:int,b or, for fixed width, year:int@16-19",
-         [](Job& job, Value v) { job.columns = parse_declarations(v); }},
+         [](Job& job, Value v) { job.input.columns = parse_declarations(v); }},
   Option{"Input", "header", "", "Each file has a header (default: when the job uses names and there is no --columns)",
-         [](Job& job, Value v) { job.header = v == "true"; }, 0, false, true},
+         [](Job& job, Value v) { job.input.header = v == "true"; }, kNegatable},
   Option{"Input", "types", "LIST", "Types for some columns, as in zip:text: int, decimal, decimal(N), float, date, timestamp or text",
          set_types},
   Option{"Input", "null", "TOKEN", "One more spelling of null",
-         [](Job& job, Value v) { job.syntax.null_tokens.push_back(v); }, 0, true},
+         [](Job& job, Value v) { job.input.syntax.null_tokens.push_back(v); }, kRepeats},
   Option{"Input", "skip-rows", "N", "Leave out each file's first N lines",
-         [](Job& job, Value v) { job.skip_rows = parse_count(v, 0); }},
-  Option{"Input", "comment", "PREFIX", "Leave out lines that start with PREFIX", [](Job& job, Value v) { job.dialect.comment = v; }},
+         [](Job& job, Value v) { job.input.skip_rows = parse_count(v, 0); }},
+  Option{"Input", "comment", "PREFIX", "Leave out lines that start with PREFIX", [](Job& job, Value v) { job.input.dialect.comment = v; }},
   Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and the output",
-         [](Job& job, Value v) { job.syntax.point = v == "true" ? ',' : '.'; }},
+         [](Job& job, Value v) { job.input.syntax.point = v == "true" ? ',' : '.'; }},
   Option{"Input", "date-format", "FORMAT", "A strptime format for dates that are not year-first, as in %d/%m/%Y",
          [](Job& job, Value v) {
            check_date_format(v);
-           job.syntax.date_format = v;
+           job.input.syntax.date_format = v;
          }},
-  Option{"Input", "encoding", "NAME", "Convert the input from this encoding to UTF-8", [](Job& job, Value v) { job.encoding = v; }},
-  Option{"Input", "recursive", "", "Read subdirectories too", [](Job& job, Value v) { job.recursive = v == "true"; }},
+  Option{"Input", "encoding", "NAME", "Convert the input from this encoding to UTF-8", [](Job& job, Value v) { job.input.encoding = v; }},
+  Option{"Input", "recursive", "", "Read subdirectories too", [](Job& job, Value v) { job.input.recursive = v == "true"; }},
   Option{"Input", "on-bad-row", "fail|skip", "What a bad row does (default: fail)",
-         [](Job& job, Value v) { job.skips_bad_rows = v == "skip"; }},
-  Option{"Input", "rejects", "FILE", "Copy skipped rows to FILE", [](Job& job, Value v) { job.rejects_path = path(v); }},
-  Option{"Input", "max-rejects", "N", "Fail with more than N skipped rows", [](Job& job, Value v) { job.max_rejects = parse_count(v, 0); }},
-  Option{"Input", "min-rows", "N", "Fail with fewer than N good rows", [](Job& job, Value v) { job.min_rows = parse_count(v, 0); }},
+         [](Job& job, Value v) { job.input.skips_bad_rows = v == "skip"; }},
+  Option{"Input", "rejects", "FILE", "Copy skipped rows to FILE", [](Job& job, Value v) { job.output.paths.rejects = path(v); }},
+  Option{"Input", "max-rejects", "N", "Fail with more than N skipped rows", [](Job& job, Value v) { job.input.max_rejects = parse_count(v, 0); }},
+  Option{"Input", "min-rows", "N", "Fail with fewer than N good rows", [](Job& job, Value v) { job.input.min_rows = parse_count(v, 0); }},
 
   Option{"Keys", "derive", "NAME=EXPR", "A new column, as in y=year(date)",
-         [](Job& job, Value v) { job.derivations.push_back(parse_derivation(v)); }, 0, true},
+         [](Job& job, Value v) { job.stages.back().derivations.push_back(parse_derivation(v)); }, kRepeats},
   Option{"Keys", "where", "EXPR", "Keep the rows for which EXPR is true",
-         [](Job& job, Value v) { job.filters.push_back(parse_expression("--where", v)); }, 0, true},
+         [](Job& job, Value v) { job.stages.back().filters.push_back(parse_expression("--where", v)); }, kRepeats},
   Option{"Keys", "sort-by", "LIST", "Sort keys, each with :asc, :desc or :nulls-first; ties keep input order",
-         [](Job& job, Value v) { job.sort_by = parse_key_list(v); }},
+         [](Job& job, Value v) { job.stages.back().sort_by = parse_key_list(v); }},
   Option{"Keys", "group-by", "LIST", "Group keys; those missing from --sort-by go in front of it",
-         [](Job& job, Value v) { job.group_by = parse_column_list(v); }},
+         [](Job& job, Value v) { job.stages.back().group_by = parse_column_list(v); }},
   Option{"Keys", "partition-by", "LIST", "Partition keys (default: the group keys, else the first sort key)",
-         [](Job& job, Value v) { job.partition_by = parse_column_list(v); }},
+         [](Job& job, Value v) { job.stages.back().partition_by = parse_column_list(v); }},
   Option{"Keys", "partitions", "N", "How many parts to write (default: 1)",
-         [](Job& job, Value v) { job.partitions = static_cast<std::uint32_t>(parse_count(v, 1, kMostPartitions)); }},
+         [](Job& job, Value v) { job.stages.back().partitions = static_cast<std::uint32_t>(parse_count(v, 1, kMostPartitions)); }},
   Option{"Keys", "partitioner", "P", "hash (default), mod, keyfield, range, or table:KEY=N,...",
-         [](Job& job, Value v) { job.partitioner = parse_partitioner(v); }},
+         [](Job& job, Value v) { job.stages.back().partitioner = parse_partitioner(v); }},
 
   Option{"Results", "select", "LIST", "Columns and functions to write, each with an optional 'as NAME' (default: whole rows)",
-         [](Job& job, Value v) { job.select = parse_select_list(v); }},
-  Option{"Results", "top", "N", "First cut each group to its first N rows", [](Job& job, Value v) { job.top = parse_count(v, 1); }},
+         [](Job& job, Value v) { job.stages.back().select = parse_select_list(v); }},
+  Option{"Results", "top", "N", "First cut each group to its first N rows", [](Job& job, Value v) { job.stages.back().top = parse_count(v, 1); }},
   Option{"Results", "output", "DIR", "Write part-r-00000 and up, and _SUCCESS, to DIR (default: standard output)",
-         [](Job& job, Value v) { job.output_dir = path(v); }, 'o'},
+         [](Job& job, Value v) { job.output.paths.directory = path(v); }, kPlain, 'o'},
   Option{"Results", "output-file", "FILE", "Write what standard output would get to FILE",
-         [](Job& job, Value v) { job.output_file = path(v); }},
+         [](Job& job, Value v) { job.output.paths.file = path(v); }},
   Option{"Results", "overwrite", "", "Replace an earlier output once the new one is complete",
-         [](Job& job, Value v) { job.overwrite = v == "true"; }},
+         [](Job& job, Value v) { job.output.paths.overwrite = v == "true"; }},
   Option{"Results", "output-delimiter", "C", "One character, tab or space (default: the input's)",
-         [](Job& job, Value v) { job.output_delimiter = parse_character(v); }},
+         [](Job& job, Value v) { job.output.delimiter = parse_character(v); }},
   Option{"Results", "output-header", "", "Give each part a header (default: when the input has one)",
-         [](Job& job, Value v) { job.output_header = v == "true"; }, 0, false, true},
+         [](Job& job, Value v) { job.output.header = v == "true"; }, kNegatable},
   Option{"Results", "float-format", "F", "shortest (default), java, or a number of places", set_float_format},
   Option{"Results", "compress", "none|gzip|zstd", "Compress the output",
-         [](Job& job, Value v) { job.codec = one_of<Codec>(v, "gzip", "zstd"); }},
+         [](Job& job, Value v) { job.output.codec = one_of<Codec>(v, "gzip", "zstd"); }},
   Option{"Results", "escape-formulas", "", "Put ' before text that a spreadsheet would run",
-         [](Job& job, Value v) { job.escape_formulas = v == "true"; }},
+         [](Job& job, Value v) { job.output.escape_formulas = v == "true"; }},
 
   Option{"Resources", "backend", "auto|cpu|cuda", "Where to sort; auto takes a GPU where it pays",
-         [](Job& job, Value v) { job.backend = one_of<BackendWish>(v, "cpu", "cuda"); }},
+         [](Job& job, Value v) { job.resources.backend = one_of<BackendWish>(v, "cpu", "cuda"); }},
   Option{"Resources", "combine", "auto|on|off", "Fold rows into their groups while parsing, where the aggregates allow",
-         [](Job& job, Value v) { job.combine = one_of<CombineWish>(v, "on", "off"); }},
+         [](Job& job, Value v) { job.resources.combine = one_of<CombineWish>(v, "on", "off"); }},
   Option{"Resources", "threads", "N", "How many threads (default: the cores this process may use)",
-         [](Job& job, Value v) { job.threads = static_cast<unsigned>(parse_count(v, 1, kMostThreads)); }},
+         [](Job& job, Value v) { job.resources.threads = static_cast<unsigned>(parse_count(v, 1, kMostThreads)); }},
   Option{"Resources", "split-size", "SIZE", "The input for one map task (default: 64M)",
-         [](Job& job, Value v) { job.split_bytes = parse_size(v); }},
+         [](Job& job, Value v) { job.resources.split_bytes = parse_size(v); }},
   Option{"Resources", "memory-limit", "SIZE", "Spill to stay within this memory (default: 3/4 of the machine's or its cgroup's)",
-         [](Job& job, Value v) { job.memory_limit = parse_size(v, 0); }},
+         [](Job& job, Value v) { job.resources.memory_limit = parse_size(v, 0); }},
   Option{"Resources", "gpu-memory-limit", "SIZE", "Sort in batches that fit this much of each GPU (default: from its free memory)",
-         [](Job& job, Value v) { job.gpu_memory_limit = parse_size(v, kSmallestGpuMemoryLimit); }},
+         [](Job& job, Value v) { job.resources.gpu_memory_limit = parse_size(v, kSmallestGpuMemoryLimit); }},
   Option{"Resources", "temp-dir", "DIR", "Where to spill (default: $TMPDIR, else /var/tmp)",
-         [](Job& job, Value v) { job.temp_dir = path(v); }},
+         [](Job& job, Value v) { job.resources.temp_dir = path(v); }},
   Option{"Resources", "run-size", "SIZE", "Spill whenever this much is held, even below the memory limit",
-         [](Job& job, Value v) { job.run_bytes = parse_size(v); }},
+         [](Job& job, Value v) { job.resources.run_bytes = parse_size(v); }},
   Option{"Resources", "merge-width", "N", "Merge at most N runs at once (default: 256)",
-         [](Job& job, Value v) { job.merge_width = parse_count(v, 2); }},
-  Option{"Resources", "stats", "FILE", "Write counts and times to FILE as JSON", [](Job& job, Value v) { job.stats_path = path(v); }},
-  Option{"Resources", "quiet", "", "No notes, progress bar or summary", [](Job& job, Value v) { job.quiet = v == "true"; }, 'q'},
+         [](Job& job, Value v) { job.resources.merge_width = parse_count(v, 2); }},
+  Option{"Resources", "stats", "FILE", "Write counts and times to FILE as JSON", [](Job& job, Value v) { job.output.paths.stats = path(v); }},
+  Option{"Resources", "quiet", "", "No notes, progress bar or summary", [](Job& job, Value v) { job.resources.quiet = v == "true"; }, kPlain, 'q'},
 };
 // clang-format on
 
@@ -192,32 +196,37 @@ void apply(const Option& option, Value value, Job& job) {
 }
 
 void check_and_complete(Job& job) {
-  if (!job.output_dir.empty() && !job.output_file.empty()) throw job_error("give --output or --output-file, not both");
-  if (!job.rejects_path.empty() && !job.skips_bad_rows) throw job_error("--rejects needs --on-bad-row skip");
-  const auto fixed =
-      std::ranges::count_if(job.columns, [](const ColumnDeclaration& column) { return column.bytes.has_value(); });
-  job.output_quote = job.dialect.quote;
+  if (!job.output.paths.directory.empty() && !job.output.paths.file.empty())
+    throw job_error("give --output or --output-file, not both");
+  if (!job.output.paths.rejects.empty() && !job.input.skips_bad_rows)
+    throw job_error("--rejects needs --on-bad-row skip");
+  const auto fixed = std::ranges::count_if(job.input.columns,
+                                           [](const ColumnDeclaration& column) { return column.bytes.has_value(); });
+  job.output.quote = job.input.dialect.quote;
+  job.output.values.point = job.input.syntax.point;
   if (fixed > 0) {
-    if (fixed != std::ssize(job.columns))
+    if (fixed != std::ssize(job.input.columns))
       throw job_error("--columns: give every column its bytes with @, or none of them");
-    job.has_delimiter = true;
-    job.dialect = {Dialect::Fields::kFixedWidth, '\n', std::nullopt, job.dialect.trim, job.dialect.comment,
-                   !job.encoding.empty()};
-    if (!job.encoding.empty() && !is_single_byte(job.encoding)) {
+    job.input.has_delimiter = true;
+    job.input.dialect.fields = Dialect::Fields::kFixedWidth;
+    job.input.dialect.delimiter = '\n';
+    job.input.dialect.quote.reset();
+    job.input.dialect.was_single_byte = !job.input.encoding.empty();
+    if (!job.input.encoding.empty() && !is_single_byte(job.input.encoding)) {
       throw job_error("fixed-width columns count bytes, so --encoding must have one byte a character, and {} does not",
-                      shown(job.encoding));
+                      shown(job.input.encoding));
     }
   }
-  const std::optional<char> quote = job.output_quote;
-  if (quote &&
-      (*quote == ' ' || (job.has_delimiter && job.dialect.is_separator(*quote)) || quote == job.output_delimiter)) {
+  const std::optional<char> quote = job.output.quote;
+  if (quote && (*quote == ' ' || (job.input.has_delimiter && job.input.dialect.is_separator(*quote)) ||
+                quote == job.output.delimiter)) {
     throw job_error("--quote cannot be a space or the delimiter");
   }
-  if (job.threads == 0) job.threads = usable_cores();
+  if (job.resources.threads == 0) job.resources.threads = usable_cores();
   // /tmp is often in memory, which is no place to spill to.
   const char* const from_environment = std::getenv("TMPDIR");
-  if (job.temp_dir.empty())
-    job.temp_dir = from_environment != nullptr && *from_environment != 0 ? from_environment : "/var/tmp";
+  if (job.resources.temp_dir.empty())
+    job.resources.temp_dir = from_environment != nullptr && *from_environment != 0 ? from_environment : "/var/tmp";
 }
 
 }  // namespace
@@ -225,7 +234,13 @@ void check_and_complete(Job& job) {
 Names Option::choices() const {
   if (value.find('|') == std::string_view::npos || value != lowered(value)) return {};
   Names words(1);
-  for (const char c : value) c == '|' ? static_cast<void>(words.emplace_back()) : words.back().push_back(c);
+  for (const char c : value) {
+    if (c == '|') {
+      words.emplace_back();
+    } else {
+      words.back().push_back(c);
+    }
+  }
   return words;
 }
 
@@ -233,7 +248,7 @@ std::span<const Option> job_options() { return kOptions; }
 
 const Option* find_option(std::span<const Option> options, std::string_view name) {
   const auto found = std::ranges::find_if(options, [&](const Option& option) {
-    return option.name == name || (option.negatable && name.starts_with("no-") && option.name == name.substr(3));
+    return option.name == name || (option.negatable() && name.starts_with("no-") && option.name == name.substr(3));
   });
   return found == options.end() ? nullptr : &*found;
 }
@@ -242,7 +257,7 @@ Names option_names(std::span<const Option> options) {
   Names names;
   for (const Option& option : options) {
     names.emplace_back(option.name);
-    if (option.negatable) names.push_back("no-" + names.back());
+    if (option.negatable()) names.push_back("no-" + names.back());
   }
   return names;
 }
@@ -266,7 +281,7 @@ Job make_job(const Settings& expanded) {
     Names values;
     for (const auto& [name, value] : expanded) {
       if (find_option({&option, 1}, name) == nullptr) continue;
-      if (!option.repeats) values.clear();
+      if (!option.repeats()) values.clear();
       values.push_back(name == option.name ? value : std::string(value == "true" ? "false" : "true"));
     }
     for (const std::string& value : values) apply(option, value, job);

@@ -11,6 +11,12 @@
 
 namespace keyfold {
 
+enum class OptionForm {
+  kPlain,      // Its last value wins.
+  kRepeats,    // Its values add up.
+  kNegatable,  // A flag with a --no- form.
+};
+
 struct Option {
   std::string_view group;
   std::string_view name;
@@ -18,9 +24,11 @@ struct Option {
   std::string_view value;
   std::string_view help;
   void (*apply)(Job& job, const std::string& value);  // A flag's value is "true" or "false".
+  OptionForm form = OptionForm::kPlain;
   char letter = 0;
-  bool repeats = false;
-  bool negatable = false;  // It has a --no- form.
+
+  [[nodiscard]] bool repeats() const { return form == OptionForm::kRepeats; }
+  [[nodiscard]] bool negatable() const { return form == OptionForm::kNegatable; }
 
   [[nodiscard]] bool is_flag() const { return value.empty(); }
   [[nodiscard]] bool takes_path() const { return value == "FILE" || value == "DIR" || value == "NAME|FILE"; }

@@ -13,18 +13,18 @@ constexpr std::uint32_t kFirstRow = 0;
 
 const IdCounter& GroupIds::assign_key(std::size_t key, const Block& rows, DenseId* ids) {
   const Column& column = rows.columns[plan_.keys[key].column];
-  const Type type = plan_.schema[plan_.keys[key].column].type;
+  const Storage storage = plan_.storage[plan_.keys[key].column];
   const std::uint8_t* const nulls = column.nulls.empty() ? nullptr : column.nulls.data();
   KeyTables& tables = keys_[key];
-  if (type == Type::kText) {
+  if (storage == Storage::kText) {
     tables.texts.assign(column.texts, nulls, ids);
     return tables.texts;
   }
-  if (type == Type::kFloat) {
+  if (storage == Storage::kFloat) {
     words_.resize(rows.rows);
     std::ranges::transform(column.words, words_.begin(), float_key);
   }
-  tables.words.assign(type == Type::kFloat ? words_ : column.words, nulls, ids);
+  tables.words.assign(storage == Storage::kFloat ? words_ : column.words, nulls, ids);
   return tables.words;
 }
 
@@ -80,7 +80,8 @@ std::vector<Chunk> Combiner::flush() {
   std::vector<Chunk> chunks;
   Freezer freezer;
   for (std::size_t begin = 0; begin < states.rows; begin += kStatesPerChunk) {
-    chunks.push_back(freezer.freeze(states, fold_.state_schema, begin, std::min(states.rows, begin + kStatesPerChunk)));
+    chunks.push_back(
+        freezer.freeze(states, fold_.state_storage, begin, std::min(states.rows, begin + kStatesPerChunk)));
   }
   states_.clear();
   rows_ = 0;

@@ -41,7 +41,7 @@ class GroupIds {
 class Combiner {
  public:
   Combiner(const SortPlan& plan, const FoldPlan& fold, std::size_t memory_bytes)
-      : fold_(fold), memory_bytes_(memory_bytes), ids_(plan), states_(fold, true) {}
+      : fold_(fold), memory_bytes_(memory_bytes), ids_(plan), states_(fold, GroupStates::TextUse::kCopy) {}
 
   // `position` rises with the block's place in the input.
   void add(const Block& rows, Word position);

@@ -1,11 +1,14 @@
 #include "host/reduce/exact.h"
 
 #include <bit>
+#include <cassert>
 #include <cmath>
+#include <cstdint>
 
 namespace keyfold {
 
 Exact Exact::of_float(Word word) {
+  assert(float_magnitude_bits(word) < kInfinityWord);
   const Addend addend = addend_of(Term::kFloatSum, word);
   const auto magnitude = static_cast<Word>(addend.magnitude);
   return {addend.negative ? -magnitude : magnitude, magnitude == 0 ? 0 : addend.shift + kFloatUnitExponent};
@@ -27,6 +30,7 @@ mpz_class big_integer(Int128 value) {
 }
 
 double rounded_quotient(const Exact& numerator, const mpz_class& denominator) {
+  assert(denominator > 0);
   if (numerator.digits == 0) return 0;
   const auto bits = [](const mpz_class& number) { return static_cast<int>(mpz_sizeinbase(number.get_mpz_t(), 2)); };
   // A quotient of 56 or 57 bits, whose last also says whether anything remained, decides the rounding.
@@ -66,11 +70,8 @@ Exact exact_sum(const Block& states, const LaneSet& lanes, std::size_t group) {
 }
 
 Int128 int_sum(const Block& states, const LaneSet& lanes, std::size_t group) {
-  Int128 sum = 0;
-  for (int lane = lane_count(Term::kIntSum) - 1; lane >= 0; --lane) {
-    sum = sum * (Int128{1} << kDigitBits) + lane_at(states, lanes.first_column + lane, group);
-  }
-  return sum;
+  assert(lanes.term == Term::kIntSum);
+  return int_sum_of(lanes.first_column, lanes_of(states, group));
 }
 
 std::optional<double> infinite_sum(Word above, Word below) {

@@ -5,7 +5,8 @@
 
 #include <optional>
 
-#include "host/backend/sort_plan.h"
+#include "host/sort/sort_plan.h"
+#include "kernels/lane_results.h"
 
 namespace keyfold {
 
@@ -30,6 +31,11 @@ double rounded_quotient(Int128 numerator, Int128 denominator);
 inline Word lane_at(const Block& states, std::size_t column, std::size_t group) {
   const Vector<Word>& lane = states.columns[column].words;
   return lane.empty() ? 0 : lane[group];
+}
+
+// One group's state, as the rules in kernels/ read it.
+inline auto lanes_of(const Block& states, std::size_t group) {
+  return [&states, group](std::uint32_t column) { return lane_at(states, column, group); };
 }
 
 Exact exact_sum(const Block& states, const LaneSet& lanes, std::size_t group);

@@ -1,9 +1,11 @@
 // Lays out a group's state from what the aggregates ask for, sharing what they have in common.
 #pragma once
 
-#include "host/backend/sort_plan.h"
+#include "host/sort/sort_plan.h"
 
 namespace keyfold {
+
+enum class End { kFirst, kLast };
 
 class FoldBuilder {
  public:
@@ -13,17 +15,17 @@ class FoldBuilder {
   // These return columns of the state.
   [[nodiscard]] std::uint32_t key(std::uint32_t source) const;
   LaneSet lanes(Term term, std::uint32_t source = 0);
-  // The value in the group's first or last row in sort order.
-  std::uint32_t pick_in_sort_order(std::uint32_t source, bool last);
-  std::uint32_t pick_extreme(std::uint32_t source, bool highest);
+  // The value in the group's first or last row, in sort order or in the order of the value itself.
+  std::uint32_t pick_in_sort_order(std::uint32_t source, End end);
+  std::uint32_t pick_by_value(std::uint32_t source, End end);
 
   [[nodiscard]] const FoldPlan& fold() const { return fold_; }
 
  private:
-  std::uint32_t add_column(ColumnType type);
-  std::uint32_t pick(const std::vector<SortKey>& order, bool last, std::uint32_t source);
+  std::uint32_t add_column(Storage storage);
+  std::uint32_t pick(const std::vector<SortKey>& order, End end, std::uint32_t source);
 
-  Schema schema_;
+  Storages storage_;
   std::vector<SortKey> order_in_group_;
   FoldPlan fold_;
 };

@@ -10,27 +10,27 @@ constexpr std::uint32_t kNoRow = UINT32_MAX;
 
 // Calls use(lead), where lead(row) never rises as rows become better picks.
 template <class Use>
-void with_leads(const Pick& pick, const Schema& state_schema, const Block& rows, Use use) {
+void with_leads(const Pick& pick, const Storages& state_storage, const Block& rows, Use use) {
   if (pick.order.empty()) return use([](std::size_t) { return Word{0}; });
   const SortKey key = pick.order[0];
-  const Type type = state_schema[pick.copies[0].column].type;
+  const Storage storage = state_storage[pick.copies[0].column];
   const Column& column = rows.columns[key.column];
   const Word flip = key.descending != pick.last ? -1 : 0;
   const Word* const words = column.words.data();
-  if (column.nulls.empty() && type == Type::kFloat)
+  if (column.nulls.empty() && storage == Storage::kFloat)
     return use([=](std::size_t row) { return float_key(words[row]) ^ flip; });
-  if (column.nulls.empty() && type != Type::kText) return use([=](std::size_t row) { return words[row] ^ flip; });
+  if (column.nulls.empty() && storage != Storage::kText) return use([=](std::size_t row) { return words[row] ^ flip; });
   use([&](std::size_t row) {
     if (column.is_null(row)) return key.nulls_first != pick.last ? kLowestWord : kHighestWord;
-    if (type != Type::kText) return key_of(type, words[row]) ^ flip;
+    if (storage != Storage::kText) return key_of(storage, words[row]) ^ flip;
     return static_cast<Word>(text_window(column.texts[row], 0, kMostWindowBytes, false)) ^ flip;
   });
 }
 
 }  // namespace
 
-GroupStates::GroupStates(const FoldPlan& fold, bool copies_text)
-    : fold_(fold), copies_text_(copies_text), best_leads_(fold.picks.size()) {
+GroupStates::GroupStates(const FoldPlan& fold, TextUse text_use)
+    : fold_(fold), copies_text_(text_use == TextUse::kCopy), best_leads_(fold.picks.size()) {
   clear();
 }
 
@@ -43,7 +43,7 @@ std::size_t GroupStates::memory_bytes() const {
 }
 
 void GroupStates::clear() {
-  states_.reset(fold_.state_schema.size());
+  states_.reset(fold_.state_storage.size());
   for (Vector<Word>& leads : best_leads_) leads.clear();
 }
 
@@ -59,7 +59,7 @@ void GroupStates::grow_lanes() {
 void GroupStates::append_values(const Column& from, std::span<const std::uint32_t> rows, std::uint32_t column) {
   Column& to = states_.columns[column];
   const std::size_t first = to.size();
-  if (is_text(fold_.state_schema[column])) {
+  if (is_text(fold_.state_storage[column])) {
     to.texts.resize(states_.rows);
     for (std::size_t i = 0; i < rows.size(); ++i) to.texts[first + i] = kept(from.texts[rows[i]]);
   } else {
@@ -93,8 +93,13 @@ void GroupStates::add_empty_group() {
 }
 
 void GroupStates::fold_lanes(const Block& rows, const DenseId* ids) {
-  for (const LaneSet& lanes : fold_.lanes)
-    (fold_.merges_states ? fold_states_into_lanes : fold_rows_into_lanes)(lanes, rows, ids, states_);
+  for (const LaneSet& lanes : fold_.lanes) {
+    if (fold_.merges_states) {
+      fold_states_into_lanes(lanes, rows, ids, states_);
+    } else {
+      fold_rows_into_lanes(lanes, rows, ids, states_);
+    }
+  }
 }
 
 Word GroupStates::position_of(const Pick& pick, const Block& rows, std::size_t row) const {
@@ -104,8 +109,8 @@ Word GroupStates::position_of(const Pick& pick, const Block& rows, std::size_t r
 bool GroupStates::beats_state(const Pick& pick, const Block& rows, std::size_t row, std::size_t group) const {
   for (std::size_t k = 0; k < pick.order.size(); ++k) {
     const ColumnCopy copy = pick.copies[k];
-    const int order = compare_values(pick.order[k], fold_.state_schema[copy.column].type, rows.columns[copy.source],
-                                     row, states_.columns[copy.column], group);
+    const int order = compare_values(pick.order[k], fold_.state_storage[copy.column], rows.columns[copy.source], row,
+                                     states_.columns[copy.column], group);
     if (order != 0) return (order > 0) == pick.last;
   }
   return (position_of(pick, rows, row) >= states_.columns[pick.position_column].words[group]) == pick.last;
@@ -115,7 +120,7 @@ bool GroupStates::beats_row(const Pick& pick, const Block& rows, std::size_t row
   for (std::size_t k = 0; k < pick.order.size(); ++k) {
     const Column& column = rows.columns[pick.copies[k].source];
     const int order =
-        compare_values(pick.order[k], fold_.state_schema[pick.copies[k].column].type, column, row, column, earlier_row);
+        compare_values(pick.order[k], fold_.state_storage[pick.copies[k].column], column, row, column, earlier_row);
     if (order != 0) return (order > 0) == pick.last;
   }
   return (position_of(pick, rows, row) >= position_of(pick, rows, earlier_row)) == pick.last;
@@ -140,7 +145,7 @@ void GroupStates::fold_pick(std::size_t index, const Block& rows, const DenseId*
   const Pick& pick = fold_.picks[index];
   best_leads_[index].resize(states_.rows, kHighestWord);
   candidates_.resize(states_.rows, kNoRow);
-  with_leads(pick, fold_.state_schema, rows,
+  with_leads(pick, fold_.state_storage, rows,
              [&, best_leads = best_leads_[index].data(), count = rows.rows](auto lead_of) {
                for (std::uint32_t row = 0; row < count; ++row) {
                  const DenseId group = ids[row];

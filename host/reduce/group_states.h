@@ -3,15 +3,17 @@
 
 #include <span>
 
-#include "host/backend/sort_plan.h"
 #include "host/columns/dense_ids.h"
+#include "host/sort/sort_plan.h"
 
 namespace keyfold {
 
 class GroupStates {
  public:
-  // Without `copies_text`, the states point to the text of the rows they were given.
-  GroupStates(const FoldPlan& fold, bool copies_text);
+  // States either point to the text of the rows that they were given, or outlive those rows with copies of it.
+  enum class TextUse { kBorrow, kCopy };
+
+  GroupStates(const FoldPlan& fold, TextUse text_use);
 
   Block& block() { return states_; }
   [[nodiscard]] std::size_t memory_bytes() const;

@@ -1,8 +1,8 @@
 // The host's loops over lanes. A lane that is zero in every group stays absent.
 #pragma once
 
-#include "host/backend/sort_plan.h"
 #include "host/columns/dense_ids.h"
+#include "host/sort/sort_plan.h"
 
 namespace keyfold {
 

@@ -17,8 +17,8 @@ void add_sources(std::vector<std::uint32_t>& columns, const FoldPlan& fold, cons
 
 }  // namespace
 
-SliceFolder::SliceFolder(const FoldPlan& fold, const Schema& schema, Word position)
-    : fold_(fold), schema_(schema), states_(fold, false), head_columns_(fold.key_sources) {
+SliceFolder::SliceFolder(const FoldPlan& fold, const Storages& storage, Word position)
+    : fold_(fold), storage_(storage), states_(fold, GroupStates::TextUse::kBorrow), head_columns_(fold.key_sources) {
   states_.set_position(position);
   for (const Pick& pick : fold.picks) {
     add_sources(head_columns_, fold, pick);
@@ -34,10 +34,10 @@ SliceFolder::SliceFolder(const FoldPlan& fold, const Schema& schema, Word positi
 }
 
 void SliceFolder::gather(const Slice& slice, std::span<const std::uint32_t> columns, std::span<const RowPlace> places) {
-  rows_.reset(schema_.size());
+  rows_.reset(storage_.size());
   rows_.rows = places.size();
   for (const std::uint32_t column : columns)
-    slice.sorted.batch.gather(column, schema_[column], places, rows_.columns[column]);
+    slice.sorted.batch.gather(column, storage_[column], places, rows_.columns[column]);
 }
 
 void SliceFolder::start_groups(const Slice& slice) {
@@ -99,7 +99,11 @@ void SliceFolder::fold(const Slice& slice, const std::function<void(const Block&
   states_.carry();
   const std::size_t ended = states_.block().rows - (slice.ends_group ? 0 : 1);
   if (ended > 0) use(states_.block(), ended);
-  slice.ends_group ? states_.clear() : states_.keep_only(static_cast<std::uint32_t>(ended));
+  if (slice.ends_group) {
+    states_.clear();
+  } else {
+    states_.keep_only(static_cast<std::uint32_t>(ended));
+  }
 }
 
 }  // namespace keyfold

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "host/reduce/group_states.h"
-#include "host/reduce/slice.h"
+#include "host/sort/slice.h"
 
 namespace keyfold {
 
 class SliceFolder {
  public:
-  // `schema` is that of the slices' rows. `position` is where in the input they lie, for states that are merged later.
-  SliceFolder(const FoldPlan& fold, const Schema& schema, Word position);
+  // `storage` is that of the slices' rows. `position` is where in the input they lie, for states that are merged later.
+  SliceFolder(const FoldPlan& fold, const Storages& storage, Word position);
 
   // Calls use(states, count) with the groups that end in this slice, if any do.
   void fold(const Slice& slice, const std::function<void(const Block&, std::size_t)>& use);
@@ -22,7 +22,7 @@ class SliceFolder {
   void take_reduction(const Slice& slice, const Reduction& reduction);
 
   const FoldPlan& fold_;
-  const Schema& schema_;
+  const Storages& storage_;
   GroupStates states_;
   // The columns needed from a group's first row, and from all of its rows.
   std::vector<std::uint32_t> head_columns_;

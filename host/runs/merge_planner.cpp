@@ -4,54 +4,54 @@
 
 namespace keyfold {
 
-MergePlanner::MergePlanner(const std::vector<Run>& runs, std::size_t piece_bytes)
-    : runs_(runs), piece_bytes_(piece_bytes), cursors_(runs.size()) {
-  for (std::size_t run = 0; run < runs.size(); ++run) queue_block(run, runs[run].begin);
+MergePlanner::MergePlanner(const std::vector<Run>& runs, std::size_t range_bytes)
+    : runs_(runs), range_bytes_(range_bytes), heads_(runs.size()) {
+  for (std::size_t run = 0; run < runs.size(); ++run) queue_packet(run, runs[run].begin);
 }
 
-void MergePlanner::queue_block(std::size_t run, std::uint64_t offset) {
+void MergePlanner::queue_packet(std::size_t run, std::uint64_t offset) {
   if (offset >= runs_[run].end) return;
-  cursors_[run].waiting = read_block_info(runs_[run], offset);
+  heads_[run].waiting = read_packet_info(runs_[run], offset);
   heap_.push_back(run);
   std::ranges::push_heap(heap_, heap_order());
 }
 
-std::optional<MergePiece> MergePlanner::next(bool whole_groups) {
+std::optional<MergeRange> MergePlanner::next(bool whole_groups) {
   if (heap_.empty()) return std::nullopt;
-  MergePiece piece{.lower = std::move(last_cut_)};
-  // Each run's last block may reach past the last cut.
-  for (const Cursor& cursor : cursors_) {
-    piece.stretches.push_back(cursor.last_taken);
-    piece.weight += cursor.last_taken_weight;
+  MergeRange range{.lower = std::move(last_cut_)};
+  // Each run's last packet may reach past the last cut.
+  for (const RunHead& head : heads_) {
+    range.spans.push_back(head.last_taken);
+    range.weight += head.last_taken_weight;
   }
-  piece.weight_before = weight_taken_ - piece.weight;
+  range.weight_before = weight_taken_ - range.weight;
 
-  for (std::uint64_t cost = 0; !piece.upper && !heap_.empty();) {
+  for (std::uint64_t cost = 0; !range.upper && !heap_.empty();) {
     std::ranges::pop_heap(heap_, heap_order());
     const std::size_t run = heap_.back();
     heap_.pop_back();
-    const BlockInfo block = std::move(cursors_[run].waiting);
-    const std::uint64_t end = block.offset + block.header.bytes();
-    cursors_[run] = {.last_taken = {run, block.offset, end, true}, .last_taken_weight = block.header.weight};
-    MergePiece::Stretch& stretch = piece.stretches[run];
-    stretch = {run, stretch.begin < stretch.end ? stretch.begin : block.offset, end, stretch.starts_early};
-    piece.weight += block.header.weight;
-    weight_taken_ += block.header.weight;
-    bytes_planned_ += block.header.bytes();
-    cost += block.header.cost();
-    queue_block(run, end);
-    if (heap_.empty() || cost < piece_bytes_) continue;
+    const PacketInfo packet = std::move(heads_[run].waiting);
+    const std::uint64_t end = packet.offset + packet.header.bytes();
+    heads_[run] = {.last_taken = {run, packet.offset, end, true}, .last_taken_weight = packet.header.weight};
+    RunSpan& span = range.spans[run];
+    span = {run, span.begin < span.end ? span.begin : packet.offset, end, span.starts_early};
+    range.weight += packet.header.weight;
+    weight_taken_ += packet.header.weight;
+    bytes_planned_ += packet.header.bytes();
+    cost += packet.header.cost();
+    queue_packet(run, end);
+    if (heap_.empty() || cost < range_bytes_) continue;
 
-    const BlockInfo& following = cursors_[heap_.front()].waiting;
-    if (whole_groups && following.group_key() != block.group_key()) {
-      piece.upper = Cut{std::string(following.group_key())};
-    } else if (!whole_groups || cost >= piece_bytes_ + piece_bytes_ / 2) {
-      piece.upper = Cut{following.key, heap_.front() + 1, whole_groups};
+    const PacketInfo& following = heads_[heap_.front()].waiting;
+    if (whole_groups && following.group_key() != packet.group_key()) {
+      range.upper = Cut{std::string(following.group_key())};
+    } else if (!whole_groups || cost >= range_bytes_ + range_bytes_ / 2) {
+      range.upper = Cut{following.key, heap_.front() + 1, whole_groups};
     }
   }
-  std::erase_if(piece.stretches, [](const MergePiece::Stretch& stretch) { return stretch.begin == stretch.end; });
-  last_cut_ = piece.upper;
-  return piece;
+  std::erase_if(range.spans, [](const RunSpan& span) { return span.begin == span.end; });
+  last_cut_ = range.upper;
+  return range;
 }
 
 }  // namespace keyfold

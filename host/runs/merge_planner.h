@@ -1,5 +1,5 @@
-// Cuts the merge of some runs into pieces that can be loaded and sorted apart. It reads only the blocks' headers, in
-// the order of their first keys, so its memory does not grow with the runs.
+// Cuts the merge of some runs into ranges of keys that can be loaded and sorted apart. It reads only the packets'
+// headers, in the order of their first keys, so its memory does not grow with the runs.
 #pragma once
 
 #include <optional>
@@ -16,48 +16,49 @@ struct Cut {
   bool inside_group = false;
 };
 
-struct MergePiece {
-  // Only a stretch's first block can hold rows before the piece, and only its last block rows after it.
-  struct Stretch {
-    std::size_t run = 0;
-    std::uint64_t begin = 0;
-    std::uint64_t end = 0;
-    bool starts_early = false;
-  };
+// The packets of one run that may hold rows of a range. Only the first can also hold rows before the range, and only
+// the last rows after it.
+struct RunSpan {
+  std::size_t run = 0;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  bool starts_early = false;  // Its first packet was also in the range before.
+};
 
-  std::vector<Stretch> stretches;  // In the order of the runs.
+struct MergeRange {
+  std::vector<RunSpan> spans;  // In the order of the runs.
   std::optional<Cut> lower;
   std::optional<Cut> upper;
-  std::uint64_t weight_before = 0;  // Of the blocks that lie wholly in earlier pieces.
-  std::uint64_t weight = 0;         // Of the stretches.
+  std::uint64_t weight_before = 0;  // Of the packets that lie wholly in earlier ranges.
+  std::uint64_t weight = 0;         // Of the spans.
 };
 
 class MergePlanner {
  public:
-  MergePlanner(const std::vector<Run>& runs, std::size_t piece_bytes);
+  MergePlanner(const std::vector<Run>& runs, std::size_t range_bytes);
 
-  // With `whole_groups` a cut falls inside a group only when the group is too large for a piece.
-  std::optional<MergePiece> next(bool whole_groups);
+  // With `whole_groups` a cut falls inside a group only when the group is too large for a range.
+  std::optional<MergeRange> next(bool whole_groups);
 
   [[nodiscard]] std::uint64_t bytes_planned() const { return bytes_planned_; }
 
  private:
-  struct Cursor {
-    BlockInfo waiting;  // The next block, while the run is in the heap.
-    MergePiece::Stretch last_taken;
+  struct RunHead {
+    PacketInfo waiting;  // The next packet, while the run is in the heap.
+    RunSpan last_taken;
     std::uint64_t last_taken_weight = 0;
   };
 
-  void queue_block(std::size_t run, std::uint64_t offset);
+  void queue_packet(std::size_t run, std::uint64_t offset);
   [[nodiscard]] auto heap_order() const {
     return [this](std::size_t a, std::size_t b) {
-      return std::tie(cursors_[a].waiting.key, a) > std::tie(cursors_[b].waiting.key, b);
+      return std::tie(heads_[a].waiting.key, a) > std::tie(heads_[b].waiting.key, b);
     };
   }
 
   const std::vector<Run>& runs_;
-  std::size_t piece_bytes_;
-  std::vector<Cursor> cursors_;
+  std::size_t range_bytes_;
+  std::vector<RunHead> heads_;
   std::vector<std::size_t> heap_;
   std::optional<Cut> last_cut_;
   std::uint64_t weight_taken_ = 0;

@@ -9,39 +9,39 @@
 namespace keyfold {
 namespace {
 
-// Pieces this small stay near the cache, unless many runs make the blocks that two pieces share cost more.
-constexpr std::size_t kCachedPieceBytes = 2 << 20;
-constexpr std::size_t kBlocksPerRunInPiece = 4;
+// Ranges this small stay near the cache, unless many runs make the packets that two ranges share cost more.
+constexpr std::size_t kCachedRangeBytes = 2 << 20;
+constexpr std::size_t kPacketsPerRunInRange = 4;
 
-std::size_t piece_bytes_for(const std::vector<Run>& runs, const RunOptions& options) {
+std::size_t range_bytes_for(const std::vector<Run>& runs, const RunOptions& options) {
   std::size_t shared_bytes = 0;
-  for (const Run& run : runs) shared_bytes += run.largest_block_cost;
-  return std::min(options.piece_bytes, std::max(kCachedPieceBytes, kBlocksPerRunInPiece * shared_bytes));
+  for (const Run& run : runs) shared_bytes += run.largest_packet_cost;
+  return std::min(options.range_bytes, std::max(kCachedRangeBytes, kPacketsPerRunInRange * shared_bytes));
 }
 
-// One thread's memory for pieces.
-class PieceLoader {
+// One thread's memory for ranges.
+class RangeLoader {
  public:
-  PieceLoader(const SortPlan& plan, const std::vector<Run>& runs) : plan_(plan), runs_(runs) {}
+  RangeLoader(const SortPlan& plan, const std::vector<Run>& runs) : plan_(plan), runs_(runs) {}
 
   // Valid until the next call.
-  SortedBatch load(const MergePiece& piece) {
+  SortedBatch load(const MergeRange& range) {
     std::size_t size = 0;
-    for (const MergePiece::Stretch& stretch : piece.stretches) size += stretch.end - stretch.begin;
+    for (const RunSpan& span : range.spans) size += span.end - span.begin;
     char* next = reserve(bytes_, size + kPaddingBytes);
-    first_rank_ = piece.weight_before;
+    first_rank_ = range.weight_before;
     std::vector<Chunk> chunks;
-    for (const MergePiece::Stretch& stretch : piece.stretches) {
-      runs_[stretch.run].read(next, stretch.end - stretch.begin, stretch.begin);
-      add_chunks(piece, stretch, {next, stretch.end - stretch.begin}, chunks);
-      next += stretch.end - stretch.begin;
+    for (const RunSpan& span : range.spans) {
+      runs_[span.run].read(next, span.end - span.begin, span.begin);
+      add_chunks(range, span, {next, span.end - span.begin}, chunks);
+      next += span.end - span.begin;
     }
     Batch batch(std::move(chunks));
     char* const entries = reserve(entries_, batch.rows() * sizeof(std::uint64_t));
     return cpu::sort_batch(plan_, std::move(batch), 1, Buffer(Buffer(), entries));
   }
 
-  // How many input rows sort before the last piece.
+  // How many input rows sort before the last range.
   [[nodiscard]] std::uint64_t first_rank() const { return first_rank_; }
 
  private:
@@ -61,15 +61,13 @@ class PieceLoader {
     }));
   }
 
-  void add_chunks(const MergePiece& piece, const MergePiece::Stretch& stretch, std::string_view bytes,
-                  std::vector<Chunk>& chunks) {
+  void add_chunks(const MergeRange& range, const RunSpan& span, std::string_view bytes, std::vector<Chunk>& chunks) {
     const std::optional<std::uint32_t> weights = weight_column(plan_);
     for (bool first = true; !bytes.empty(); first = false) {
-      const Chunk chunk = take_block(plan_, runs_[stretch.run], stretch.end - bytes.size(), bytes);
+      const Chunk chunk = take_packet(plan_, runs_[span.run], span.end - bytes.size(), bytes);
       const std::uint32_t begin =
-          first && stretch.starts_early && piece.lower ? rows_before(*piece.lower, stretch.run, chunk) : 0;
-      const std::uint32_t end =
-          bytes.empty() && piece.upper ? rows_before(*piece.upper, stretch.run, chunk) : chunk.rows;
+          first && span.starts_early && range.lower ? rows_before(*range.lower, span.run, chunk) : 0;
+      const std::uint32_t end = bytes.empty() && range.upper ? rows_before(*range.upper, span.run, chunk) : chunk.rows;
       for (std::uint32_t row = 0; row < begin; ++row)
         first_rank_ += weights ? word_at(chunk.columns[*weights], row) : 1;
       if (begin < end) chunks.push_back(chunk.slice(begin, end));
@@ -88,11 +86,11 @@ class MergeStream final : public SortedStream {
   MergeStream(SortPlan plan, std::vector<Run> runs, const RunOptions& options)
       : SortedStream(std::move(plan)),
         runs_(std::move(runs)),
-        piece_bytes_(piece_bytes_for(runs_, options)),
-        planner_(runs_, piece_bytes_) {}
+        range_bytes_(range_bytes_for(runs_, options)),
+        planner_(runs_, range_bytes_) {}
 
   void read(Slicer& slicer) override {
-    PieceLoader loader(plan(), runs_);
+    RangeLoader loader(plan(), runs_);
     while (read_segment(slicer, loader)) {
     }
   }
@@ -112,38 +110,39 @@ class MergeStream final : public SortedStream {
     return total;
   }
 
-  // The headers' weights tell which few pieces can hold a rank, and only those are loaded.
+  // The headers' weights tell which few ranges can hold a rank, and only those are loaded.
   [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks,
                                                  std::size_t key_count) const override {
     std::vector<std::string> keys;
-    MergePlanner planner(runs_, piece_bytes_);
-    PieceLoader loader(plan(), runs_);
-    for (auto piece = planner.next(false); piece && keys.size() < ranks.size(); piece = planner.next(false)) {
-      if (ranks[keys.size()] >= piece->weight_before + piece->weight) continue;
-      const SortedBatch sorted = loader.load(*piece);
+    MergePlanner planner(runs_, range_bytes_);
+    RangeLoader loader(plan(), runs_);
+    for (auto range = planner.next(false); range && keys.size() < ranks.size(); range = planner.next(false)) {
+      if (ranks[keys.size()] >= range->weight_before + range->weight) continue;
+      const SortedBatch sorted = loader.load(*range);
       find_keys_at(plan(), sorted, loader.first_rank(), ranks, key_count, keys);
     }
     return keys;
   }
 
  private:
-  // A thread keeps the planner for as long as one group goes on from piece to piece.
-  bool read_segment(Slicer& slicer, PieceLoader& loader) {
+  // A segment is one range, unless a group is too large for that. The thread then keeps the lock, and so the planner,
+  // until the group ends, because no other thread may take the group's next range.
+  bool read_segment(Slicer& slicer, RangeLoader& loader) {
     std::unique_lock lock(mutex_);
-    // After a failure the planner is not to be trusted, so it is marked before the lock is let go.
+    // If this thread fails, planner_in_use_ stays set, which stops the others from using a half-updated planner.
     for (bool continues = false; !cancelled_ && !planner_in_use_;) {
       planner_in_use_ = true;
-      const std::optional<MergePiece> piece = planner_.next(slicer.view().whole_groups);
+      const std::optional<MergeRange> range = planner_.next(slicer.view().whole_groups);
       bytes_planned_ = planner_.bytes_planned();
-      if (!piece) return false;
+      if (!range) return false;
       if (!continues) slicer.sink().begin(segments_++);
-      const bool goes_on = piece->upper && piece->upper->inside_group;
+      const bool goes_on = range->upper && range->upper->inside_group;
       if (!goes_on) {
         planner_in_use_ = false;
         lock.unlock();
       }
-      const SortedBatch sorted = loader.load(*piece);
-      slicer.emit(sorted, 0, sorted.entries, continues, goes_on);
+      const SortedBatch sorted = loader.load(*range);
+      slicer.emit(sorted, {.end = sorted.entries, .starts_inside_group = continues, .ends_inside_group = goes_on});
       if (!goes_on) {
         slicer.sink().end();
         return true;
@@ -155,7 +154,7 @@ class MergeStream final : public SortedStream {
   }
 
   std::vector<Run> runs_;
-  std::size_t piece_bytes_;
+  std::size_t range_bytes_;
   std::mutex mutex_;
   MergePlanner planner_;
   bool planner_in_use_ = false;
@@ -164,12 +163,12 @@ class MergeStream final : public SortedStream {
   std::atomic<bool> cancelled_ = false;
 };
 
-// How many of the runs one merge can take: a piece holds a block of each on top of its own rows.
+// How many of the runs one merge can take: a range holds a packet of each on top of its own rows.
 std::size_t mergeable_runs(std::span<const Run> runs, const RunOptions& options) {
   std::size_t count = 0;
   for (std::size_t cost = 0; count < std::min(runs.size(), options.merge_width); ++count) {
-    cost += runs[count].largest_block_cost;
-    if (count >= 2 && cost > 2 * options.piece_bytes) break;
+    cost += runs[count].largest_packet_cost;
+    if (count >= 2 && cost > 2 * options.range_bytes) break;
   }
   return count;
 }
@@ -189,7 +188,7 @@ std::vector<Run> reduce_run_count(const SortPlan& plan, std::vector<Run> runs, c
     for (std::span<const Run> rest = runs; !rest.empty();) {
       const std::span<const Run> some = rest.first(mergeable_runs(rest, options));
       rest = rest.subspan(some.size());
-      merged.push_back(write_run(*merge_stream(plan, {some.begin(), some.end()}, options), options, file, offset));
+      merged.push_back(write_run(*merge_stream(plan, {some.begin(), some.end()}, options), options, file));
       offset = merged.back().end;
     }
     spilled_bytes += offset;

@@ -22,9 +22,9 @@ struct FileHeader {
 };
 
 struct FileFooter {
-  std::uint64_t blocks;
+  std::uint64_t packets;
   std::uint64_t weight;
-  std::uint64_t largest_block_cost;
+  std::uint64_t largest_packet_cost;
   std::uint64_t checksum;  // Of the index and the fields above.
 };
 
@@ -32,7 +32,7 @@ struct FileFooter {
 struct StoredColumn {
   Word min;
   Word max;
-  std::uint64_t offsets;
+  std::uint64_t deltas;
   std::uint64_t nulls;
   std::uint64_t bytes;
   std::uint64_t byte_count;
@@ -49,9 +49,9 @@ std::string_view bytes_of(const T& value) {
 
 std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-// `block` starts with the header and key.
-std::uint64_t header_checksum(std::string_view block, const BlockHeader& header) {
-  return checksum(block.substr(sizeof header.checksum, header.payload_offset() - sizeof header.checksum));
+// `packet` starts with the header and key.
+std::uint64_t header_checksum(std::string_view packet, const PacketHeader& header) {
+  return checksum(packet.substr(sizeof header.checksum, header.payload_offset() - sizeof header.checksum));
 }
 
 }  // namespace
@@ -65,17 +65,17 @@ Error Run::damaged(std::uint64_t offset) const {
   return machine_error("the sorted run in {} is damaged near byte {}", file ? file->name() : path, offset);
 }
 
-BlockHeader append_block(const SortPlan& plan, std::uint32_t partition, const Block& rows, std::size_t begin,
-                         std::size_t end, std::uint64_t weight, Freezer& freezer, Bytes& out) {
+PacketHeader append_packet(const SortPlan& plan, std::uint32_t partition, const Block& rows, std::size_t begin,
+                           std::size_t end, std::uint64_t weight, Freezer& freezer, Bytes& out) {
   // The payload is the columns' data, then their descriptions. The key must precede it, so it comes from a chunk of
   // the first row alone.
   Bytes first_row;
   const auto into = [](Bytes& bytes) {
     return [&bytes](std::size_t size) { return Buffer(Buffer(), bytes.extend(size)); };
   };
-  const Chunk head = freezer.freeze(rows, plan.schema, begin, begin + 1, {}, into(first_row));
+  const Chunk head = freezer.freeze(rows, plan.storage, begin, begin + 1, {}, into(first_row));
   std::string key = canonical_key(plan, plan.keys.size(), partition, head, 0);
-  BlockHeader header{
+  PacketHeader header{
       .weight = weight,
       .rows = static_cast<std::uint32_t>(end - begin),
       .key_bytes = static_cast<std::uint32_t>(key.size()),
@@ -85,7 +85,7 @@ BlockHeader append_block(const SortPlan& plan, std::uint32_t partition, const Bl
   key.resize(round_up(key.size(), 8));
   out.append(key);
 
-  const Chunk chunk = freezer.freeze(rows, plan.schema, begin, end, {}, into(out));
+  const Chunk chunk = freezer.freeze(rows, plan.storage, begin, end, {}, into(out));
   const auto offset_of = [&](const void* data) {
     return data == nullptr ? kAbsent
                            : static_cast<std::uint64_t>(static_cast<const char*>(data) - chunk.owners[0].get());
@@ -95,28 +95,28 @@ BlockHeader append_block(const SortPlan& plan, std::uint32_t partition, const Bl
     const ColumnView& view = chunk.columns[index];
     if (view.min == 0 && view.max == 0 && view.nulls == nullptr) continue;
     descriptions +=
-        bytes_of(StoredColumn{view.min, view.max, offset_of(view.offsets), offset_of(view.nulls), offset_of(view.bytes),
+        bytes_of(StoredColumn{view.min, view.max, offset_of(view.deltas), offset_of(view.nulls), offset_of(view.bytes),
                               view.byte_count, index, view.float_divisor, view.width, view.length_bits});
     ++header.columns;
   }
   out.append(descriptions);
 
-  const std::string_view block = out.view().substr(start);
-  header.payload_bytes = block.size() - header.payload_offset();
-  header.payload_checksum = checksum(block.substr(header.payload_offset()));
+  const std::string_view packet = out.view().substr(start);
+  header.payload_bytes = packet.size() - header.payload_offset();
+  header.payload_checksum = checksum(packet.substr(header.payload_offset()));
   std::memcpy(out.data() + start, &header, sizeof header);
-  header.checksum = header_checksum(block, header);
+  header.checksum = header_checksum(packet, header);
   std::memcpy(out.data() + start, &header, sizeof header);
   return header;
 }
 
-BlockInfo read_block_info(const Run& run, std::uint64_t offset) {
+PacketInfo read_packet_info(const Run& run, std::uint64_t offset) {
   constexpr std::uint64_t kUsualBytes = 256;
-  if (offset + sizeof(BlockHeader) > run.end) throw run.damaged(offset);
+  if (offset + sizeof(PacketHeader) > run.end) throw run.damaged(offset);
   std::string bytes(std::min(kUsualBytes, run.end - offset), 0);
   run.read(bytes.data(), bytes.size(), offset);
-  const auto header = load_unaligned<BlockHeader>(bytes.data());
-  if (header.payload_offset() > std::min(run.end - offset, run.largest_block_cost)) throw run.damaged(offset);
+  const auto header = load_unaligned<PacketHeader>(bytes.data());
+  if (header.payload_offset() > std::min(run.end - offset, run.largest_packet_cost)) throw run.damaged(offset);
   if (header.payload_offset() > bytes.size()) {
     bytes.resize(header.payload_offset());
     run.read(bytes.data(), bytes.size(), offset);
@@ -125,8 +125,8 @@ BlockInfo read_block_info(const Run& run, std::uint64_t offset) {
   return {offset, header, bytes.substr(sizeof header, header.key_bytes)};
 }
 
-Chunk take_block(const SortPlan& plan, const Run& run, std::uint64_t offset, std::string_view& bytes) {
-  const auto header = load_unaligned<BlockHeader>(bytes.data());
+Chunk take_packet(const SortPlan& plan, const Run& run, std::uint64_t offset, std::string_view& bytes) {
+  const auto header = load_unaligned<PacketHeader>(bytes.data());
   if (header.payload_offset() > bytes.size() || header_checksum(bytes, header) != header.checksum)
     throw run.damaged(offset);
   const std::string_view payload = bytes.substr(header.payload_offset(), header.payload_bytes);
@@ -134,14 +134,14 @@ Chunk take_block(const SortPlan& plan, const Run& run, std::uint64_t offset, std
 
   Chunk chunk{.rows = header.rows};
   // A column that is left out is zeros, which suit any float scale, or empty text.
-  chunk.columns.resize(plan.schema.size(), {.bytes = payload.data()});
-  for (std::size_t i = 0; i < plan.schema.size(); ++i)
-    chunk.columns[i].float_divisor = plan.schema[i].type == Type::kFloat ? 1 : 0;
+  chunk.columns.resize(plan.storage.size(), {.bytes = payload.data()});
+  for (std::size_t i = 0; i < plan.storage.size(); ++i)
+    chunk.columns[i].float_divisor = plan.storage[i] == Storage::kFloat ? 1 : 0;
   const auto at = [&](std::uint64_t place) { return place == kAbsent ? nullptr : payload.data() + place; };
   for (std::size_t i = 1; i <= header.columns; ++i) {
     const auto stored = load_unaligned<StoredColumn>(payload.data() + payload.size() - i * sizeof(StoredColumn));
-    if (stored.index >= plan.schema.size()) throw run.damaged(offset);
-    chunk.columns[stored.index] = {at(stored.offsets),
+    if (stored.index >= plan.storage.size()) throw run.damaged(offset);
+    chunk.columns[stored.index] = {at(stored.deltas),
                                    reinterpret_cast<const std::uint8_t*>(at(stored.nulls)),
                                    at(stored.bytes),
                                    stored.byte_count,
@@ -161,10 +161,10 @@ std::string run_file_header(std::uint64_t plan_id) {
   return std::string(bytes_of(FileHeader{kMagic, kVersion, plan_id}));
 }
 
-std::string run_file_footer(const Run& run, std::span<const std::uint64_t> block_offsets) {
+std::string run_file_footer(const Run& run, std::span<const std::uint64_t> packet_offsets) {
   std::string footer;
-  for (const std::uint64_t offset : block_offsets) footer += bytes_of(offset);
-  footer += bytes_of(std::array<std::uint64_t, 3>{block_offsets.size(), run.weight, run.largest_block_cost});
+  for (const std::uint64_t offset : packet_offsets) footer += bytes_of(offset);
+  footer += bytes_of(std::array<std::uint64_t, 3>{packet_offsets.size(), run.weight, run.largest_packet_cost});
   return footer.append(bytes_of(checksum(footer)));
 }
 
@@ -182,24 +182,24 @@ Run open_published_run(const std::string& path, std::uint64_t plan_id, PartRange
                         header.version);
   if (header.plan_id != plan_id) throw machine_error("{} is damaged, or is a run of another plan", path);
   run.read(reinterpret_cast<char*>(&footer), sizeof footer, size - sizeof footer);
-  if (footer.blocks > (size - sizeof header - sizeof footer) / sizeof(BlockHeader)) throw run.damaged(size);
-  run.end = size - sizeof footer - footer.blocks * sizeof(std::uint64_t);
+  if (footer.packets > (size - sizeof header - sizeof footer) / sizeof(PacketHeader)) throw run.damaged(size);
+  run.end = size - sizeof footer - footer.packets * sizeof(std::uint64_t);
   std::string index(size - run.end - sizeof footer.checksum, 0);
   run.read(index.data(), index.size(), run.end);
   if (checksum(index) != footer.checksum) throw run.damaged(run.end);
   run.weight = footer.weight;
-  run.largest_block_cost = footer.largest_block_cost;
+  run.largest_packet_cost = footer.largest_packet_cost;
 
-  const auto offset_of = [&](std::size_t block) {
-    return block < footer.blocks ? load_unaligned<std::uint64_t>(&index[block * sizeof(std::uint64_t)]) : run.end;
+  const auto offset_of = [&](std::size_t packet) {
+    return packet < footer.packets ? load_unaligned<std::uint64_t>(&index[packet * sizeof(std::uint64_t)]) : run.end;
   };
-  const auto blocks_before = [&](std::uint32_t part) {
-    return bisect(0, footer.blocks,
-                  [&](std::size_t block) { return part_of_key(read_block_info(run, offset_of(block)).key) < part; });
+  const auto packets_before = [&](std::uint32_t part) {
+    return bisect(0, footer.packets,
+                  [&](std::size_t packet) { return part_of_key(read_packet_info(run, offset_of(packet)).key) < part; });
   };
-  // A range part may start inside the block before its first own one.
-  const std::uint64_t begin = offset_of(std::max<std::size_t>(blocks_before(parts.begin), 1) - 1);
-  run.end = offset_of(blocks_before(parts.end));
+  // A range part may start inside the packet before its first own one.
+  const std::uint64_t begin = offset_of(std::max<std::size_t>(packets_before(parts.begin), 1) - 1);
+  run.end = offset_of(packets_before(parts.end));
   run.begin = begin;
   run.file.reset();
   return run;

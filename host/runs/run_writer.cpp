@@ -3,6 +3,8 @@
 #include <mutex>
 #include <numeric>
 
+#include "host/io/local_files.h"
+#include "host/io/segment_writer.h"
 #include "host/reduce/fold_builder.h"
 #include "host/reduce/slice_folder.h"
 
@@ -11,33 +13,38 @@ namespace {
 
 class RunDestination final : public Destination {
  public:
-  RunDestination(std::shared_ptr<const File> file, std::uint64_t offset, std::vector<std::uint64_t>* block_offsets)
-      : run_{.file = std::move(file), .begin = offset, .end = offset}, block_offsets_(block_offsets) {}
-
-  Placement place(std::uint32_t /*partition*/, std::size_t bytes) override {
-    if (block_offsets_ != nullptr) block_offsets_->push_back(run_.end);
-    return {run_.file, std::exchange(run_.end, run_.end + bytes)};
+  RunDestination(std::shared_ptr<OutputFile> file, std::vector<std::uint64_t>* packet_offsets)
+      : file_(std::move(file)), packet_offsets_(packet_offsets) {
+    run_.begin = run_.end = file_->reserve(0).value();
   }
 
-  void count(const BlockHeader& header) {
+  Placement place(std::uint32_t /*partition*/, std::size_t bytes) override {
+    if (packet_offsets_ != nullptr) packet_offsets_->push_back(run_.end);
+    run_.end += bytes;
+    return {file_, file_->reserve(bytes)};
+  }
+  void finish() override { file_->finish(); }
+
+  void count(const PacketHeader& header) {
     const std::lock_guard lock(mutex_);
     run_.weight += header.weight;
-    run_.largest_block_cost = std::max(run_.largest_block_cost, header.cost());
+    run_.largest_packet_cost = std::max(run_.largest_packet_cost, header.cost());
   }
 
   [[nodiscard]] const Run& run() const { return run_; }
 
  private:
+  std::shared_ptr<OutputFile> file_;
   std::mutex mutex_;
   Run run_;
-  std::vector<std::uint64_t>* block_offsets_;
+  std::vector<std::uint64_t>* packet_offsets_;
 };
 
 class RunSink final : public SegmentSink {
  public:
   RunSink(const SortPlan& plan, const RunOptions& options, OrderedOutput& output, RunDestination& destination)
-      : stored_(stored_plan(plan)), block_bytes_(options.block_bytes), writer_(output), destination_(destination) {
-    if (plan.fold) folder_.emplace(*plan.fold, plan.schema, options.position);
+      : stored_(stored_plan(plan)), packet_bytes_(options.packet_bytes), writer_(output), destination_(destination) {
+    if (plan.fold) folder_.emplace(*plan.fold, plan.storage, options.position);
   }
 
   void begin(std::uint64_t segment) override { writer_.begin(segment); }
@@ -48,9 +55,9 @@ class RunSink final : public SegmentSink {
       return folder_->fold(slice,
                            [&](const Block& states, std::size_t count) { write(slice.partition, states, count); });
     const Batch& batch = slice.sorted.batch;
-    rows_.reset(stored_.schema.size());
-    for (std::size_t c = 0; c < stored_.schema.size(); ++c) {
-      if (!batch.all_zero(c) || batch.has_nulls(c)) batch.gather(c, stored_.schema[c], slice.places, rows_.columns[c]);
+    rows_.reset(stored_.storage.size());
+    for (std::size_t c = 0; c < stored_.storage.size(); ++c) {
+      if (!batch.all_zero(c) || batch.has_nulls(c)) batch.gather(c, stored_.storage[c], slice.places, rows_.columns[c]);
     }
     write(slice.partition, rows_, slice.places.size());
   }
@@ -64,7 +71,7 @@ class RunSink final : public SegmentSink {
       if (!column.texts.empty()) texts.push_back(column.texts.data());
     }
     for (std::size_t begin = 0, end = 0; begin < count; begin = end) {
-      for (std::size_t bytes = 0; end < count && bytes < block_bytes_; ++end) {
+      for (std::size_t bytes = 0; end < count && bytes < packet_bytes_; ++end) {
         bytes += fixed_bytes;
         for (const Text* column : texts) bytes += column[end].size;
       }
@@ -73,14 +80,14 @@ class RunSink final : public SegmentSink {
         const Word* const weights = rows.columns[*column].words.data();
         weight = std::accumulate(weights + begin, weights + end, Word{0});
       }
-      destination_.count(append_block(stored_, partition, rows, begin, end, weight, freezer_, writer_.buffer()));
+      destination_.count(append_packet(stored_, partition, rows, begin, end, weight, freezer_, writer_.buffer()));
       writer_.end_extent();
       writer_.flush_if_full();
     }
   }
 
   SortPlan stored_;
-  std::size_t block_bytes_;
+  std::size_t packet_bytes_;
   SegmentWriter writer_;
   RunDestination& destination_;
   std::optional<SliceFolder> folder_;
@@ -88,26 +95,33 @@ class RunSink final : public SegmentSink {
   Freezer freezer_;
 };
 
-}  // namespace
-
-Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<const File> file, std::uint64_t offset,
-              std::vector<std::uint64_t>* block_offsets) {
-  RunDestination destination(std::move(file), offset, block_offsets);
+Run write_packets(SortedStream& stream, const RunOptions& options, RunDestination& destination) {
   OrderedOutput output{destination, options.buffer_bytes};
   const SortPlan& plan = stream.plan();
-  drain(stream, {.whole_groups = plan.fold || plan.top > 0, .top = plan.top}, options.threads, output.turnstile,
-        [&] { return std::make_unique<RunSink>(plan, options, output, destination); });
+  drain(
+      stream, {.whole_groups = plan.fold || plan.top > 0, .top = plan.top}, options.threads,
+      [&] { return std::make_unique<RunSink>(plan, options, output, destination); },
+      [&] { output.turnstile.cancel(); });
+  destination.finish();
   return destination.run();
 }
 
-void write_published_run(SortedStream& stream, const RunOptions& options, File file, std::uint64_t plan_id) {
-  const auto shared = std::make_shared<const File>(std::move(file));
-  const std::string header = run_file_header(plan_id);
-  shared->write_at(header, 0);
-  std::vector<std::uint64_t> block_offsets;
-  const Run run = write_run(stream, options, shared, header.size(), &block_offsets);
-  shared->write_at(run_file_footer(run, block_offsets), run.end);
-  shared->sync();
+}  // namespace
+
+Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<const File> file) {
+  RunDestination destination(local_output(file), nullptr);
+  Run run = write_packets(stream, options, destination);
+  run.file = std::move(file);
+  return run;
+}
+
+void write_published_run(SortedStream& stream, const RunOptions& options, const std::shared_ptr<OutputFile>& file,
+                         std::uint64_t plan_id) {
+  file->append(run_file_header(plan_id));
+  std::vector<std::uint64_t> packet_offsets;
+  RunDestination destination(file, &packet_offsets);
+  const Run run = write_packets(stream, options, destination);
+  file->append(run_file_footer(run, packet_offsets));
 }
 
 }  // namespace keyfold

@@ -20,8 +20,7 @@ void Sorter::write_runs(std::vector<SortedBatch> batches) {
   for (SortedBatch& sorted : batches) {
     const auto file =
         runs_.empty() ? std::make_shared<const File>(File::temporary(options_.temp_dir)) : runs_.back().file;
-    runs_.push_back(
-        write_run(*batch_stream(plan_, std::move(sorted), options_.buffer_bytes / 2), options_, file, spilled_bytes_));
+    runs_.push_back(write_run(*batch_stream(plan_, std::move(sorted), options_.buffer_bytes / 2), options_, file));
     spilled_bytes_ = runs_.back().end;
   }
 }

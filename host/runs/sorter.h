@@ -11,7 +11,7 @@ class Sorter {
   Sorter(SortPlan plan, std::unique_ptr<Backend> backend, RunOptions options, std::size_t batch_bytes)
       : plan_(std::move(plan)), backend_(std::move(backend)), options_(std::move(options)), batch_bytes_(batch_bytes) {}
 
-  Backend& backend() { return *backend_; }
+  [[nodiscard]] Backend& backend() const { return *backend_; }
 
   // Takes chunks that the backend has prepared, in input order.
   void append(Chunk chunk);

@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "host/expression/evaluator.h"
-#include "host/values/value_format.h"
+#include "host/types/value_format.h"
 
 namespace keyfold {
 namespace {
@@ -58,7 +58,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     Expression expression = parse_expression("--where", std::string(data, data + size));
     resolve(expression.root);
-    const Formula formula = type_expression(expression, is_test(expression.root.op), kSchema, {});
+    const Formula formula =
+        is_test(expression.root.op) ? type_test(expression, kSchema, {}) : type_value(expression, kSchema, {});
     Evaluator evaluator;
     const Names together = results(formula, kRows, evaluator);
     for (std::size_t row = 0; row < kRows.size(); ++row) {

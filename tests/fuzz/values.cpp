@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "host/values/lookalikes.h"
+#include "host/types/lookalikes.h"
 #include "tests/unit/value_reference.h"
 
 namespace keyfold::test {

@@ -8,13 +8,13 @@ add_library(keyfold_gpu_emulated STATIC
   emulated_memory.cpp emulated_primitives.cpp emulated_runtime.cpp ${KEYFOLD_KERNEL_SOURCES})
 target_include_directories(keyfold_gpu_emulated SYSTEM PRIVATE ${KEYFOLD_CCCL_DIR})
 target_compile_definitions(keyfold_gpu_emulated PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
-target_link_libraries(keyfold_gpu_emulated PUBLIC keyfold_core PRIVATE keyfold_gpu_host)
+target_link_libraries(keyfold_gpu_emulated PUBLIC keyfold_sort PRIVATE keyfold_gpu_host)
 
 find_package(GTest REQUIRED)
 
 # The tests that run on both layers.
 add_library(keyfold_gpu_contract OBJECT backend_test.cpp primitives_test.cpp reference.cpp table.cpp)
-target_link_libraries(keyfold_gpu_contract PUBLIC keyfold_core GTest::gtest_main)
+target_link_libraries(keyfold_gpu_contract PUBLIC keyfold_sort GTest::gtest_main)
 target_compile_options(keyfold_gpu_contract PRIVATE -O1)
 
 # Within one folder a source has one language, so the C++ compiler gets the test's kernel under another name.

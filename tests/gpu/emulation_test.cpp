@@ -23,14 +23,14 @@ class Emulated : public testing::Test {
   }
 
   static std::vector<SortedBatch> sort(const SortPlan& plan, const Table& table, const Options& options) {
-    return sort_table(*make_backend(plan, options), plan.schema, table, 2000);
+    return sort_table(*make_backend(plan, options), plan.storage, table, 2000);
   }
 };
 
 // Uses every stage.
 SortPlan busy_plan() {
-  SortPlan plan{.schema = {{Type::kText}, {Type::kInt}}, .keys = {{0}}, .group_keys = 1};
-  plan.partitioning = {PartitionKind::kTable, 3, {{0, {Type::kText}}}, {{0, "shared prefix 1", 2}}};
+  SortPlan plan{.storage = {Storage::kText, Storage::kInteger}, .keys = {{0}}, .group_keys = 1};
+  plan.partitioning = {PartitionKind::kTable, 3, {{0, Storage::kText}}, {{0, "shared prefix 1", 2}}};
   FoldPlan& fold = plan.fold.emplace();
   add_lanes(fold, Term::kIntSum, 1);
   fold.picks = {{.order = {{1, true}}}};
@@ -103,7 +103,7 @@ TEST_F(Emulated, AnyFailureGivesAnErrorOrTheRightAnswer) {
 }
 
 TEST_F(Emulated, TheStartOfAnOrderCanBeReadThoughItsEndNeverComes) {
-  const SortPlan plan{.schema = {{}}, .keys = {{}}};
+  const SortPlan plan{.storage = {{}}, .keys = {{}}};
   const Table table(50'000, Row(1));
   const Options small_ring{.devices = {{0, "pretend"}}, .pinned_bytes = 16 << 10};
   emulation::fail_operation(0);
@@ -118,7 +118,7 @@ TEST_F(Emulated, ABackendCanBeDroppedWithWorkInFlight) {
   const SortPlan plan = busy_plan();
   for (const int chunks : {0, 1, 30}) {
     auto backend = make_backend(plan, options(2, kSmallestGpuMemoryLimit));
-    Chunk chunk = chunk_of(plan.schema, busy_table(2000));
+    Chunk chunk = chunk_of(plan.storage, busy_table(2000));
     backend->prepare(chunk);
     const auto token = std::make_shared<char>();
     chunk.owners.push_back(token);
@@ -130,8 +130,8 @@ TEST_F(Emulated, ABackendCanBeDroppedWithWorkInFlight) {
 }
 
 TEST_F(Emulated, SharedPrefixesTakeFewRounds) {
-  const SortPlan plan{.schema = {{Type::kText}}, .keys = {{}}, .group_keys = 1};
-  const Chunk chunk = chunk_of(plan.schema, Table(1, {{.text = std::string(1 << 20, 'x')}}));
+  const SortPlan plan{.storage = {Storage::kText}, .keys = {{}}, .group_keys = 1};
+  const Chunk chunk = chunk_of(plan.storage, Table(1, {{.text = std::string(1 << 20, 'x')}}));
   emulation::fail_operation(0);
   const auto backend = make_backend(plan, options(1, 0));
   for (Chunk copy : {chunk, chunk}) {
@@ -153,7 +153,7 @@ TEST_F(Emulated, CopiesWaitUntilTheHostDoes) {
   const PinnedMemory pinned(context.stream(), 1);
   context.stream().copy_to_host(pinned.data(), device.data(), 1);
   EXPECT_NE(*pinned.data(), 'x');
-  context.run_stage("wait", [] {});
+  context.run_phase("wait", [] {});
   EXPECT_EQ(*pinned.data(), 'x');
 }
 

@@ -91,10 +91,10 @@ TEST_F(Primitives, CopiesGoAroundTheRingAndBack) {
 TEST_F(Primitives, ScatteredWritesReachTheirPlaces) {
   const DeviceArray<char> first = upload<char>(context(), std::string_view("........"));
   const DeviceArray<char> second = upload<char>(context(), std::string_view("........"));
-  context().staging().write(first.data(), 0, "ab", 2);
-  context().staging().write(first.data(), 2, "c", 1);
-  context().staging().write(second.data(), 3, "d", 1);
-  context().staging().write(second.data(), 6, "ef", 2);
+  context().ring().write(first.data(), 0, "ab", 2);
+  context().ring().write(first.data(), 2, "c", 1);
+  context().ring().write(second.data(), 3, "d", 1);
+  context().ring().write(second.data(), 6, "ef", 2);
   EXPECT_EQ(std::string_view(first.download().get(), 8), "abc.....");
   EXPECT_EQ(std::string_view(second.download().get(), 8), "...d..ef");
 }

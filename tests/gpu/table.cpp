@@ -7,7 +7,7 @@
 namespace keyfold::gpu {
 namespace {
 
-constexpr std::array kTypes = {Type::kInt, Type::kFloat, Type::kText};
+constexpr std::array kTypes = {Storage::kInteger, Storage::kFloat, Storage::kText};
 
 template <class Choices>
 auto one_of(Random& random, const Choices& choices) {
@@ -43,26 +43,26 @@ std::string random_text(Random& random, std::size_t style) {
   return std::string(90, '/') + std::to_string(random() % 9) + std::string(30, '/') + std::to_string(random() % 500);
 }
 
-std::vector<SortKey> random_keys(Random& random, const Schema& schema, std::size_t most) {
+std::vector<SortKey> random_keys(Random& random, const Storages& storage, std::size_t most) {
   std::vector<SortKey> keys(random() % (most + 1));
   for (SortKey& key : keys) {
-    key = {static_cast<std::uint32_t>(random() % schema.size()), random() % 2 == 0, random() % 2 == 0};
+    key = {static_cast<std::uint32_t>(random() % storage.size()), random() % 2 == 0, random() % 2 == 0};
   }
   return keys;
 }
 
-Partitioning random_partitioning(Random& random, const Schema& schema) {
+Partitioning random_partitioning(Random& random, const Storages& storage) {
   Partitioning partitioning{.partitions = one_of(random, std::array<std::uint32_t, 5>{1, 1, 2, 7, 1000})};
   if (partitioning.partitions == 1) return partitioning;
   const auto add_key = [&] {
-    const auto column = static_cast<std::uint32_t>(random() % schema.size());
-    partitioning.keys.push_back({column, schema[column]});
+    const auto column = static_cast<std::uint32_t>(random() % storage.size());
+    partitioning.keys.push_back({column, storage[column]});
   };
   add_key();
   const std::size_t kind = random() % 3;
   if (kind == 0) {
     add_key();
-  } else if (kind == 1 && partitioning.keys[0].type.type == Type::kInt) {
+  } else if (kind == 1 && partitioning.keys[0].storage == Storage::kInteger) {
     partitioning.kind = PartitionKind::kMod;
   } else {
     partitioning.kind = PartitionKind::kTable;
@@ -71,25 +71,26 @@ Partitioning random_partitioning(Random& random, const Schema& schema) {
   return partitioning;
 }
 
-std::vector<Term> terms_for(Type type) {
-  if (type == Type::kText) return {Term::kRows, Term::kNulls};
-  if (type == Type::kInt) return {Term::kRows, Term::kNulls, Term::kMin, Term::kMax, Term::kIntSum, Term::kIntSquares};
+std::vector<Term> terms_for(Storage storage) {
+  if (storage == Storage::kText) return {Term::kRows, Term::kNulls};
+  if (storage == Storage::kInteger)
+    return {Term::kRows, Term::kNulls, Term::kMin, Term::kMax, Term::kIntSum, Term::kIntSquares};
   return {Term::kMin, Term::kMax, Term::kAboveFinite, Term::kBelowFinite, Term::kFloatSum, Term::kFloatSquares};
 }
 
 FoldPlan random_fold(Random& random, const SortPlan& plan) {
-  FoldPlan fold{.state_schema = Schema(plan.group_keys)};
+  FoldPlan fold{.state_storage = Storages(plan.group_keys)};
   for (std::size_t sets = random() % 4; sets > 0; --sets) {
-    const auto source = static_cast<std::uint32_t>(random() % plan.schema.size());
-    add_lanes(fold, one_of(random, terms_for(plan.schema[source].type)), source);
+    const auto source = static_cast<std::uint32_t>(random() % plan.storage.size());
+    add_lanes(fold, one_of(random, terms_for(plan.storage[source])), source);
   }
   fold.picks.resize(random() % 3);
   for (Pick& pick : fold.picks) {
     pick.last = random() % 2 == 0;
     pick.follows_sort = random() % 2 == 0;
     const auto within_group = std::span(plan.keys).subspan(plan.group_keys);
-    pick.order =
-        pick.follows_sort ? std::vector(within_group.begin(), within_group.end()) : random_keys(random, plan.schema, 2);
+    pick.order = pick.follows_sort ? std::vector(within_group.begin(), within_group.end())
+                                   : random_keys(random, plan.storage, 2);
   }
   return fold;
 }
@@ -97,15 +98,15 @@ FoldPlan random_fold(Random& random, const SortPlan& plan) {
 }  // namespace
 
 void add_lanes(FoldPlan& fold, Term term, std::uint32_t source) {
-  fold.lanes.push_back({term, source, static_cast<std::uint32_t>(fold.state_schema.size())});
-  fold.state_schema.resize(fold.state_schema.size() + static_cast<std::size_t>(lane_count(term)));
+  fold.lanes.push_back({term, source, static_cast<std::uint32_t>(fold.state_storage.size())});
+  fold.state_storage.resize(fold.state_storage.size() + static_cast<std::size_t>(lane_count(term)));
 }
 
 SortPlan random_plan(Random& random) {
-  SortPlan plan{.schema = Schema(1 + random() % 5)};
-  for (ColumnType& column : plan.schema) column.type = one_of(random, kTypes);
-  plan.partitioning = random_partitioning(random, plan.schema);
-  plan.keys = random_keys(random, plan.schema, 4);
+  SortPlan plan{.storage = Storages(1 + random() % 5)};
+  for (Storage& column : plan.storage) column = one_of(random, kTypes);
+  plan.partitioning = random_partitioning(random, plan.storage);
+  plan.keys = random_keys(random, plan.storage, 4);
   plan.group_keys = random() % (plan.keys.size() + 1);
   if (random() % 2 == 0) {
     plan.fold = random_fold(random, plan);
@@ -115,29 +116,29 @@ SortPlan random_plan(Random& random) {
   return plan;
 }
 
-Table random_table(Random& random, const Schema& schema, std::size_t rows) {
-  Table table(rows, Row(schema.size()));
-  for (std::size_t column = 0; column < schema.size(); ++column) {
+Table random_table(Random& random, const Storages& storage, std::size_t rows) {
+  Table table(rows, Row(storage.size()));
+  for (std::size_t column = 0; column < storage.size(); ++column) {
     const std::size_t style = random() % 5;
     const std::size_t null_percent = one_of(random, std::array<std::size_t, 6>{0, 0, 0, 1, 30, 100});
     for (Row& row : table) {
       Cell& cell = row[column];
       cell.null = random() % 100 < null_percent;
-      if (schema[column].type == Type::kInt) cell.word = random_int(random, style);
-      if (schema[column].type == Type::kFloat) cell.word = word_of_float(random_float(random, style));
-      if (schema[column].type == Type::kText) cell.text = random_text(random, style);
+      if (storage[column] == Storage::kInteger) cell.word = random_int(random, style);
+      if (storage[column] == Storage::kFloat) cell.word = word_of_float(random_float(random, style));
+      if (storage[column] == Storage::kText) cell.text = random_text(random, style);
     }
   }
   return table;
 }
 
-Chunk chunk_of(const Schema& schema, std::span<const Row> rows) {
+Chunk chunk_of(const Storages& storage, std::span<const Row> rows) {
   Block block;
-  block.reset(schema.size());
-  for (std::size_t c = 0; c < schema.size(); ++c) {
+  block.reset(storage.size());
+  for (std::size_t c = 0; c < storage.size(); ++c) {
     Column& column = block.columns[c];
     for (const Row& row : rows) {
-      if (is_text(schema[c])) {
+      if (is_text(storage[c])) {
         column.texts.push_back(block.arena.copy(row[c].text));
       } else {
         column.words.push_back(row[c].word);
@@ -145,15 +146,15 @@ Chunk chunk_of(const Schema& schema, std::span<const Row> rows) {
       column.nulls.push_back(row[c].null ? 1 : 0);
     }
   }
-  return Freezer().freeze(block, schema, 0, rows.size());
+  return Freezer().freeze(block, storage, 0, rows.size());
 }
 
-std::vector<SortedBatch> sort_table(Backend& backend, const Schema& schema, const Table& table,
+std::vector<SortedBatch> sort_table(Backend& backend, const Storages& storage, const Table& table,
                                     std::size_t chunk_rows) {
   Random random(table.size());
   for (std::size_t begin = 0; begin < table.size();) {
     const std::size_t rows = std::min(table.size() - begin, random() % 2 == 0 ? chunk_rows : 1 + random() % chunk_rows);
-    Chunk chunk = chunk_of(schema, std::span(table).subspan(begin, rows));
+    Chunk chunk = chunk_of(storage, std::span(table).subspan(begin, rows));
     backend.prepare(chunk);
     backend.append(std::move(chunk));
     begin += rows;

@@ -14,13 +14,12 @@ void expect_frozen_whole(const Vector<Word>& words, unsigned width) {
   block.reset(1);
   block.rows = words.size();
   block.columns[0].words = words;
-  const Chunk chunk = Freezer().freeze(block, Schema(1), 0, block.rows);
+  const Chunk chunk = Freezer().freeze(block, Storages(1), 0, block.rows);
   EXPECT_EQ(chunk.columns[0].width, width);
   const ColumnView rest = chunk.slice(1, chunk.rows).columns[0];
   for (std::size_t row = 0; row < words.size(); ++row) ASSERT_EQ(word_at(chunk.columns[0], row), words[row]);
-  with_offsets(rest, [&](const auto* offsets) {
-    for (std::size_t row = 1; row < words.size(); ++row)
-      ASSERT_EQ(code_from_offset(rest, offsets[row - 1]), words[row]);
+  with_deltas(rest, [&](const auto* offsets) {
+    for (std::size_t row = 1; row < words.size(); ++row) ASSERT_EQ(code_from_delta(rest, offsets[row - 1]), words[row]);
   });
 }
 

@@ -61,7 +61,7 @@ std::vector<RowId> sort_two_chunks(Backend& backend, const SortPlan& plan) {
   block.reset(1);
   block.columns[0].words = {5, 2, 4, 3, 2, 1};
   for (const std::size_t begin : {0, 3}) {
-    Chunk chunk = Freezer().freeze(block, plan.schema, begin, begin + 3);
+    Chunk chunk = Freezer().freeze(block, plan.storage, begin, begin + 3);
     backend.prepare(chunk);
     backend.append(std::move(chunk));
   }
@@ -72,7 +72,7 @@ std::vector<RowId> sort_two_chunks(Backend& backend, const SortPlan& plan) {
 }
 
 TEST(Fallback, TheCpuTakesOverAtAnyCallAndSaysSoOnce) {
-  const SortPlan plan{.schema = {{}}, .partitioning = {PartitionKind::kMod, 2, {PartitionKey{}}}, .keys = {SortKey{}}};
+  const SortPlan plan{.storage = {{}}, .partitioning = {PartitionKind::kMod, 2, {PartitionKey{}}}, .keys = {SortKey{}}};
   constexpr int kCallsInTwoBatches = 10;
   for (int call = 1; call <= kCallsInTwoBatches + 1; ++call) {
     std::vector<std::string> notes;
@@ -94,7 +94,7 @@ TEST(Fallback, TheCpuSuppliesTheRestOfAnOrderThatStopsArriving) {
   };
   for (const Case& one : {Case{0, false, {5, 1, 4, 3, 2, 0}}, Case{2, false, {5, 1, 4, 3, 2, 0}},
                           Case{1, false, {5, 1, 3, 2, 0}}, Case{0, true, {5, 1, 3, 2, 0}}}) {
-    const SortPlan plan{.schema = {{}}, .keys = {SortKey{}}, .group_keys = 1, .top = one.top};
+    const SortPlan plan{.storage = {{}}, .keys = {SortKey{}}, .group_keys = 1, .top = one.top};
     int notes = 0;
     const auto backend = with_cpu_fallback(
         std::make_unique<StallingGpu>(std::vector<std::uint32_t>{5 | kStartsGroup}, one.order.size(), one.reduces),

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/input/row_table.h"
+#include "host/formats/text/row_table.h"
 
 namespace keyfold::test {
 

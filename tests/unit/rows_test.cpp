@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "host/input/piece_reader.h"
+#include "host/formats/text/piece_reader.h"
 #include "tests/unit/every_simd_target.h"
 #include "tests/unit/row_reference.h"
 

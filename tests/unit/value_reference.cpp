@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "host/input/short_numbers.h"
-#include "host/values/type_names.h"
+#include "host/formats/text/short_numbers.h"
+#include "host/types/type.h"
 
 namespace keyfold::test {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "host/values/value_parser.h"
+#include "host/types/value_parser.h"
 
 namespace keyfold::test {
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "host/values/lookalikes.h"
+#include "host/types/lookalikes.h"
 #include "tests/unit/every_simd_target.h"
 #include "tests/unit/value_reference.h"
 

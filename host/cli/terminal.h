@@ -1,0 +1,32 @@
+// Shows a job on standard error: its messages, and on a terminal a progress bar and a summary.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "host/engine/stats.h"
+
+namespace keyfold::cli {
+
+class Terminal final : public Observer {
+ public:
+  Terminal();
+
+  void tell(const std::string& message) override;
+  void show(const Phase* phase) override;
+  void make_way() override { painter_ = {}; }
+
+  // Only after a bar was shown.
+  void summarize(const Stats& stats);
+
+ private:
+  void draw_until_stopped(const std::stop_token& stop);
+
+  std::mutex mutex_;
+  const Phase* phase_ = nullptr;
+  bool has_drawn_ = false;
+  std::jthread painter_;  // Last, so that it stops before the rest is destroyed.
+};
+
+}  // namespace keyfold::cli

@@ -1,0 +1,39 @@
+// Fills a column of results a value at a time.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "host/base/spool.h"
+#include "host/columns/block.h"
+
+namespace keyfold {
+
+class ColumnBuilder {
+ public:
+  // Copied text goes to `arena`.
+  ColumnBuilder(Column& column, Storage storage, TextArena& arena)
+      : column_(column), storage_(storage), arena_(arena) {}
+
+  void put_word(Word word) { column_.words.push_back(word); }
+  void put_float(double value) { put_word(word_of_float(value)); }
+  void put_count(std::uint64_t count) { put_word(static_cast<Word>(count)); }
+  void put_wide(Int128 value);
+  // The text is padded, and lasts as long as the column is in use.
+  void put_text(Text text) { column_.texts.push_back(text); }
+  void put_text_copy(std::string_view text) { put_text(arena_.copy(text)); }
+  void put_long_text(Spool text);
+  void put_null();
+
+  // Call after the last value.
+  void finish();
+
+ private:
+  void extend_high_words();
+
+  Column& column_;
+  Storage storage_;
+  TextArena& arena_;
+};
+
+}  // namespace keyfold

@@ -1,0 +1,53 @@
+#include "host/engine/stage_sink.h"
+
+#include <cstdint>
+#include <vector>
+
+#include "host/engine/row_maker.h"
+
+namespace keyfold {
+
+class StageSink::Writer final : public BlockWriter {
+ public:
+  explicit Writer(StageSink& sink) : sink_(sink), maker_(sink.next_) {}
+
+  void begin(std::uint64_t segment) override { segment_ = segment; }
+
+  void write(std::uint32_t /*partition*/, const Block& results) override {
+    maker_.make(results);
+    const Block& rows = maker_.rows();
+    if (rows.rows == 0) return;
+    held_.push_back(freezer_.freeze(rows, sink_.next_.sort.storage, 0, rows.rows));
+    held_bytes_ += held_.back().memory_bytes();
+    if (held_bytes_ >= sink_.buffer_bytes_) hand_over();
+  }
+
+  void end() override {
+    hand_over();
+    sink_.turnstile_.pass();
+  }
+
+ private:
+  void hand_over() {
+    sink_.turnstile_.wait_for(segment_);
+    Sorter& sorter = sink_.sorter_;
+    for (Chunk& chunk : held_) {
+      sorter.backend().prepare(chunk);
+      sorter.append(std::move(chunk));
+      if (sorter.is_full()) sorter.spill();
+    }
+    held_.clear();
+    held_bytes_ = 0;
+  }
+
+  StageSink& sink_;
+  RowMaker maker_;
+  Freezer freezer_;
+  std::uint64_t segment_ = 0;
+  std::vector<Chunk> held_;
+  std::size_t held_bytes_ = 0;
+};
+
+std::unique_ptr<BlockWriter> StageSink::writer() { return std::make_unique<Writer>(*this); }
+
+}  // namespace keyfold

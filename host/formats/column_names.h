@@ -1,0 +1,45 @@
+// How a job names the columns of its input.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/base/strings.h"
+#include "host/types/type.h"
+
+namespace keyfold {
+
+constexpr std::size_t kMostColumns = 65536;
+
+struct ColumnRef {
+  std::string name;
+  bool quoted = false;
+
+  [[nodiscard]] bool is_star() const { return !quoted && name == "*"; }
+  // The field that `c1` or `1` stands for, from 0.
+  [[nodiscard]] std::optional<std::size_t> field_number() const;
+};
+
+// The bytes of a fixed-width line from `begin` up to `end`, counted from 0.
+struct ByteRange {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+struct ColumnDeclaration {
+  ColumnRef column;
+  std::optional<DeclaredType> type;
+  std::optional<ByteRange> bytes;
+};
+
+// What is left of a name without its letter case and outer spaces, and with underscores for inner ones.
+std::string folded_name(std::string_view name);
+// The names equal to `name`, or else those that fold to the same.
+std::vector<std::size_t> matching_names(std::span<const std::string> names, std::string_view name);
+// `unknown column "x"`, with the nearest name and the known ones.
+std::string describe_unknown_column(std::string_view name, const Names& known);
+
+}  // namespace keyfold

@@ -1,0 +1,46 @@
+// What a job says about its input and its output. Each format uses the options that mean something to it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/formats/column_names.h"
+#include "host/formats/dialect.h"
+#include "host/io/compress.h"
+#include "host/io/output_place.h"
+#include "host/types/value_format.h"
+#include "host/types/value_parser.h"
+
+namespace keyfold {
+
+struct InputOptions {
+  bool recursive = false;
+  bool hadoop_dialect = false;
+  Dialect dialect;
+  bool has_delimiter = false;
+  std::vector<ColumnDeclaration> columns;
+  std::vector<ColumnDeclaration> types;
+  std::optional<bool> header;
+  std::uint64_t skip_rows = 0;
+  ValueSyntax syntax;
+  std::string encoding;
+
+  bool skips_bad_rows = false;
+  std::optional<std::uint64_t> max_rejects;
+  std::uint64_t min_rows = 0;
+};
+
+struct OutputOptions {
+  OutputPaths paths;
+  std::optional<char> delimiter;
+  std::optional<char> quote;
+  std::optional<bool> header;
+  ValueFormat values;
+  bool has_float_format = false;
+  Codec codec = Codec::kNone;
+  bool escape_formulas = false;
+};
+
+}  // namespace keyfold

@@ -1,0 +1,73 @@
+// A sink takes a stage's results as typed blocks. It writes them in some format, or is the way into the next stage.
+//
+// The results come in numbered segments, which threads make at the same time. The sink puts them in order.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "host/base/part_range.h"
+#include "host/columns/block.h"
+#include "host/io/file_system.h"
+#include "host/types/type.h"
+
+namespace keyfold {
+
+// One thread's way into a sink. Every segment from 0 up must be begun and ended by some writer.
+class BlockWriter {
+ public:
+  virtual ~BlockWriter() = default;
+  virtual void begin(std::uint64_t segment) = 0;
+  // The block has rows. Partitions never go back.
+  virtual void write(std::uint32_t partition, const Block& results) = 0;
+  virtual void end() = 0;
+};
+
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  virtual std::unique_ptr<BlockWriter> writer() = 0;
+  // Releases the writers that wait for a segment that will not come.
+  virtual void cancel() = 0;
+  // Call when the last writer is gone.
+  virtual void finish() = 0;
+};
+
+// A sink that writes files.
+class FileSink : public Sink {
+ public:
+  // After cancel(): the same results will come again from the first one, and the files go on where they stopped.
+  virtual void start_again() = 0;
+};
+
+struct ResultShape {
+  Names headings;
+  Schema types;
+  bool whole_rows = false;  // Then the one column is each row as the source read it.
+};
+
+struct SinkTarget {
+  // One of these is set.
+  Committer* directory = nullptr;
+  std::shared_ptr<OutputFile> stream;
+
+  PartRange parts;             // Those to create in the directory.
+  bool are_fragments = false;  // The parts are to be joined into one stream later.
+  std::size_t buffer_bytes = 0;
+};
+
+// How a job's results are to be written, as far as that is known before they have a place.
+class SinkPlan {
+ public:
+  virtual ~SinkPlan() = default;
+
+  [[nodiscard]] virtual std::string part_name(std::uint32_t part) const = 0;
+  // The plan outlives the sink.
+  [[nodiscard]] virtual std::unique_ptr<FileSink> open(const SinkTarget& target) const = 0;
+  // Writes the one stream that the fragments at these paths make.
+  virtual void join(const Names& fragments, std::shared_ptr<OutputFile> stream) const = 0;
+};
+
+}  // namespace keyfold

@@ -1,0 +1,187 @@
+// A source turns a job's input files into typed blocks. It knows their columns, guesses the types that the job does
+// not declare, and decides which rows are bad.
+//
+// A job first looks at the source's info(), then chooses a Selection of columns, and then starts a Reading of them.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/base/memory_budget.h"
+#include "host/columns/chunk.h"
+#include "host/formats/bad_rows.h"
+#include "host/formats/options.h"
+
+namespace keyfold {
+
+struct SourceInfo {
+  Names names;                                // Of the fields, as far as they have any.
+  std::size_t field_count = 0;                // In the first file.
+  bool count_is_final = false;                // No row has a field past those.
+  bool finds_by_name = false;                 // Another file may hold the same names in another order.
+  std::map<std::size_t, DeclaredType> types;  // By field, where the input itself says.
+
+  double bytes_per_row = 1;
+  char key_separator = '\t';  // What joins the keys for the keyfield partitioner.
+  std::string description;    // For `explain`.
+  std::string note;           // For the user, when something about the input is in doubt.
+};
+
+// What the job does with a column, which guides the guess of its type.
+struct Uses {
+  bool examined = false;  // By any function or expression.
+  bool calculated = false;
+  bool ordered = false;
+  bool grouped = false;
+  bool as_text = false;
+  bool as_time = false;
+  bool meets_text = false;  // It is compared with quoted text.
+};
+
+struct SelectedColumn {
+  enum class Form {
+    kValue,      // A field, read as its type.
+    kAsWritten,  // A field, as text in which nothing is null.
+    kWholeRow,   // The row as it was read, for a sink that copies rows.
+    kNotRead,    // The job fills it, or leaves it unused.
+  };
+
+  std::string name;
+  Form form = Form::kNotRead;
+  std::size_t field = 0;                   // In the first file.
+  std::optional<std::string> header_name;  // When set, each file's field is found by this name.
+  std::optional<DeclaredType> declared;
+  Uses uses;
+  TypeRule rule;
+
+  [[nodiscard]] bool is_read() const { return form != Form::kNotRead; }
+};
+
+struct Selection {
+  std::vector<SelectedColumn> columns;                 // The columns of the blocks.
+  Names input_names;                                   // Of all the input's fields, as the job calls them.
+  std::map<std::size_t, DeclaredType> declared_types;  // By field.
+  bool has_star = false;                               // Then a row with more fields than the first would lose some.
+  bool needs_same_fields = false;                      // In every file, as for whole rows and `*`.
+};
+
+// What the values need that did not fit their column's type, by column of the block.
+using TypeNeeds = std::map<std::uint32_t, TypeNeed>;
+
+// What reading one piece of the input found.
+struct PieceReport {
+  std::uint64_t number = 0;  // Pieces count from 0, in input order.
+  std::size_t input = 0;
+  std::size_t bytes = 0;
+
+  // Only in the piece with an input's first rows: the lines before them, and how many of those were skipped.
+  std::optional<std::uint64_t> leading_lines;
+  std::uint64_t skipped_leading_lines = 0;
+  std::string title_note;
+
+  std::size_t lines = 0;
+  std::size_t skipped_lines = 0;
+  std::size_t good_rows = 0;
+  std::size_t bad_rows = 0;
+  std::size_t first_bad_line = 0;  // From 0, within the piece.
+  std::string first_bad_reason;
+  std::string rejected_text;
+  TypeNeeds needs;  // When there are any, the rows are of no use and the job must restart.
+
+  // Each of these comes after the rows, and ends the reading.
+  std::exception_ptr failure;
+  std::string long_row_message;
+  bool ends_inside_row = false;  // A map task's split did.
+};
+
+// One thread's way through the pieces. All that it gives is valid until it takes the next.
+class BlockReader {
+ public:
+  virtual ~BlockReader() = default;
+
+  // Takes a piece and starts its report. False when there are no more.
+  virtual bool next(PieceReport& report) = 0;
+  // Fills the selected columns of an empty block, for every row of the piece. Bad rows hold harmless values.
+  virtual void parse(Block& block, PieceReport& report) = 0;
+
+  // The job may add the rows that it cannot compute.
+  virtual BadRows& bad_rows() = 0;
+  [[nodiscard]] virtual std::string_view row_text(std::size_t row) const = 0;
+  virtual void report_bad_rows(PieceReport& report) const = 0;
+
+  // The block's text that lies in here need not be copied.
+  [[nodiscard]] virtual LastingText lasting_text() const { return {}; }
+};
+
+// One pass over some inputs, shared by the threads.
+class Reading {
+ public:
+  virtual ~Reading() = default;
+
+  virtual std::unique_ptr<BlockReader> reader() = 0;
+  // Releases the readers that wait in next().
+  virtual void cancel() = 0;
+  [[nodiscard]] virtual std::uint64_t stored_bytes_read() const = 0;
+  // Throws if an input was cut short while it was in use. Call after the last use of its rows.
+  virtual void check_inputs() const = 0;
+};
+
+struct ReadingOptions {
+  std::size_t piece_bytes = 0;
+  bool reads_ahead = false;    // Other threads may be started to decompress.
+  bool maps_files = false;     // There is memory to hold the splittable inputs whole.
+  bool keeps_rejects = false;  // Reports then have the bad rows' text.
+};
+
+// A guessed cut costs no reading, but only a map task can show that it does not lie inside a row.
+enum class Cuts { kGuessed, kExact };
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual const SourceInfo& info() const = 0;
+  // What it found out from the input, for SourceRequest::decisions.
+  [[nodiscard]] virtual std::string decisions() const = 0;
+
+  // Sets the rule of every column that is read and has no declared type. Refuses a key whose order would be a guess.
+  virtual void guess_types(Selection& selection) const = 0;
+  // `inputs` and `selection` outlive the reading.
+  [[nodiscard]] virtual std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
+                                                      const ReadingOptions& options) const = 0;
+
+  // Whether a reading can start inside the input, and the offsets at which to do so, about `split_bytes` apart.
+  [[nodiscard]] virtual bool is_splittable(const Input& input) const = 0;
+  [[nodiscard]] virtual std::vector<std::uint64_t> cut(const Input& input, const Selection& selection,
+                                                       std::uint64_t split_bytes, Cuts cuts) const = 0;
+};
+
+// The options and the inputs outlive the source.
+struct SourceRequest {
+  const InputOptions& options;
+  std::span<const Input> inputs;
+  Names names_used;  // By the job.
+  MemoryBudget budget;
+  const std::string* decisions = nullptr;  // Of an earlier process. With them, opening reads nothing.
+};
+
+// The job names a column that an input does not have.
+class MissingColumn : public Error {
+ public:
+  explicit MissingColumn(const std::string& message) : Error(Status::kBadData, message) {}
+};
+
+void add_needs(const TypeNeeds& more, TypeNeeds& needs);
+// False when the types already meet the needs.
+bool widen_types(const TypeNeeds& needs, Selection& selection);
+// Whether a later row could still change a type.
+bool types_may_widen(const Selection& selection);
+
+}  // namespace keyfold

@@ -1,0 +1,163 @@
+#include "host/formats/text/piece_reader.h"
+
+#include <algorithm>
+
+#include "host/base/memory_budget.h"
+
+namespace keyfold {
+namespace {
+
+constexpr std::uint64_t kSmallestMappedFile = 1 << 20;
+constexpr std::size_t kMostMappedFiles = 8192;
+constexpr std::uint64_t kSmallestFileReadAhead = 32 << 10;
+
+std::string describe_long_row(std::string_view row, const ReadOptions& options) {
+  const bool quoted = options.dialect.quote && std::ranges::any_of(row.substr(0, row.size() - 1), is_line_end);
+  return fmt::format(
+      "the row that starts {} is longer than the limit of {}{}{}", shown(row), size_text(options.most_row_bytes),
+      quoted ? ", probably because a quote is never closed (try --quote none)" : "",
+      options.most_row_bytes < kMostRowBytes ? "; a larger --memory-limit or fewer --threads raises the limit" : "");
+}
+
+}  // namespace
+
+std::unique_ptr<ByteStream> PieceReader::take_stream(std::size_t index) {
+  const auto is_worth_a_thread = [&](const Input& input) {
+    return !input.tape && !is_seekable(input, options_.encoding) && input.size >= kSmallestFileReadAhead;
+  };
+  for (std::size_t i = index; i < std::min<std::size_t>(inputs_.size(), index + options_.streams_ahead); ++i) {
+    if (streams_ahead_.contains(i) || !is_worth_a_thread(inputs_[i])) continue;
+    streams_ahead_[i] = read_ahead(open_stream(inputs_[i], options_.encoding, stored_bytes_read_),
+                                   options_.read_ahead_bytes / options_.streams_ahead);
+  }
+  auto started = streams_ahead_.extract(index);
+  return started ? std::move(started.mapped()) : open_stream(inputs_[index], options_.encoding, stored_bytes_read_);
+}
+
+std::shared_ptr<PieceReader::OpenInput> PieceReader::open(std::size_t index) {
+  const Input& input = inputs_[index];
+  const bool resumes = input.begin > 0;
+  auto source = std::make_shared<OpenInput>(OpenInput{
+      .input = input,
+      .cutter = {options_.header, options_.dialect, input.name, resumes ? read_layout(input, options_) : nullptr},
+      .offset = input.begin,
+      .rows_started = resumes});
+  if (!is_seekable(input, options_.encoding)) {
+    source->stream = take_stream(index);
+    return source;
+  }
+  source->file = file_system_for(input.path).open(input.path);
+  if (options_.map_files && input.size >= kSmallestMappedFile && mapped_inputs_.size() < kMostMappedFiles) {
+    source->mapping = source->file->map(input.size);
+    mapped_inputs_.push_back(&input);
+  }
+  return source;
+}
+
+PieceReader::Claim PieceReader::claim(Piece& piece) {
+  if (!current_) current_ = open(next_input_);
+  Claim claimed{.source = current_, .offset = current_->offset};
+  RawBytes& raw = claimed.raw;
+  piece.buffer.resize(kHeadroomBytes + options_.piece_bytes + kPaddingBytes);
+  raw.mapped = current_->mapping != nullptr;
+  raw.data = raw.mapped ? current_->mapping.get() + claimed.offset : &piece.buffer[kHeadroomBytes];
+  if (current_->stream) {
+    raw.size = current_->stream->read(raw.data, options_.piece_bytes);
+    raw.ends_range = raw.ends_file = raw.size < options_.piece_bytes;
+  } else {
+    raw.size = std::min<std::uint64_t>(options_.piece_bytes, current_->input.end - claimed.offset);
+    current_->offset += raw.size;
+    raw.ends_range = current_->offset == current_->input.end;
+    raw.ends_file = current_->offset == current_->input.size;
+    stored_bytes_read_ += raw.size;
+  }
+  if (raw.ends_range) {
+    current_.reset();
+    ++next_input_;
+  }
+  return claimed;
+}
+
+void PieceReader::load(Claim& claim) {
+  RawBytes& raw = claim.raw;
+  if (!claim.source->stream && !raw.mapped) claim.source->file->read_at(raw.data, raw.size, claim.offset);
+  if (!raw.ends_range) raw.guess = CutGuess::make({raw.data, raw.size}, options_.dialect);
+}
+
+void PieceReader::cut(const Claim& claim, Piece& piece) {
+  OpenInput& source = *claim.source;
+  piece.text = source.cutter.cut(claim.raw, piece.overflow, options_.most_row_bytes);
+  piece.layout = source.cutter.layout();
+  piece.starts_rows =
+      piece.layout && (!piece.text.empty() || claim.raw.ends_range) && !std::exchange(source.rows_started, true);
+  if (claim.raw.mapped && !piece.text.empty() && piece.text.data() >= source.mapping.get() &&
+      piece.text.data() < source.mapping.get() + source.input.size) {
+    piece.lasting = {piece.text, source.mapping};
+  }
+  const std::string_view unfinished = source.cutter.unfinished();
+  piece.ends_inside_row = claim.raw.ends_range && !unfinished.empty();
+  if (unfinished.size() > options_.most_row_bytes) {
+    piece.long_row_message = describe_long_row(unfinished, options_);
+    piece.starts_rows = piece.starts_rows || (piece.layout && !std::exchange(source.rows_started, true));
+    broken_ = true;
+  }
+}
+
+bool PieceReader::next(Piece& piece) {
+  piece.text = {};
+  piece.layout = nullptr;
+  piece.lasting = {};
+  piece.failure = nullptr;
+  piece.long_row_message.clear();
+  piece.starts_rows = piece.ends_inside_row = false;
+  if (piece.overflow.size() > options_.piece_bytes) piece.overflow = {};
+  // A fault of the input waits in the piece, so that a bad row before it is still the one reported.
+  const auto attempt = [&](const auto& step) {
+    try {
+      if (!piece.failure) step();
+    } catch (const Error& error) {
+      if (error.status() == Status::kMachineFailed) throw;
+      piece.failure = std::current_exception();
+    }
+  };
+  Claim claimed;
+  {
+    const std::lock_guard lock(mutex_);
+    if (broken_ || next_input_ == inputs_.size()) return false;
+    piece.number = next_number_++;
+    piece.input = next_input_;
+    attempt([&] { claimed = claim(piece); });
+    if (piece.failure) next_input_ = inputs_.size();
+  }
+  attempt([&] { load(claimed); });
+  turnstile_.wait_for(piece.number);
+  if (!broken_) attempt([&] { cut(claimed, piece); });
+  if (piece.failure) broken_ = true;
+  turnstile_.pass();
+  return true;
+}
+
+void PieceReader::check_mapped_files() const {
+  for (const Input* input : mapped_inputs_) {
+    const FileSystem& file_system = file_system_for(input->path);
+    if (file_system.exists(input->path) && file_system.examine(input->path).size < input->size) {
+      throw truncated_error(input->name);
+    }
+  }
+}
+
+std::shared_ptr<const FileLayout> read_layout(Input input, ReadOptions options) {
+  input.begin = 0;
+  input.end = input.size;
+  options.piece_bytes = 16 << 10;
+  options.map_files = false;
+  PieceReader reader({&input, 1}, std::move(options));
+  Piece piece;
+  while (reader.next(piece) && !piece.layout) {
+    if (piece.failure) std::rethrow_exception(piece.failure);
+    if (!piece.long_row_message.empty()) throw data_error("{}: {}", input.name, piece.long_row_message);
+  }
+  return piece.layout;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,103 @@
+// Hands the inputs out to threads as numbered pieces of whole rows. Reading runs in parallel; only the cut between
+// two pieces is settled in order.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <map>
+#include <mutex>
+#include <span>
+
+#include "host/base/threads.h"
+#include "host/columns/chunk.h"
+#include "host/formats/text/row_cutter.h"
+#include "host/io/byte_stream.h"
+#include "host/io/file_system.h"
+
+namespace keyfold {
+
+struct ReadOptions {
+  Dialect dialect;
+  HeaderRule header;
+  std::string encoding;
+  std::size_t piece_bytes = 64 << 10;
+  std::size_t most_row_bytes = 0;
+  unsigned streams_ahead = 0;  // How many compressed files are read at once, on threads of their own.
+  std::size_t read_ahead_bytes = 0;
+  bool map_files = false;
+};
+
+// Whether threads can read the input's text at any offset.
+inline bool is_seekable(const Input& input, const std::string& encoding) {
+  return !input.tape && input.compression == Compression::kNone && encoding.empty() && input.size > 0;
+}
+
+// Reused by one thread.
+struct Piece {
+  std::uint64_t number = 0;
+  std::size_t input = 0;
+  std::string_view text;                     // Whole rows, padded; perhaps none.
+  std::shared_ptr<const FileLayout> layout;  // Null while the preamble lasts.
+  bool starts_rows = false;                  // The file's preamble has just ended.
+  LastingText lasting;
+  // Each of these comes after the rows, and ends the reading.
+  std::exception_ptr failure;
+  std::string long_row_message;
+  bool ends_inside_row = false;  // A map task's range did.
+
+  Vector<char> buffer;
+  Bytes overflow;
+};
+
+class PieceReader {
+ public:
+  PieceReader(std::span<const Input> inputs, ReadOptions options) : inputs_(inputs), options_(std::move(options)) {}
+
+  // For any thread. False when there are no more.
+  bool next(Piece& piece);
+  // Releases the threads that wait in next().
+  void cancel() { turnstile_.cancel(); }
+
+  [[nodiscard]] std::uint64_t stored_bytes_read() const { return stored_bytes_read_; }
+  // A mapped file that lost part of a page reads as zeros, so call this after the last use of its rows.
+  void check_mapped_files() const;
+
+ private:
+  struct OpenInput {
+    const Input& input;
+    RowCutter cutter;
+    std::unique_ptr<InputFile> file;
+    Buffer mapping;
+    std::unique_ptr<ByteStream> stream;
+    std::uint64_t offset = 0;
+    bool rows_started = false;
+  };
+  struct Claim {
+    std::shared_ptr<OpenInput> source;
+    RawBytes raw;
+    std::uint64_t offset = 0;
+  };
+
+  std::shared_ptr<OpenInput> open(std::size_t index);
+  std::unique_ptr<ByteStream> take_stream(std::size_t index);
+  Claim claim(Piece& piece);
+  void load(Claim& claim);
+  void cut(const Claim& claim, Piece& piece);
+
+  std::span<const Input> inputs_;
+  ReadOptions options_;
+  std::atomic<std::uint64_t> stored_bytes_read_ = 0;
+  std::mutex mutex_;
+  std::size_t next_input_ = 0;
+  std::uint64_t next_number_ = 0;
+  std::shared_ptr<OpenInput> current_;
+  std::map<std::size_t, std::unique_ptr<ByteStream>> streams_ahead_;
+  std::vector<const Input*> mapped_inputs_;
+  Turnstile turnstile_;
+  std::atomic<bool> broken_ = false;
+};
+
+// Reads the file from its start, as far as its rows.
+std::shared_ptr<const FileLayout> read_layout(Input input, ReadOptions options);
+
+}  // namespace keyfold

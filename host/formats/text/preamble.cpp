@@ -1,0 +1,150 @@
+#include "host/formats/text/preamble.h"
+
+#include <algorithm>
+#include <array>
+
+#include "host/formats/source.h"
+#include "host/formats/text/row_table.h"
+
+namespace keyfold {
+namespace {
+
+constexpr std::size_t kMostSearchedLines = 100;
+constexpr std::size_t kMostHeaderLines = 32;  // Quoted names may hold line ends.
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+struct BinaryFormat {
+  std::string_view start;
+  std::string_view description;
+};
+
+constexpr std::size_t kLongestStart = 10;
+constexpr std::array kBinaryFormats{
+    BinaryFormat{"\x1f\x8b\x08", "gzip data (name it *.gz, or pipe it through gzip -dc)"},
+    BinaryFormat{"BZh91AY&SY", "bzip2 data (name it *.bz2, or pipe it through bzip2 -dc)"},
+    BinaryFormat{"\x28\xb5\x2f\xfd", "zstd data (name it *.zst, or pipe it through zstd -dc)"},
+    BinaryFormat{"\3757zXZ", "xz data (pipe it through xz -dc)"},
+    BinaryFormat{"PK\x03\x04", "a zip archive or a spreadsheet (unzip it, or save it as CSV)"},
+    BinaryFormat{"PAR1\x15", "Parquet (export it as CSV)"},
+    BinaryFormat{"SEQ\x06", "a SequenceFile (pipe it through hadoop fs -text)"}};
+
+// Any bytes would pass for rows of text.
+void refuse_binary_format(std::string_view text, const std::string& file_name) {
+  for (const BinaryFormat& format : kBinaryFormats) {
+    if (text.starts_with(format.start)) throw data_error("{} is not text but {}", file_name, format.description);
+  }
+}
+
+// Just past the line that starts at `begin`, if that is known yet.
+std::optional<std::size_t> end_of_line(std::string_view text, std::size_t begin, bool at_end) {
+  const auto end = static_cast<std::size_t>(std::find_if(text.begin() + begin, text.end(), is_line_end) - text.begin());
+  if (end < text.size() && text[end] == '\n') return end + 1;
+  if (end + 1 < text.size()) return end + (text[end + 1] == '\n' ? 2 : 1);
+  return at_end ? std::optional(text.size()) : std::nullopt;
+}
+
+// Past the row that starts `text`, or past its first line when a quote stays open.
+std::optional<std::size_t> end_of_row(std::string_view text, const Dialect& dialect, bool at_end) {
+  std::optional<std::size_t> end = 0;
+  for (std::size_t line = 0; line < kMostHeaderLines; ++line) {
+    end = end_of_line(text, *end, at_end);
+    if (!end || whole_rows_length(text.substr(0, *end), dialect) == *end) return end;
+  }
+  return end_of_line(text, 0, at_end);
+}
+
+}  // namespace
+
+void PreambleReader::take(std::string_view& text, std::size_t bytes) {
+  layout_.lines += count_lines(text.substr(0, bytes));
+  layout_.bytes += bytes;
+  text.remove_prefix(bytes);
+}
+
+std::shared_ptr<const FileLayout> PreambleReader::read(std::string_view& text, bool at_end) {
+  if (!past_mark_) {
+    if (text.size() < kLongestStart && !at_end) return nullptr;
+    refuse_binary_format(text, file_name_);
+    if (text.starts_with(kByteOrderMark)) take(text, kByteOrderMark.size());
+    past_mark_ = true;
+  }
+  while (layout_.lines < rule_.skip_lines && !(text.empty() && at_end)) {
+    const std::optional<std::size_t> end = end_of_line(text, 0, at_end);
+    if (!end) return nullptr;
+    take(text, *end);
+  }
+  if (rule_.has_header && !find_header(text, at_end)) return nullptr;
+  return std::make_shared<FileLayout>(layout_);
+}
+
+bool PreambleReader::find_header(std::string_view& text, bool at_end) {
+  RowTable table;
+  while (!text.empty() && searched_lines_ < kMostSearchedLines) {
+    const std::optional<std::size_t> end = end_of_row(text, dialect_, at_end);
+    if (!end) return false;
+    table.build(text.substr(0, *end), dialect_);
+    if (table.rows() > 0) {
+      Names names = table.values_of(0);
+      if (names.size() > kMostColumns) throw data_error("{}: more than {} columns", file_name_, kMostColumns);
+      const auto is_there = [&](const std::string& name) { return !matching_names(names, name).empty(); };
+      if (std::ranges::all_of(rule_.wanted, is_there)) {
+        if (!table.faulty_rows().empty()) {
+          throw data_error("{}:{}: the header has a stray quote (try --quote none)", file_name_, layout_.lines + 1);
+        }
+        accept(std::move(names), view_of(table.row_text(0)));
+        take(text, *end);
+        return true;
+      }
+      consider(names);
+      ++layout_.title_lines;
+      ++searched_lines_;
+    }
+    take(text, table.rows() > 0 ? end_of_line(text, 0, at_end).value_or(*end) : *end);
+  }
+  if (!at_end && searched_lines_ < kMostSearchedLines) return false;
+  if (searched_lines_ > 0) throw_missing_column();
+  return true;
+}
+
+// Remembers the line to tell the user about: the one with the most wanted names, then the first with several fields.
+void PreambleReader::consider(const Names& names) {
+  std::size_t score = std::ranges::count_if(names, [](const std::string& name) { return !name.empty(); }) > 1 ? 2 : 1;
+  for (const std::string& name : rule_.wanted) {
+    if (!matching_names(names, name).empty()) score += 2;
+  }
+  if (score <= likeliest_matches_) return;
+  likeliest_matches_ = score;
+  likeliest_header_ = names;
+}
+
+void PreambleReader::accept(Names names, std::string_view row) {
+  const std::string place = fmt::format("{}:{}", file_name_, layout_.lines + 1);
+  for (const std::string& name : rule_.wanted) {
+    const std::vector<std::size_t> matches = matching_names(names, name);
+    if (matches.size() > 1) {
+      throw job_error("{}: the header has more than one column {} (name one by position: c{} or c{})", place,
+                      shown(name), matches[0] + 1, matches[1] + 1);
+    }
+    layout_.wanted_fields.push_back(matches[0]);
+  }
+  if (rule_.must_equal && !std::ranges::equal(names, *rule_.must_equal, {}, folded_name, folded_name)) {
+    throw data_error(
+        "{}: the header {} differs from the first file's, {}, so whole rows cannot be written together "
+        "(name the columns with --select)",
+        place, shown(joined(names, ",")), shown(joined(*rule_.must_equal, ",")));
+  }
+  layout_.header = std::move(names);
+  layout_.header_text = row;
+}
+
+void PreambleReader::throw_missing_column() const {
+  const auto missing = std::ranges::find_if(
+      rule_.wanted, [&](const std::string& name) { return matching_names(likeliest_header_, name).empty(); });
+  const bool has_nul = joined(likeliest_header_).find('\0') != std::string::npos;
+  throw MissingColumn(
+      fmt::format("{}: {} (read with the delimiter {}; try {})", file_name_,
+                  describe_unknown_column(*missing, likeliest_header_), dialect_.delimiter_name(),
+                  has_nul ? "--encoding UTF-16" : "--delimiter, or --columns for a file without a header"));
+}
+
+}  // namespace keyfold

@@ -1,0 +1,144 @@
+#include "host/formats/text/row_parser.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/formats/text/short_numbers.h"
+
+namespace keyfold {
+namespace {
+
+bool is_past_first_field(const InputColumn& input) {
+  return input.source.kind == FieldSource::Kind::kNumber && input.source.index > 0;
+}
+
+}  // namespace
+
+FieldBounds FieldSource::find(RowTable& table, const FileLayout& layout) const {
+  if (kind == Kind::kBytes) return table.byte_range(index, end);
+  return table.field(kind == Kind::kHeaderName ? layout.wanted_fields[index] : index);
+}
+
+void RowParser::collect_needs(TypeNeeds& needs, std::size_t end_row) const {
+  for (const Widening& widening : widenings_) {
+    if (widening.row < end_row && !bad_rows_.contains(widening.row)) needs[widening.column].add(widening.need);
+  }
+}
+
+void RowParser::parse(std::string_view text, const FileLayout& layout, FirstRow first_row, Block& block) {
+  table_.build(text, dialect_, layout.header.empty() ? most_fields_ : layout.header.size());
+  block.rows = table_.rows();
+  bad_rows_.reset(block.rows);
+  widenings_.clear();
+  if (block.rows == 0) return;
+  starts_headless_file_ = first_row == FirstRow::kStartsFile && layout.header.empty();
+  mark_faulty_rows(layout);
+  for (const InputColumn& input : columns_) {
+    const bool whole_row = input.source.kind == FieldSource::Kind::kWholeRow;
+    FieldBounds fields = whole_row ? table_.whole_rows() : input.source.find(table_, layout);
+    fields.bare = fields.bare || whole_row;
+    for (const std::uint32_t row : fields.missing) bad_rows_.mark(row, [&] { return describe_missing(input, row); });
+    if (is_text(input.rule.type)) {
+      parse_text(input, fields, block);
+    } else {
+      parse_words(input, fields, block);
+    }
+  }
+}
+
+void RowParser::mark_faulty_rows(const FileLayout& layout) {
+  for (const RowTable::FaultyRow& faulty : table_.faulty_rows()) {
+    bad_rows_.mark(faulty.row, [&] {
+      const std::string row = shown(view_of(table_.row_text(faulty.row)));
+      if (faulty.fault == RowTable::Fault::kTooManyFields) {
+        return fmt::format(
+            "{} fields, but the {} has {}, in {} (quote a field that holds the delimiter, or try "
+            "--delimiter{}, --skip-rows or --on-bad-row skip)",
+            table_.values_of(faulty.row).size(), layout.header.empty() ? "first row" : "header",
+            layout.header.empty() ? most_fields_ : layout.header.size(), row,
+            dialect_.delimiter_name() == "space" ? " whitespace" : "");
+      }
+      const bool unclosed = faulty.fault == RowTable::Fault::kUnclosedQuote;
+      return fmt::format("{} in {} (try --quote none)",
+                         unclosed ? "a quote is never closed" : "text follows a closing quote", row);
+    });
+  }
+}
+
+std::string RowParser::describe_missing(const InputColumn& input, std::size_t row) const {
+  const std::string_view text = view_of(table_.row_text(row));
+  const bool fixed = input.source.kind == FieldSource::Kind::kBytes;
+  const std::string found =
+      fixed ? counted(text.size(), "byte")
+            : fmt::format("{} with the delimiter {}", counted(table_.values_of(row).size(), "field"),
+                          dialect_.delimiter_name());
+  return fmt::format("column {} is missing: found {} in {} (try {}{}{}--on-bad-row skip)", shown(input.name), found,
+                     shown(text), text.find('\0') != std::string_view::npos ? "--encoding UTF-16, " : "",
+                     may_be_header(row) ? "--skip-rows, " : "", fixed ? "" : "--delimiter or ");
+}
+
+void RowParser::parse_text(const InputColumn& input, const FieldBounds& field_bounds, Block& block) {
+  const FieldBounds fields = field_bounds;  // A copy, which the compiler can keep in registers.
+  Column& column = block.columns[input.column];
+  column.texts.resize(fields.rows);
+  Text* const texts = column.texts.data();
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < fields.rows; ++row) texts[row] = fields.at(row);
+  if (!fields.bare) {
+    const char quote = dialect_.quote.value_or(' ');
+    for (Text& text : column.texts) {
+      if (text.size > 0 && (text.data[0] == quote || text.data[0] == ' ' || text.data[text.size - 1] == ' ')) {
+        text = field_value(text, dialect_, block.arena);
+      }
+    }
+  }
+  if (input.verbatim || syntax_.null_tokens.empty()) return;
+  for (std::size_t row = 0; row < fields.rows; ++row) {
+    if (syntax_.is_null_token(view_of(texts[row]))) column.set_null(row);
+  }
+}
+
+void RowParser::parse_words(const InputColumn& input, const FieldBounds& fields, Block& block) {
+  Column& column = block.columns[input.column];
+  column.words.resize(fields.rows);
+  Word* const words = column.words.data();
+  const bool number = has_fast_path(input.rule.type);
+  if (number) {
+    parse_short_numbers(fields, input.rule, syntax_.point, words, left_rows_);
+    parse_plain_numbers(fields, input.rule, syntax_.point, words, left_rows_);
+  } else {
+    left_rows_.resize(fields.rows);
+    std::iota(left_rows_.begin(), left_rows_.end(), 0);
+  }
+
+  for (const std::uint32_t row : left_rows_) {
+    const Text text = field_value(fields.at(row), dialect_, block.arena);
+    const bool may_be_plain = number && !fields.bare && syntax_.null_tokens.empty();
+    if (may_be_plain && parse_plain_number(text, input.rule, syntax_.point, words[row])) continue;
+    const ParsedValue value = parse_value(view_of(text), input.rule, syntax_);
+    words[row] = value.word;
+    if (value.kind == ParsedValue::Kind::kValue) continue;
+    column.set_null(row);
+    if (value.kind == ParsedValue::Kind::kNeedsWidening) {
+      widenings_.push_back({row, input.column, value.need});
+    } else if (value.kind == ParsedValue::Kind::kBad) {
+      bad_rows_.mark(row, [&] {
+        // A row that was never split is a matter of the delimiter, whatever its one value is.
+        const auto later = std::ranges::find_if(columns_, is_past_first_field);
+        if (later != columns_.end() && table_.values_of(row).size() == 1) return describe_missing(*later, row);
+        return describe_bad_value(view_of(text), input.name, input.rule, syntax_, may_be_header(row));
+      });
+    }
+  }
+
+  // The fast paths took a token such as -9999 for a number.
+  const auto is_numeric = [&](const std::string& token) { return number_shape(token, syntax_.point).has_value(); };
+  if (!number || std::ranges::none_of(syntax_.null_tokens, is_numeric)) return;
+  for (std::size_t row = 0; row < fields.rows; ++row) {
+    if (syntax_.is_null_token(view_of(fields.at(row)))) column.set_null(row);
+  }
+}
+
+}  // namespace keyfold

@@ -1,0 +1,77 @@
+// Parses a piece's rows into columns.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "host/formats/source.h"
+#include "host/formats/text/preamble.h"
+#include "host/formats/text/row_table.h"
+#include "host/types/value_parser.h"
+
+namespace keyfold {
+
+// Where in a row a column's text is.
+struct FieldSource {
+  enum class Kind { kNumber, kHeaderName, kBytes, kWholeRow };
+  Kind kind = Kind::kNumber;
+  std::size_t index = 0;  // The field, the name in HeaderRule::wanted, or the first byte.
+  std::size_t end = 0;    // Past the last byte.
+  bool operator==(const FieldSource&) const = default;
+
+  // Not for kWholeRow.
+  FieldBounds find(RowTable& table, const FileLayout& layout) const;
+};
+
+struct InputColumn {
+  std::string name;
+  FieldSource source;
+  TypeRule rule;
+  std::uint32_t column = 0;  // In the block.
+  bool verbatim = false;     // Text in which nothing is null.
+};
+
+// A file's first row may be a header that the job did not expect, which changes the advice about it.
+enum class FirstRow { kStartsFile, kFollowsOthers };
+
+class RowParser {
+ public:
+  // In a file without a header, a row with a value past `most_fields` is bad.
+  RowParser(const std::vector<InputColumn>& columns, const Dialect& dialect, const ValueSyntax& syntax,
+            std::size_t most_fields)
+      : columns_(columns), dialect_(dialect), syntax_(syntax), most_fields_(most_fields) {}
+
+  // Fills the block's input columns for every row. Bad rows and those that need widening hold harmless values.
+  void parse(std::string_view text, const FileLayout& layout, FirstRow first_row, Block& block);
+
+  [[nodiscard]] const RowTable& table() const { return table_; }
+  BadRows& bad_rows() { return bad_rows_; }
+  [[nodiscard]] const BadRows& bad_rows() const { return bad_rows_; }
+  // Adds what the good rows before `end_row` need to `needs`, by column of the block.
+  void collect_needs(TypeNeeds& needs, std::size_t end_row = SIZE_MAX) const;
+
+ private:
+  struct Widening {
+    std::uint32_t row;
+    std::uint32_t column;
+    TypeNeed need;
+  };
+
+  void mark_faulty_rows(const FileLayout& layout);
+  [[nodiscard]] std::string describe_missing(const InputColumn& input, std::size_t row) const;
+  void parse_text(const InputColumn& input, const FieldBounds& fields, Block& block);
+  void parse_words(const InputColumn& input, const FieldBounds& fields, Block& block);
+  [[nodiscard]] bool may_be_header(std::size_t row) const { return starts_headless_file_ && row == 0; }
+
+  const std::vector<InputColumn>& columns_;
+  const Dialect& dialect_;
+  const ValueSyntax& syntax_;
+  std::size_t most_fields_;
+  RowTable table_;
+  BadRows bad_rows_;
+  std::vector<Widening> widenings_;
+  Vector<std::uint32_t> left_rows_;
+  bool starts_headless_file_ = false;
+};
+
+}  // namespace keyfold

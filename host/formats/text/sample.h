@@ -1,0 +1,47 @@
+// The first rows of a job's input, from which its delimiter, header and types are worked out.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "host/formats/text/piece_reader.h"
+#include "host/formats/text/row_table.h"
+
+namespace keyfold {
+
+// Neither depends on the memory limit, since the output must not.
+constexpr std::size_t kGuessRows = 1000;
+constexpr std::size_t kMostGuessBytes = 16 << 20;
+
+// Tries the usual delimiters on the first input that has rows. `point` is the numbers' decimal point.
+char detect_delimiter(std::span<const Input> inputs, const ReadOptions& options, char point);
+
+class Sample {
+ public:
+  struct Part {
+    Bytes text;
+    std::shared_ptr<const FileLayout> layout;
+    std::string file_name;
+    std::uint64_t lines_before = 0;
+  };
+
+  // Reads at least `rows` rows, if `most_bytes` hold that many, and stops quietly at an input that the job will fail
+  // on.
+  Sample(std::span<const Input> inputs, const ReadOptions& options, std::size_t rows, std::size_t most_bytes);
+
+  [[nodiscard]] std::span<const Part> parts() const { return parts_; }
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  // Of the first file that has a header or rows; null when none has.
+  [[nodiscard]] const FileLayout* first_layout() const { return first_layout_.get(); }
+  [[nodiscard]] std::size_t first_row_fields() const { return first_row_fields_; }
+
+ private:
+  std::vector<Part> parts_;
+  std::shared_ptr<const FileLayout> first_layout_;
+  std::size_t first_row_fields_ = 0;
+  std::size_t rows_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace keyfold

@@ -1,0 +1,154 @@
+#include "host/formats/text/separators.h"
+
+#include <algorithm>
+#include <array>
+
+#include "host/base/error.h"
+#include "host/base/strings.h"
+#include "host/formats/text/quote_tracker.h"
+#include "kernels/value.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "host/formats/text/separators.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace keyfold::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+HWY_INLINE std::uint64_t bytes_equal(const char* bytes, char wanted) {
+  const hn::CappedTag<std::uint8_t, 64> tag;
+  std::uint64_t all = 0;
+  for (std::size_t i = 0; i < 64; i += hn::Lanes(tag)) {
+    const auto some = hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(bytes) + i);
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(tag, hn::Eq(some, hn::Set(tag, static_cast<std::uint8_t>(wanted))),
+                      reinterpret_cast<std::uint8_t*>(&bits));
+    all |= bits << i;
+  }
+  return all;
+}
+
+// Writes whole groups of offsets, needed or not, which costs less than a branch for each.
+HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, std::uint64_t bits) {
+  std::uint32_t* const end = out + hwy::PopCount(bits);
+  const auto write_four = [&]() HWY_ATTR {
+    for (int i = 0; i < 4; ++i, bits &= bits - 1) {
+      std::uint32_t offset = base + static_cast<std::uint32_t>(std::countr_zero(bits));
+      asm("" : "+r"(offset));  // Packing these into a vector is slower than storing them.
+      *out++ = offset;
+    }
+  };
+  write_four();
+  write_four();
+  while (out < end) {
+    write_four();
+    write_four();
+  }
+  return end;
+}
+
+// `out` is null when only the last row's end is wanted.
+void scan(std::string_view text, const Dialect& dialect, QuoteTracker& tracker, std::uint32_t* out, Separators& found) {
+  const char delimiter = dialect.delimiter;
+  const bool tabs_too = dialect.fields == Dialect::Fields::kWhitespace;
+  const char quote = dialect.quote.value_or(0);
+  const std::uint64_t quotes_count = dialect.quote ? ~std::uint64_t{0} : 0;
+  // The previous block's masks; the text starts as if after a line end.
+  std::uint64_t last_returns = 0;
+  std::uint64_t last_ends = ~std::uint64_t{0};
+  std::uint64_t last_separators = ~std::uint64_t{0};
+  std::uint64_t last_blanks = 0;
+  std::uint64_t padding = 0;
+  std::uint64_t empty_starts = 0;
+  std::size_t lines = 0;
+  std::size_t line_end_count = 0;
+  std::size_t rows_end = 0;
+  const auto after = [](std::uint64_t mask, std::uint64_t& last) {
+    return mask << 1 | std::exchange(last, mask) >> 63;
+  };
+
+  for (std::size_t base = 0; base < text.size(); base += 64) {
+    const char* const bytes = text.data() + base;
+    const std::uint64_t valid = text.size() - base >= 64 ? ~std::uint64_t{0} : low_bits_mask(text.size() - base);
+    const std::uint64_t feeds = bytes_equal(bytes, '\n') & valid;
+    const std::uint64_t returns = bytes_equal(bytes, '\r') & valid;
+    const std::uint64_t tabs = tabs_too ? bytes_equal(bytes, '\t') : 0;
+    const std::uint64_t blanks = (bytes_equal(bytes, ' ') | tabs) & valid;
+    const std::uint64_t quotes = bytes_equal(bytes, quote) & valid & quotes_count;
+    const std::uint64_t second_of_crlf = feeds & after(returns, last_returns);
+    std::uint64_t ends = feeds | returns;
+    std::uint64_t separators = ((bytes_equal(bytes, delimiter) | tabs) & valid) | ends;
+    lines += hwy::PopCount(ends & ~second_of_crlf);
+    if (quotes != 0 || tracker.inside()) {
+      found.has_quotes = true;
+      separators &= ~tracker.inside_mask(base, {quotes, ends, separators}, rows_end);
+      ends &= separators;
+    }
+    rows_end = ends != 0 ? base + std::bit_width(ends) : rows_end;
+    if (out == nullptr) continue;
+    line_end_count += hwy::PopCount(ends);
+    padding |= (blanks & after(separators, last_separators)) | (separators & after(blanks, last_blanks));
+    empty_starts |= separators & ~second_of_crlf & after(ends, last_ends);
+    out = write_offsets(out, static_cast<std::uint32_t>(base), separators);
+  }
+
+  if (out != nullptr) found.offsets.resize(out - found.offsets.data());
+  found.line_end_count = line_end_count;
+  found.rows_end = rows_end;
+  found.lines = lines;
+  found.has_padding = padding != 0;
+  found.has_empty_start = empty_starts != 0;
+}
+
+std::int64_t chosen_target() { return HWY_TARGET; }
+
+}  // namespace keyfold::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace keyfold {
+
+HWY_EXPORT(scan);
+HWY_EXPORT(chosen_target);
+
+void find_separators(std::string_view text, const Dialect& dialect, Separators& found,
+                     std::optional<std::uint32_t> literal_quote) {
+  constexpr std::size_t kSpareOffsets = 16;
+  found.offsets.clear();
+  found.offsets.resize(text.size() + kSpareOffsets);
+  found.offsets[0] = UINT32_MAX;
+  found.has_quotes = false;
+  found.text_after_quotes.clear();
+  QuoteTracker tracker(text, dialect, literal_quote, found);
+  HWY_DYNAMIC_DISPATCH(scan)(text, dialect, tracker, &found.offsets[1], found);
+  found.open_quote = tracker.inside() ? std::optional(tracker.last_opening()) : std::nullopt;
+}
+
+std::size_t whole_rows_length(std::string_view text, const Dialect& dialect) {
+  if (!dialect.quote || text.find(*dialect.quote) == std::string_view::npos) {
+    std::size_t length = text.size();
+    while (length > 0 && !is_line_end(text[length - 1])) --length;
+    return length;
+  }
+  Separators found;
+  QuoteTracker tracker(text, dialect, {}, found);
+  HWY_DYNAMIC_DISPATCH(scan)(text, dialect, tracker, nullptr, found);
+  return found.rows_end;
+}
+
+std::string simd_name() { return hwy::TargetName(HWY_DYNAMIC_DISPATCH(chosen_target)()); }
+
+void limit_simd(std::string_view name) {
+  const Names names{"avx512", "avx2", "sse4", "scalar"};
+  const std::array<std::int64_t, 4> widest{HWY_AVX3_DL, HWY_AVX2, HWY_SSE4, HWY_EMU128};
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw job_error("KEYFOLD_SIMD is {}, not one of {}", shown(name), joined(names));
+  // Wider targets have lower bits.
+  hwy::DisableTargets(widest[found - names.begin()] - 1);
+}
+
+}  // namespace keyfold
+#endif

@@ -1,0 +1,18 @@
+// Delimited and fixed-width text, as a format.
+#pragma once
+
+#include <memory>
+
+#include "host/formats/format.h"
+
+namespace keyfold {
+
+std::unique_ptr<Source> open_text_source(const SourceRequest& request);
+bool is_text_source(const Source& source);
+std::unique_ptr<SinkPlan> plan_text_sink(const SinkRequest& request);
+
+// Text has no mark of its own, so it takes whatever no other format has claimed.
+inline constexpr Format kTextFormat{"text", [](const Input&) { return true; }, open_text_source, is_text_source,
+                                    plan_text_sink};
+
+}  // namespace keyfold

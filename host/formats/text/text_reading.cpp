@@ -1,0 +1,110 @@
+#include "host/formats/text/text_reading.h"
+
+#include <cstdint>
+#include <string_view>
+
+namespace keyfold {
+namespace {
+
+ReadOptions with_options(ReadOptions read, const ReadingOptions& options) {
+  read.piece_bytes = options.piece_bytes;
+  read.map_files = options.maps_files;
+  if (!options.reads_ahead) read.streams_ahead = 0;
+  return read;
+}
+
+class TextReading final : public Reading {
+ public:
+  TextReading(std::span<const Input> inputs, TextPlan plan, const ValueSyntax& syntax, const ReadingOptions& options)
+      : inputs_(inputs),
+        plan_(std::move(plan)),
+        syntax_(syntax),
+        options_(options),
+        pieces_(inputs, with_options(plan_.read, options)) {}
+
+  std::unique_ptr<BlockReader> reader() override;
+  void cancel() override { pieces_.cancel(); }
+  [[nodiscard]] std::uint64_t stored_bytes_read() const override { return pieces_.stored_bytes_read(); }
+  void check_inputs() const override { pieces_.check_mapped_files(); }
+
+ private:
+  friend class TextReader;
+
+  std::span<const Input> inputs_;
+  TextPlan plan_;
+  const ValueSyntax& syntax_;
+  ReadingOptions options_;
+  PieceReader pieces_;
+};
+
+class TextReader final : public BlockReader {
+ public:
+  explicit TextReader(TextReading& reading)
+      : reading_(reading),
+        parser_(reading.plan_.columns, reading.plan_.read.dialect, reading.syntax_, reading.plan_.most_fields) {}
+
+  bool next(PieceReport& report) override {
+    if (!reading_.pieces_.next(piece_)) return false;
+    report = {.number = piece_.number,
+              .input = piece_.input,
+              .bytes = piece_.text.size(),
+              .failure = piece_.failure,
+              .long_row_message = piece_.long_row_message,
+              .ends_inside_row = piece_.ends_inside_row};
+    if (piece_.starts_rows) report_preamble(*piece_.layout, report);
+    return true;
+  }
+
+  void parse(Block& block, PieceReport& report) override {
+    if (piece_.text.empty()) return;
+    parser_.parse(piece_.text, *piece_.layout, piece_.starts_rows ? FirstRow::kStartsFile : FirstRow::kFollowsOthers,
+                  block);
+    report.lines = parser_.table().lines();
+    report.skipped_lines = parser_.table().skipped_lines();
+    parser_.collect_needs(report.needs);
+  }
+
+  BadRows& bad_rows() override { return parser_.bad_rows(); }
+  [[nodiscard]] std::string_view row_text(std::size_t row) const override {
+    return view_of(parser_.table().row_text(row));
+  }
+
+  void report_bad_rows(PieceReport& report) const override {
+    const BadRows& bad_rows = parser_.bad_rows();
+    const RowTable& table = parser_.table();
+    report.bad_rows = bad_rows.count();
+    report.good_rows = table.rows() - bad_rows.count();
+    if (bad_rows.count() == 0) return;
+    report.first_bad_line = table.lines_before(bad_rows.first_row());
+    report.first_bad_reason = bad_rows.first_reason();
+    for (std::size_t row = 0; reading_.options_.keeps_rejects && row < table.rows(); ++row) {
+      if (bad_rows.contains(row)) report.rejected_text.append(row_text(row)).push_back('\n');
+    }
+  }
+
+  [[nodiscard]] LastingText lasting_text() const override { return piece_.lasting; }
+
+ private:
+  void report_preamble(const FileLayout& layout, PieceReport& report) const {
+    report.leading_lines = layout.lines;
+    report.skipped_leading_lines = layout.lines - (layout.header.empty() ? 0 : count_lines(layout.header_text) + 1);
+    if (layout.title_lines == 0) return;
+    report.title_note = fmt::format("{}: passed over {} above the header", reading_.inputs_[piece_.input].name,
+                                    counted(layout.title_lines, "line"));
+  }
+
+  TextReading& reading_;
+  RowParser parser_;
+  Piece piece_;
+};
+
+std::unique_ptr<BlockReader> TextReading::reader() { return std::make_unique<TextReader>(*this); }
+
+}  // namespace
+
+std::unique_ptr<Reading> read_text(std::span<const Input> inputs, TextPlan plan, const ValueSyntax& syntax,
+                                   const ReadingOptions& options) {
+  return std::make_unique<TextReading>(inputs, std::move(plan), syntax, options);
+}
+
+}  // namespace keyfold

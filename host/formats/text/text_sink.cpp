@@ -1,0 +1,231 @@
+// Writes results as delimited text, or copies whole rows as a text source read them.
+#include <algorithm>
+#include <cassert>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/columns/batch.h"
+#include "host/formats/text/row_rewriter.h"
+#include "host/formats/text/text_format.h"
+#include "host/formats/text/text_source.h"
+#include "host/io/destinations.h"
+
+namespace keyfold {
+namespace {
+
+struct TextStyle {
+  ResultShape shape;
+  CellFormat cells;
+  std::optional<RewriteRule> rewrite;  // For whole rows that cannot be copied as they are.
+};
+
+class TextWriter final : public BlockWriter {
+ public:
+  TextWriter(const TextStyle& style, OrderedOutput& output)
+      : style_(style), writer_(output), cells_(style.shape.types.size(), Cells(style.cells)) {
+    if (style.rewrite) rewriter_.emplace(*style.rewrite, style.cells);
+  }
+
+  void begin(std::uint64_t segment) override { writer_.begin(segment); }
+  void end() override { writer_.end(); }
+
+  void write(std::uint32_t partition, const Block& results) override {
+    writer_.set_partition(partition);
+    if (!style_.shape.whole_rows) {
+      write_columns(results);
+    } else if (rewriter_) {
+      rewriter_->write(results.columns[0].texts, writer_.buffer());
+    } else {
+      copy_rows(results.columns[0].texts);
+    }
+    writer_.flush_if_full();
+  }
+
+ private:
+  void copy_rows(std::span<const Text> rows) {
+    std::size_t bytes = rows.size();
+    for (const Text& row : rows) bytes += row.size;
+    char* out = writer_.buffer().extend(bytes);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (i + kPrefetchRows < rows.size()) {
+        const Text ahead = rows[i + kPrefetchRows];
+        __builtin_prefetch(ahead.data);
+        __builtin_prefetch(ahead.data + (ahead.size | (kPaddingBytes / 2 - 1)));
+      }
+      out = copy_padded(out, rows[i].data, rows[i].size);
+      *out++ = '\n';
+    }
+  }
+
+  void write_columns(const Block& results) {
+    for (std::size_t c = 0; c < cells_.size(); ++c) {
+      cells_[c].clear();
+      cells_[c].put_column(style_.shape.types[c], results.columns[c], results.rows);
+    }
+    if (std::ranges::all_of(results.columns, [](const Column& column) { return column.long_texts.empty(); })) {
+      join_cells(results.rows);
+    } else {
+      stream_cells(results);
+    }
+  }
+
+  void join_cells(std::size_t rows) {
+    std::size_t bytes = rows * cells_.size();
+    std::vector<const Text*> columns;
+    for (const Cells& cells : cells_) {
+      columns.push_back(cells.texts().data());
+      for (const Text& text : cells.texts()) bytes += text.size;
+    }
+    const char delimiter = style_.cells.delimiter;
+    char* out = writer_.buffer().extend(bytes);
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (const Text* column : columns) {
+        out = copy_padded(out, column[row].data, column[row].size);
+        *out++ = delimiter;
+      }
+      out[-1] = '\n';
+    }
+  }
+
+  // For rows that may be too long for the buffer.
+  void stream_cells(const Block& results) {
+    const auto append = [&](std::string_view bytes) {
+      writer_.buffer().append(bytes);
+      writer_.flush_if_full();
+    };
+    for (std::size_t row = 0; row < results.rows; ++row) {
+      for (std::size_t c = 0; c < cells_.size(); ++c) {
+        const std::vector<LongText>& long_texts = results.columns[c].long_texts;
+        if (const auto found = std::ranges::find(long_texts, row, &LongText::row); found != long_texts.end()) {
+          cells_[c].stream_long_text(*found->bytes, append);
+        } else {
+          append(view_of(cells_[c].texts()[row]));
+        }
+        *writer_.buffer().extend(1) = c + 1 == cells_.size() ? '\n' : style_.cells.delimiter;
+      }
+    }
+  }
+
+  const TextStyle& style_;
+  SegmentWriter writer_;
+  std::vector<Cells> cells_;
+  std::optional<RowRewriter> rewriter_;
+};
+
+class TextSink final : public FileSink {
+ public:
+  TextSink(const TextStyle& style, std::unique_ptr<Destination> destination, std::size_t buffer_bytes, Codec codec)
+      : style_(style), destination_(std::move(destination)), output_{*destination_, buffer_bytes, codec} {}
+
+  std::unique_ptr<BlockWriter> writer() override { return std::make_unique<TextWriter>(style_, output_); }
+  void cancel() override { output_.turnstile.cancel(); }
+  void start_again() override { output_.start_again(); }
+  void finish() override { destination_->finish(); }
+
+ private:
+  TextStyle style_;
+  std::unique_ptr<Destination> destination_;
+  OrderedOutput output_;
+};
+
+// `source` is null when the input is not text. Text input lends its habits to the output.
+CellFormat cell_format(const SinkRequest& request, const TextSource* source) {
+  const OutputOptions& options = request.options;
+  const Dialect input = source != nullptr ? source->dialect() : Dialect();
+  const bool is_hadoop = source != nullptr && source->options().hadoop_dialect;
+  const bool keeps_delimiter = input.fields == Dialect::Fields::kDelimited && !is_hadoop;
+  return {.values = options.values,
+          .delimiter = options.delimiter.value_or(keeps_delimiter ? input.delimiter : '\t'),
+          .quote = options.quote,
+          .quotes_outer_spaces = input.trim,
+          .quotes_empty_text = !request.shape.whole_rows && request.shape.types.size() == 1,
+          .escape_formulas = options.escape_formulas};
+}
+
+std::optional<RewriteRule> rewrite_rule(const SinkRequest& request, const TextSource& source, char delimiter) {
+  RewriteRule rule{source.dialect(), source.options().syntax};
+  rule.dialect.comment.clear();
+  for (const ColumnDeclaration& column : source.options().columns) {
+    if (column.bytes) rule.byte_ranges.push_back(*column.bytes);
+  }
+  for (const auto& [field, declared] : request.selection.declared_types) rule.known_types[field] = declared.type;
+  for (const SelectedColumn& column : request.selection.columns) {
+    if (column.form == SelectedColumn::Form::kValue) rule.known_types[column.field] = column.rule.type;
+  }
+  rule.reformats_floats =
+      request.options.has_float_format &&
+      std::ranges::any_of(rule.known_types, [](const auto& known) { return is_float(known.second); });
+  const bool changes_delimiter = rule.dialect.fields == Dialect::Fields::kDelimited
+                                     ? delimiter != rule.dialect.delimiter
+                                     : request.options.delimiter.has_value();
+  if (!changes_delimiter && !rule.reformats_floats && !request.options.escape_formulas) return std::nullopt;
+  return rule;
+}
+
+// Empty, or a whole line.
+std::string header_line(const SinkRequest& request, const TextSource* source, const TextStyle& style) {
+  const std::optional<std::string> as_read = source != nullptr ? source->header_text() : std::nullopt;
+  if (!request.options.header.value_or(source == nullptr || as_read)) return "";
+  if (style.shape.whole_rows && as_read && !style.rewrite) return *as_read + "\n";
+  Names headings = style.shape.headings;
+  Cells cells(style.cells);
+  for (std::string& heading : headings) {
+    cells.put_text_copy(heading);
+    heading = view_of(cells.texts().back());
+  }
+  return headings.empty() ? "" : joined(headings, {&style.cells.delimiter, 1}) + "\n";
+}
+
+class TextSinkPlan final : public SinkPlan {
+ public:
+  explicit TextSinkPlan(const SinkRequest& request) : codec_(request.options.codec) {
+    const auto* const source = dynamic_cast<const TextSource*>(&request.source);
+    assert(source != nullptr || !request.shape.whole_rows);
+    style_ = {request.shape, cell_format(request, source)};
+    if (request.shape.whole_rows) style_.rewrite = rewrite_rule(request, *source, style_.cells.delimiter);
+    header_ = header_line(request, source, style_);
+  }
+
+  [[nodiscard]] std::string part_name(std::uint32_t part) const override {
+    return keyfold::part_name(part, file_extension(codec_));
+  }
+
+  [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override {
+    // Fragments share one header, which join() writes.
+    const Bytes start = file_start(target.are_fragments ? "" : header_);
+    std::unique_ptr<Destination> destination =
+        target.stream ? stream_destination(target.stream, start.view())
+                      : parts_destination(*target.directory, target.parts, start.view(), file_extension(codec_));
+    return std::make_unique<TextSink>(style_, std::move(destination), target.buffer_bytes, codec_);
+  }
+
+  void join(const Names& fragments, std::shared_ptr<OutputFile> stream) const override {
+    stream->append(file_start(header_).view());
+    for (const std::string& path : fragments)
+      read_in_parts(path, [&](std::string_view bytes) { stream->append(bytes); });
+    stream->finish();
+  }
+
+ private:
+  // A compressed file needs a member even when it has no text.
+  [[nodiscard]] Bytes file_start(std::string_view header) const {
+    Bytes bytes;
+    append_compressed(codec_, header, bytes);
+    return bytes;
+  }
+
+  Codec codec_;
+  TextStyle style_;
+  std::string header_;
+};
+
+}  // namespace
+
+std::unique_ptr<SinkPlan> plan_text_sink(const SinkRequest& request) { return std::make_unique<TextSinkPlan>(request); }
+
+}  // namespace keyfold

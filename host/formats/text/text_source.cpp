@@ -1,0 +1,168 @@
+#include "host/formats/text/text_source.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "host/formats/text/inference.h"
+#include "host/formats/text/row_cuts.h"
+#include "host/formats/text/sample.h"
+#include "host/formats/text/text_format.h"
+#include "host/formats/text/text_reading.h"
+
+namespace keyfold {
+
+// Part of a cluster's plan, so a change here needs a new record version.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileLayout, header, header_text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TextFindings, delimiter, first_row_fields, bytes_per_row, starts_like_a_header)
+
+namespace {
+
+ReadOptions stated_read_options(const SourceRequest& request) {
+  const InputOptions& options = request.options;
+  ReadOptions read{.dialect = options.dialect,
+                   .header = {.skip_lines = options.skip_rows},
+                   .encoding = options.encoding,
+                   .piece_bytes = request.budget.piece_bytes,
+                   .most_row_bytes = request.budget.row_bytes,
+                   .streams_ahead = request.budget.threads,
+                   .read_ahead_bytes = request.budget.read_ahead_bytes};
+  const Names wanted = options.columns.empty() ? request.names_used : Names();
+  read.header.has_header = options.header.value_or(!wanted.empty());
+  if (read.header.has_header) read.header.wanted = wanted;
+  return read;
+}
+
+// Whether the first row is all words, above a column of numbers.
+bool starts_like_a_header(const Sample& sample, const Dialect& dialect, char point) {
+  constexpr std::size_t kComparedRows = 20;
+  if (sample.parts().empty()) return false;
+  RowTable table;
+  table.build(sample.parts()[0].text.view(), dialect);
+  const auto is_numeric = [&](const std::string& value) { return number_shape(value, point).has_value(); };
+  const Names first = table.values_of(0);
+  if (table.rows() < 2 || std::ranges::any_of(first, is_numeric)) return false;
+  std::vector<bool> numeric(first.size(), true);
+  for (std::size_t row = 1; row < std::min(table.rows(), kComparedRows); ++row) {
+    const Names values = table.values_of(row);
+    for (std::size_t i = 0; i < first.size(); ++i) {
+      numeric[i] = numeric[i] && !first[i].empty() && i < values.size() && is_numeric(values[i]);
+    }
+  }
+  return std::ranges::find(numeric, true) != numeric.end();
+}
+
+TextFindings decode_findings(const std::string& bytes) {
+  const nlohmann::json record = nlohmann::json::from_cbor(bytes);
+  auto found = record.get<TextFindings>();
+  if (record.contains("first_layout")) found.first_layout = record.at("first_layout").get<FileLayout>();
+  return found;
+}
+
+// Adds the column's name to those that a header must hold, if it is found by name.
+FieldSource field_source_of(const SelectedColumn& column, const InputOptions& options, Names& wanted) {
+  using Kind = FieldSource::Kind;
+  if (column.form == SelectedColumn::Form::kWholeRow) return {Kind::kWholeRow};
+  if (options.dialect.fields == Dialect::Fields::kFixedWidth) {
+    const ByteRange bytes = options.columns.at(column.field).bytes.value();
+    return {Kind::kBytes, bytes.begin, bytes.end};
+  }
+  if (!column.header_name) return {Kind::kNumber, column.field};
+  const std::size_t index = std::ranges::find(wanted, *column.header_name) - wanted.begin();
+  if (index == wanted.size()) wanted.push_back(*column.header_name);
+  return {Kind::kHeaderName, index};
+}
+
+}  // namespace
+
+TextSource::TextSource(const SourceRequest& request)
+    : options_(request.options), inputs_(request.inputs), read_(stated_read_options(request)) {
+  found_ = request.decisions != nullptr ? decode_findings(*request.decisions) : look_at_first_rows();
+  read_.dialect.delimiter = found_.delimiter;
+  info_ = make_info();
+}
+
+TextFindings TextSource::look_at_first_rows() const {
+  ReadOptions read = read_;
+  const char point = options_.syntax.point;
+  if (!options_.has_delimiter) read.dialect.delimiter = detect_delimiter(inputs_, read, point);
+  const Sample sample(inputs_, read, kGuessRows, kMostGuessBytes);
+  TextFindings found{.delimiter = read.dialect.delimiter, .first_row_fields = sample.first_row_fields()};
+  if (sample.first_layout() != nullptr) found.first_layout = *sample.first_layout();
+  if (sample.rows() > 0) found.bytes_per_row = static_cast<double>(sample.bytes()) / static_cast<double>(sample.rows());
+  found.starts_like_a_header =
+      !options_.header && !read.header.has_header && starts_like_a_header(sample, read.dialect, point);
+  return found;
+}
+
+std::string TextSource::decisions() const {
+  nlohmann::json record = found_;
+  if (found_.first_layout) record["first_layout"] = *found_.first_layout;
+  std::string bytes;
+  nlohmann::json::to_cbor(record, bytes);
+  return bytes;
+}
+
+SourceInfo TextSource::make_info() const {
+  const Dialect& dialect = read_.dialect;
+  const bool is_fixed_width = dialect.fields == Dialect::Fields::kFixedWidth;
+  SourceInfo info{.count_is_final = is_fixed_width || header_text(),
+                  .finds_by_name = read_.header.has_header && options_.columns.empty(),
+                  .bytes_per_row = found_.bytes_per_row};
+  if (!is_fixed_width) {
+    // With no input at all, any name will do.
+    info.names = found_.first_layout ? found_.first_layout->header : read_.header.wanted;
+    info.field_count = info.names.empty() ? found_.first_row_fields : info.names.size();
+  }
+  if (dialect.fields == Dialect::Fields::kDelimited) info.key_separator = dialect.delimiter;
+  info.description = fmt::format("{}{}, {}", is_fixed_width ? "" : "delimiter ", dialect.delimiter_name(),
+                                 read_.header.has_header ? "with a header" : "no header");
+  if (found_.starts_like_a_header) {
+    info.note = "the first row looks like a header, but is read as data (say --header or --no-header)";
+  }
+  return info;
+}
+
+std::optional<std::string> TextSource::header_text() const {
+  if (!found_.first_layout || found_.first_layout->header.empty()) return std::nullopt;
+  return found_.first_layout->header_text;
+}
+
+TextPlan TextSource::plan_for(const Selection& selection) const {
+  TextPlan plan{.read = read_};
+  if (selection.needs_same_fields && header_text()) plan.read.header.must_equal = found_.first_layout->header;
+  if (selection.has_star && read_.dialect.fields != Dialect::Fields::kFixedWidth) {
+    plan.most_fields = selection.input_names.size();
+  }
+  for (std::uint32_t c = 0; c < selection.columns.size(); ++c) {
+    const SelectedColumn& column = selection.columns[c];
+    if (!column.is_read()) continue;
+    plan.columns.push_back({.name = column.name,
+                            .source = field_source_of(column, options_, plan.read.header.wanted),
+                            .rule = column.rule,
+                            .column = c,
+                            .verbatim = column.form != SelectedColumn::Form::kValue});
+  }
+  return plan;
+}
+
+void TextSource::guess_types(Selection& selection) const { infer_types(*this, selection); }
+
+std::unique_ptr<Reading> TextSource::read(std::span<const Input> inputs, const Selection& selection,
+                                          const ReadingOptions& options) const {
+  return read_text(inputs, plan_for(selection), options_.syntax, options);
+}
+
+std::vector<std::uint64_t> TextSource::cut(const Input& input, const Selection& selection, std::uint64_t split_bytes,
+                                           Cuts cuts) const {
+  ReadOptions read = plan_for(selection).read;
+  read.piece_bytes = std::min<std::uint64_t>(read.piece_bytes, split_bytes);
+  return cuts == Cuts::kExact ? cuts_at_row_ends(input, read, split_bytes)
+                              : cuts_at_line_ends(input, read, split_bytes);
+}
+
+std::unique_ptr<Source> open_text_source(const SourceRequest& request) { return std::make_unique<TextSource>(request); }
+
+bool is_text_source(const Source& source) { return dynamic_cast<const TextSource*>(&source) != nullptr; }
+
+}  // namespace keyfold

@@ -1,0 +1,64 @@
+// The source for text files. When it opens, it works out their delimiter and header from the first rows.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/formats/source.h"
+#include "host/formats/text/piece_reader.h"
+#include "host/formats/text/row_parser.h"
+
+namespace keyfold {
+
+// All that is found out from the start of the input.
+struct TextFindings {
+  char delimiter = ',';
+  std::optional<FileLayout> first_layout;  // Of the first file that has a header or rows.
+  std::size_t first_row_fields = 0;
+  double bytes_per_row = 1;
+  bool starts_like_a_header = false;
+};
+
+// How to cut the input into rows, and the rows into the selected columns.
+struct TextPlan {
+  ReadOptions read;
+  std::vector<InputColumn> columns;
+  std::size_t most_fields = SIZE_MAX;  // In a file without a header.
+};
+
+class TextSource final : public Source {
+ public:
+  explicit TextSource(const SourceRequest& request);
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+  [[nodiscard]] std::string decisions() const override;
+  void guess_types(Selection& selection) const override;
+  [[nodiscard]] std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
+                                              const ReadingOptions& options) const override;
+  [[nodiscard]] bool is_splittable(const Input& input) const override { return is_seekable(input, read_.encoding); }
+  [[nodiscard]] std::vector<std::uint64_t> cut(const Input& input, const Selection& selection,
+                                               std::uint64_t split_bytes, Cuts cuts) const override;
+
+  [[nodiscard]] TextPlan plan_for(const Selection& selection) const;
+  [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
+  [[nodiscard]] const InputOptions& options() const { return options_; }
+  [[nodiscard]] const Dialect& dialect() const { return read_.dialect; }
+  // The first file's header as it was written, if it has one.
+  [[nodiscard]] std::optional<std::string> header_text() const;
+
+ private:
+  [[nodiscard]] TextFindings look_at_first_rows() const;
+  [[nodiscard]] SourceInfo make_info() const;
+
+  const InputOptions& options_;
+  std::span<const Input> inputs_;
+  ReadOptions read_;
+  TextFindings found_;
+  SourceInfo info_;
+};
+
+}  // namespace keyfold

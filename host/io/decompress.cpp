@@ -1,0 +1,157 @@
+// gzip, bzip2 and zstd, with every member of a file.
+#include <bzlib.h>
+#include <isa-l/igzip_lib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include <algorithm>
+#include <span>
+
+#include "host/io/byte_stream.h"
+
+namespace keyfold {
+namespace {
+
+enum class Step { kMore, kMemberEnded, kCorrupt };
+
+// A codec's step() takes what it used off the front of `in` and `out`.
+class Gzip {
+ public:
+  static constexpr const char* kName = "gzip";
+  void start_member() {
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP;
+  }
+  Step step(std::span<char>& in, std::span<char>& out) {
+    state_.next_in = reinterpret_cast<std::uint8_t*>(in.data());
+    state_.avail_in = static_cast<std::uint32_t>(in.size());
+    state_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
+    state_.avail_out = static_cast<std::uint32_t>(out.size());
+    if (isal_inflate(&state_) != ISAL_DECOMP_OK) return Step::kCorrupt;
+    in = in.last(state_.avail_in);
+    out = out.last(state_.avail_out);
+    return state_.block_state == ISAL_BLOCK_FINISH ? Step::kMemberEnded : Step::kMore;
+  }
+
+ private:
+  inflate_state state_;
+};
+
+class Bzip2 {
+ public:
+  static constexpr const char* kName = "bzip2";
+  void start_member() {
+    active_.reset();
+    if (BZ2_bzDecompressInit(&state_, 0, 0) != BZ_OK) throw std::bad_alloc();
+    active_.reset(&state_);
+  }
+  Step step(std::span<char>& in, std::span<char>& out) {
+    state_.next_in = in.data();
+    state_.avail_in = static_cast<unsigned>(in.size());
+    state_.next_out = out.data();
+    state_.avail_out = static_cast<unsigned>(out.size());
+    const int status = BZ2_bzDecompress(&state_);
+    if (status == BZ_MEM_ERROR) throw std::bad_alloc();
+    if (status != BZ_OK && status != BZ_STREAM_END) return Step::kCorrupt;
+    in = in.last(state_.avail_in);
+    out = out.last(state_.avail_out);
+    return status == BZ_STREAM_END ? Step::kMemberEnded : Step::kMore;
+  }
+
+ private:
+  bz_stream state_{};
+  std::unique_ptr<bz_stream, int (*)(bz_stream*)> active_{nullptr, BZ2_bzDecompressEnd};
+};
+
+class Zstd {
+ public:
+  static constexpr const char* kName = "zstd";
+  void start_member() {
+    if (!context_) throw std::bad_alloc();
+    // Admits files written with --long.
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
+  Step step(std::span<char>& in, std::span<char>& out) {
+    ZSTD_inBuffer from{in.data(), in.size(), 0};
+    ZSTD_outBuffer to{out.data(), out.size(), 0};
+    const std::size_t status = ZSTD_decompressStream(context_.get(), &to, &from);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+    if (ZSTD_isError(status) != 0) return Step::kCorrupt;
+    in = in.subspan(from.pos);
+    out = out.subspan(to.pos);
+    return status == 0 ? Step::kMemberEnded : Step::kMore;
+  }
+
+ private:
+  std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+template <class Codec>
+class Decompressor final : public ByteStream {
+ public:
+  Decompressor(std::unique_ptr<ByteStream> source, std::string name)
+      : source_(std::move(source)), name_(std::move(name)) {}
+
+  std::size_t read_some(char* data, std::size_t size) override {
+    std::span<char> out(data, size);
+    while (out.size() == size) {
+      if (!in_member_ && !start_member()) return 0;
+      const bool has_input = !in_.empty() || refill();
+      const Step step = codec_.step(in_, out);
+      if (step == Step::kCorrupt) throw data_error("{} is corrupt, or is not {} data", name_, Codec::kName);
+      in_member_ = step == Step::kMore;
+      if (in_member_ && !has_input && out.size() == size) {
+        throw data_error("{} is truncated: its {} data ends too soon", name_, Codec::kName);
+      }
+    }
+    return size - out.size();
+  }
+
+ private:
+  static constexpr std::size_t kInputBytes = 128 << 10;
+  static constexpr std::size_t kHeaderBytes = 4096;
+
+  bool refill() {
+    if (!in_.empty()) std::memmove(buffer_.data(), in_.data(), in_.size());
+    in_ = {buffer_.data(), in_.size() + source_->read(buffer_.data() + in_.size(), buffer_.size() - in_.size())};
+    return !in_.empty();
+  }
+
+  bool start_member() {
+    // ISA-L loses its place in a header that comes in two parts.
+    if (in_.size() < kHeaderBytes) refill();
+    // Tape tools pad a file with zeros.
+    while (has_started_ && !in_.empty() && in_[0] == 0) {
+      in_ = {std::ranges::find_if(in_, [](char c) { return c != 0; }), in_.end()};
+      refill();
+    }
+    if (in_.empty()) {
+      if (!has_started_) throw data_error("{} is truncated: it is empty, which {} data never is", name_, Codec::kName);
+      return false;
+    }
+    codec_.start_member();
+    has_started_ = true;
+    return true;
+  }
+
+  std::unique_ptr<ByteStream> source_;
+  std::string name_;
+  Codec codec_;
+  Vector<char> buffer_ = Vector<char>(kInputBytes);
+  std::span<char> in_;
+  bool in_member_ = false;
+  bool has_started_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, Compression compression,
+                                         std::string name) {
+  if (compression == Compression::kGzip)
+    return std::make_unique<Decompressor<Gzip>>(std::move(source), std::move(name));
+  if (compression == Compression::kZstd)
+    return std::make_unique<Decompressor<Zstd>>(std::move(source), std::move(name));
+  return std::make_unique<Decompressor<Bzip2>>(std::move(source), std::move(name));
+}
+
+}  // namespace keyfold

@@ -1,0 +1,84 @@
+// Where a job's files live. Formats read and write through these interfaces, and never call the operating system.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "host/base/buffer.h"
+#include "host/base/strings.h"
+
+namespace keyfold {
+
+class InputFile {
+ public:
+  virtual ~InputFile() = default;
+  // For any thread. Throws unless all the bytes are there.
+  virtual void read_at(char* data, std::size_t size, std::uint64_t offset) const = 0;
+  // The file's first `size` bytes, padded, without a copy. Null where that is not possible.
+  [[nodiscard]] virtual Buffer map(std::size_t /*size*/) const { return nullptr; }
+};
+
+// A file that grows at its end. Threads reserve their bytes in order, and may then write them at the same time.
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+  // One call at a time. A file such as a pipe has no offsets: its bytes must be written in the order reserved.
+  virtual std::optional<std::uint64_t> reserve(std::size_t bytes) = 0;
+  virtual void write(std::string_view bytes, std::optional<std::uint64_t> offset) = 0;
+  // Call after the last write.
+  virtual void finish() = 0;
+
+  void append(std::string_view bytes) { write(bytes, reserve(bytes.size())); }
+};
+
+enum class IfTaken { kRefuse, kReplace };
+
+// Builds a file or a directory out of sight and then publishes it, so that it appears whole or not at all.
+// Destroying a committer throws away whatever it has not published.
+class Committer {
+ public:
+  virtual ~Committer() = default;
+  // One call at a time. `name` is that of a file in the directory, or empty when the target is itself a file.
+  virtual std::shared_ptr<OutputFile> create(const std::string& name) = 0;
+  // Puts a copy of a finished local file into the directory.
+  virtual void adopt(const std::string& path, const std::string& name) = 0;
+  // Waits until the files made so far would survive a crash.
+  virtual void sync(unsigned threads) = 0;
+  // False when the target exists and is not to be replaced.
+  virtual bool publish(IfTaken if_taken) = 0;
+};
+
+struct PathInfo {
+  enum class Kind { kFile, kDirectory, kPipe };
+  Kind kind = Kind::kFile;
+  std::uint64_t size = 0;
+};
+
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  [[nodiscard]] virtual bool exists(const std::string& path) const = 0;
+  // Throws when the path cannot be read.
+  [[nodiscard]] virtual PathInfo examine(const std::string& path) const = 0;
+  // These give whole paths, in any order.
+  [[nodiscard]] virtual Names list(const std::string& directory) const = 0;
+  [[nodiscard]] virtual Names match(const std::string& glob) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<InputFile> open(const std::string& path) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Committer> begin_file(const std::string& target) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Committer> begin_directory(const std::string& target) const = 0;
+};
+
+const FileSystem& file_system_for(const std::string& path);
+
+// Replaces the file at `path` with what `write` puts in, or leaves it as it was.
+void write_file_atomically(const std::string& path, const std::function<void(OutputFile&)>& write);
+// Passes on a file's bytes, a part at a time.
+void read_in_parts(const std::string& path, const std::function<void(std::string_view)>& use);
+
+}  // namespace keyfold

@@ -1,0 +1,99 @@
+#include "host/io/input_list.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "host/io/file_system.h"
+
+namespace keyfold {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostDepth = 40;
+
+Compression compression_of(std::string_view path) {
+  const std::string extension = lowered(fs::path(path).extension().string());
+  if (extension == ".gz") return Compression::kGzip;
+  if (extension == ".bz2") return Compression::kBzip2;
+  return extension == ".zst" ? Compression::kZstd : Compression::kNone;
+}
+
+void keep_visible_in_order(Names& paths) {
+  std::erase_if(paths, [](const std::string& path) {
+    const std::string name = fs::path(path).filename();
+    return name.starts_with('_') || name.starts_with('.');
+  });
+  std::ranges::sort(paths);
+}
+
+Names expand_glob(const std::string& pattern) {
+  Names paths = file_system_for(pattern).match(pattern);
+  keep_visible_in_order(paths);
+  if (paths.empty()) throw job_error("no file matches {}", pattern);
+  return paths;
+}
+
+class Lister {
+ public:
+  explicit Lister(const ListOptions& options) : options_(options) {}
+
+  void add_argument(const std::string& argument) {
+    if (argument == "-") {
+      if (std::exchange(has_standard_input_, true)) throw job_error("standard input (-) can be read only once");
+      return add_stream(argument, "standard input", PathInfo::Kind::kPipe);
+    }
+    if (argument.find_first_of("*?[{") == std::string::npos || file_system_for(argument).exists(argument))
+      return add_path(argument, 0);
+    for (const std::string& path : expand_glob(argument)) add_path(path, 0);
+  }
+
+  std::vector<Input> take() { return std::move(inputs_); }
+
+ private:
+  void add_path(const std::string& path, std::size_t depth) {
+    const auto [kind, size] = file_system_for(path).examine(path);
+    if (kind == PathInfo::Kind::kDirectory) return add_directory(path, depth);
+    // Files under /proc have text but no size.
+    if (size == 0) return add_stream(path, path, kind);
+    inputs_.push_back({.path = path, .name = path, .size = size, .compression = compression_of(path), .end = size});
+  }
+
+  void add_stream(const std::string& path, const std::string& name, PathInfo::Kind kind) {
+    const bool is_pipe = kind == PathInfo::Kind::kPipe;
+    inputs_.push_back({.path = path, .name = name, .compression = compression_of(path), .is_pipe = is_pipe});
+    inputs_.back().tape = std::make_shared<PipeTape>(path, name, tape_memory_, options_.temp_dir);
+  }
+
+  void add_directory(const std::string& path, std::size_t depth) {
+    if (depth > 0 && !options_.recursive) throw job_error("{} is a subdirectory (try --recursive)", path);
+    if (depth > kMostDepth) throw job_error("{} is more than {} directories deep", path, kMostDepth);
+    Names paths = file_system_for(path).list(path);
+    keep_visible_in_order(paths);
+    for (const std::string& child : paths) add_path(child, depth + 1);
+  }
+
+  const ListOptions& options_;
+  std::shared_ptr<std::size_t> tape_memory_ = std::make_shared<std::size_t>(options_.kept_pipe_bytes);
+  std::vector<Input> inputs_;
+  bool has_standard_input_ = false;
+};
+
+}  // namespace
+
+std::vector<Input> list_inputs(const Names& arguments, const ListOptions& options) {
+  Lister lister(options);
+  for (const std::string& argument : arguments) lister.add_argument(argument);
+  return lister.take();
+}
+
+std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs) {
+  std::uint64_t bytes = 0;
+  for (const Input& input : inputs) {
+    if (input.is_pipe) return std::nullopt;
+    bytes += input.end - input.begin;
+  }
+  return bytes;
+}
+
+}  // namespace keyfold

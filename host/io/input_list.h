@@ -1,0 +1,40 @@
+// Turns the INPUT arguments into the files to read, in order.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/base/strings.h"
+#include "host/io/pipe_tape.h"
+
+namespace keyfold {
+
+enum class Compression { kNone, kGzip, kBzip2, kZstd };
+
+struct Input {
+  std::string path;  // "-" for standard input.
+  std::string name;  // For messages.
+  std::uint64_t size = 0;
+  Compression compression = Compression::kNone;
+  bool is_pipe = false;
+  std::shared_ptr<PipeTape> tape;  // For a pipe, or a file that claims to be empty.
+  // A map task reads only these bytes of a plain file. They start a row, and are expected to end one.
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
+
+struct ListOptions {
+  bool recursive = false;
+  std::size_t kept_pipe_bytes = 0;
+  std::string temp_dir;
+};
+
+std::vector<Input> list_inputs(const Names& arguments, const ListOptions& options);
+
+// The bytes that the inputs take where they are stored. None when one of them is a pipe.
+std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs);
+
+}  // namespace keyfold

@@ -1,0 +1,157 @@
+#include "host/io/local_committer.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "host/base/remove_tree.h"
+#include "host/base/signals.h"
+#include "host/base/threads.h"
+
+namespace keyfold {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kAsideName = "old";
+
+std::string home_prefix(const fs::path& target) {
+  return "." + target.filename().string().substr(0, 200) + ".keyfold-";
+}
+
+bool is_there(const fs::path& path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0;
+}
+
+int rename_with(const fs::path& from, const fs::path& to, unsigned flags) {
+  return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags);
+}
+
+// An earlier output that was moved aside goes back if nothing took its place, and is never lost.
+void clear_home(const fs::path& home, const fs::path& aside, const fs::path& target) {
+  if (is_there(aside) && !is_there(target) && rename_with(aside, target, 0) != 0) return;
+  remove_tree(home.c_str());
+}
+
+// A job holds a lock on its home for as long as it lives.
+void clear_dead_homes(const fs::path& target) {
+  const std::string prefix = home_prefix(target);
+  std::error_code ignored;
+  for (fs::directory_iterator entry(target.parent_path(), ignored); entry != fs::directory_iterator();
+       entry.increment(ignored)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(prefix) || name.size() != prefix.size() + 6) continue;
+    const File home(open(entry->path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name);
+    if (home.is_open() && flock(home.descriptor(), LOCK_EX | LOCK_NB) == 0)
+      clear_home(entry->path(), entry->path() / kAsideName, target);
+  }
+}
+
+}  // namespace
+
+LocalCommitter::LocalCommitter(const std::string& target) : target_(resolved_path(target)) {
+  std::error_code error;
+  fs::create_directories(target_.parent_path(), error);
+  if (error) throw path_error("create", target_.parent_path(), error);
+  clear_dead_homes(target_);
+  try {
+    // Another job may take the home for a dead one before it is locked.
+    while (!lock_.is_open() || lock_.status().st_nlink == 0) create_home();
+  } catch (...) {
+    discard();
+    throw;
+  }
+}
+
+void LocalCommitter::create_home() {
+  const auto signals = hold_off_signals();
+  std::string home = target_.parent_path() / (home_prefix(target_) + "XXXXXX");
+  if (mkdtemp(home.data()) == nullptr)
+    throw errno_error("write to", target_.parent_path().string(), status_of_path_failure());
+  home_ = std::move(home);
+  add_unfinished_path(home_);
+  aside_ = home_ / kAsideName;
+  lock_ = File(open(home_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), home_);
+  if (!lock_.is_open() && errno != ENOENT) throw errno_error("open", home_.string());
+  flock(lock_.descriptor(), LOCK_EX);  // Where locks fail, no other job can take one either.
+}
+
+// Allocates nothing, since it also runs once the output is published and the job can no longer fail.
+void LocalCommitter::discard() noexcept {
+  const auto signals = hold_off_signals();
+  clear_home(home_, aside_, target_);
+  forget_unfinished_path(home_.native());
+}
+
+std::string LocalCommitter::staged_path(const std::string& name) const {
+  return name.empty() ? home_ / "new" : home_ / "new" / name;
+}
+
+void LocalCommitter::create_directory() const {
+  const auto signals = hold_off_signals();
+  if (mkdir(staged_path().c_str(), 0777) != 0) throw errno_error("create", staged_path());
+}
+
+std::shared_ptr<OutputFile> LocalCommitter::create(const std::string& name) {
+  const auto signals = hold_off_signals();
+  unsynced_names_.push_back(name);
+  return local_output(File::open(staged_path(name), O_RDWR | O_CREAT | O_EXCL), WriteBack::kEager);
+}
+
+// A link costs nothing, and leaves the original in place in case the commit has to be tried again.
+void LocalCommitter::adopt(const std::string& path, const std::string& name) {
+  if (const auto signals = hold_off_signals(); link(path.c_str(), staged_path(name).c_str()) == 0) return;
+  const std::shared_ptr<OutputFile> copy = create(name);
+  read_in_parts(path, [&](std::string_view bytes) { copy->append(bytes); });
+}
+
+// The files are opened again because there may be more of them than a process can keep open.
+void LocalCommitter::sync(unsigned threads) {
+  parallel_for(threads, unsynced_names_.size(),
+               [&](std::size_t i, unsigned) { File::open(staged_path(unsynced_names_[i]), O_WRONLY).sync(); });
+  unsynced_names_.clear();
+}
+
+// For filesystems that cannot swap two directories.
+void LocalCommitter::replace_in_two_steps() {
+  const fs::path staged = staged_path();
+  const bool replaced = rename_with(target_, aside_, 0) == 0 && rename_with(staged, target_, 0) == 0;
+  const std::error_code cause(errno, std::generic_category());
+  if (replaced) return;
+  discard();  // Puts the earlier output back before anything could remove it with the home.
+  throw machine_error("cannot replace {}: {}", target_.string(), cause.message());
+}
+
+bool LocalCommitter::publish(IfTaken if_taken) {
+  const bool replace = if_taken == IfTaken::kReplace;
+  const File staged = File::open(staged_path(), O_RDONLY);
+  const bool is_directory = S_ISDIR(staged.status().st_mode);
+  if (is_directory) staged.sync();
+  const File parent = File::open(target_.parent_path(), O_RDONLY);
+  {
+    const auto signals = hold_off_signals();
+    int status = rename_with(staged_path(), target_, replace && !is_directory ? 0 : RENAME_NOREPLACE);
+    // Without these flags, as on NFS, a plain rename still refuses a directory that has parts in it.
+    if (status != 0 && errno == EINVAL) {
+      const bool taken = is_there(target_);
+      errno = EEXIST;
+      status = taken ? -1 : rename_with(staged_path(), target_, 0);
+    }
+    if (status != 0 && errno != EEXIST && errno != ENOTEMPTY) throw errno_error("move the result to", target_.string());
+    if (status != 0 && !replace) return false;
+    if (status != 0 && rename_with(staged_path(), target_, RENAME_EXCHANGE) != 0) {
+      if (errno != EINVAL) throw errno_error("replace", target_.string());
+      replace_in_two_steps();
+    }
+  }
+  parent.sync();
+  return true;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,42 @@
+// Commits by renaming. The result is built in a hidden directory beside its target, called its home, and one rename
+// moves it into place. A live job holds a lock on its home, so a later job can tell and remove the homes of dead ones.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "host/io/local_files.h"
+
+namespace keyfold {
+
+class LocalCommitter final : public Committer {
+ public:
+  // Also clears what dead jobs left for the same target.
+  explicit LocalCommitter(const std::string& target);
+  LocalCommitter(const LocalCommitter&) = delete;
+  LocalCommitter& operator=(const LocalCommitter&) = delete;
+  ~LocalCommitter() override { discard(); }
+
+  // Makes the target a directory rather than a file.
+  void create_directory() const;
+
+  std::shared_ptr<OutputFile> create(const std::string& name) override;
+  void adopt(const std::string& path, const std::string& name) override;
+  void sync(unsigned threads) override;
+  bool publish(IfTaken if_taken) override;
+
+ private:
+  [[nodiscard]] std::string staged_path(const std::string& name = "") const;
+  void create_home();
+  void discard() noexcept;
+  void replace_in_two_steps();
+
+  std::filesystem::path target_;
+  std::filesystem::path home_;
+  std::filesystem::path aside_;  // Where an earlier output waits while it is replaced in two steps.
+  File lock_;
+  Names unsynced_names_;
+};
+
+}  // namespace keyfold

@@ -1,0 +1,138 @@
+#include "host/io/local_files.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "host/io/local_committer.h"
+#include "host/io/mapped_file.h"
+
+namespace keyfold {
+namespace {
+
+namespace fs = std::filesystem;
+
+class LocalInputFile final : public InputFile {
+ public:
+  explicit LocalInputFile(const std::string& path) : file_(File::open(path, O_RDONLY)) {}
+
+  void read_at(char* data, std::size_t size, std::uint64_t offset) const override {
+    file_.read_exactly_at(data, size, offset);
+  }
+  [[nodiscard]] Buffer map(std::size_t size) const override { return map_file(file_, size); }
+
+ private:
+  File file_;
+};
+
+class LocalOutputFile final : public OutputFile {
+ public:
+  LocalOutputFile(std::shared_ptr<const File> file, WriteBack write_back)
+      : file_(std::move(file)), write_back_(write_back) {
+    const int descriptor = file_->descriptor();
+    if (S_ISREG(file_->status().st_mode) && (fcntl(descriptor, F_GETFL) & O_APPEND) == 0) {
+      if (const off_t offset = lseek(descriptor, 0, SEEK_CUR); offset >= 0) end_ = offset;
+    }
+  }
+
+  std::optional<std::uint64_t> reserve(std::size_t bytes) override {
+    if (!end_) return std::nullopt;
+    return std::exchange(*end_, *end_ + bytes);
+  }
+
+  void write(std::string_view bytes, std::optional<std::uint64_t> offset) override {
+    if (!offset) return file_->write(bytes);
+    file_->write_at(bytes, *offset);
+    // The later sync reports any failure of this call.
+    if (write_back_ == WriteBack::kEager && bytes.size() >= kLeastWriteBackBytes) {
+      sync_file_range(file_->descriptor(), static_cast<off_t>(*offset), static_cast<off_t>(bytes.size()),
+                      SYNC_FILE_RANGE_WRITE);
+    }
+  }
+
+  // The shell may go on writing to the same file.
+  void finish() override {
+    if (end_) lseek(file_->descriptor(), static_cast<off_t>(*end_), SEEK_SET);
+  }
+
+ private:
+  static constexpr std::size_t kLeastWriteBackBytes = 4096;
+
+  std::shared_ptr<const File> file_;
+  WriteBack write_back_;
+  std::optional<std::uint64_t> end_;
+};
+
+class LocalFileSystem final : public FileSystem {
+ public:
+  [[nodiscard]] bool exists(const std::string& path) const override {
+    std::error_code ignored;
+    return fs::exists(path, ignored);
+  }
+
+  [[nodiscard]] PathInfo examine(const std::string& path) const override {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) throw errno_error("read", path, status_of_path_failure());
+    if (S_ISDIR(status.st_mode)) return {PathInfo::Kind::kDirectory};
+    if (!S_ISREG(status.st_mode)) return {PathInfo::Kind::kPipe};
+    return {PathInfo::Kind::kFile, static_cast<std::uint64_t>(status.st_size)};
+  }
+
+  [[nodiscard]] Names list(const std::string& directory) const override {
+    Names paths;
+    std::error_code error;
+    for (fs::directory_iterator entry(directory, error); entry != fs::directory_iterator(); entry.increment(error)) {
+      paths.push_back(entry->path());
+    }
+    if (error) throw job_error("cannot list {}: {}", directory, error.message());
+    return paths;
+  }
+
+  [[nodiscard]] Names match(const std::string& pattern) const override {
+    glob_t found{};
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, globfree);
+    if (glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE, nullptr, &found) == GLOB_NOSPACE) throw std::bad_alloc();
+    return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+  }
+
+  [[nodiscard]] std::unique_ptr<InputFile> open(const std::string& path) const override {
+    return std::make_unique<LocalInputFile>(path);
+  }
+  [[nodiscard]] std::unique_ptr<Committer> begin_file(const std::string& target) const override {
+    return std::make_unique<LocalCommitter>(target);
+  }
+  [[nodiscard]] std::unique_ptr<Committer> begin_directory(const std::string& target) const override {
+    auto committer = std::make_unique<LocalCommitter>(target);
+    committer->create_directory();
+    return committer;
+  }
+};
+
+}  // namespace
+
+const FileSystem& local_file_system() {
+  static const LocalFileSystem file_system;
+  return file_system;
+}
+
+std::shared_ptr<OutputFile> local_output(std::shared_ptr<const File> file, WriteBack write_back) {
+  return std::make_shared<LocalOutputFile>(std::move(file), write_back);
+}
+
+Error path_error(std::string_view action, const std::string& path, std::error_code cause) {
+  errno = cause.value();
+  return errno_error(action, path, status_of_path_failure());
+}
+
+fs::path resolved_path(const std::string& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) throw path_error("use", path, error);
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+}  // namespace keyfold

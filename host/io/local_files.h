@@ -1,0 +1,32 @@
+// The file system of this machine, and of whatever it has mounted.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include "host/base/file.h"
+#include "host/io/file_system.h"
+
+namespace keyfold {
+
+const FileSystem& local_file_system();
+
+// kEager starts the disk at each write, so that a later sync has little left to wait for.
+enum class WriteBack { kLazy, kEager };
+
+// Writes from the descriptor's current offset on, and leaves the offset at the end.
+std::shared_ptr<OutputFile> local_output(std::shared_ptr<const File> file, WriteBack write_back = WriteBack::kLazy);
+inline std::shared_ptr<OutputFile> local_output(File file, WriteBack write_back = WriteBack::kLazy) {
+  return local_output(std::make_shared<const File>(std::move(file)), write_back);
+}
+
+// As errno_error(), for a failure of std::filesystem.
+Error path_error(std::string_view action, const std::string& path, std::error_code cause);
+
+// The path with links and dots resolved, as far as it exists.
+std::filesystem::path resolved_path(const std::string& path);
+
+}  // namespace keyfold

@@ -1,0 +1,51 @@
+// The place that a job's results go to, from the first checks to the moment they are published.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "host/io/file_system.h"
+#include "host/io/input_list.h"
+
+namespace keyfold {
+
+// Everything that a job writes. With neither a directory nor a file, the results go to standard output.
+struct OutputPaths {
+  std::string directory;
+  std::string file;
+  bool overwrite = false;
+  std::string rejects;
+  std::string stats;
+};
+
+// Throws if the job may not write where it says: over an earlier output, an input, or files that are not Hadoop's.
+void check_output_paths(const OutputPaths& paths, std::span<const Input> inputs);
+
+class OutputPlace {
+ public:
+  // Checks the paths and starts a committer, so that a wrong path fails before any work.
+  OutputPlace(const OutputPaths& paths, std::span<const Input> inputs, File standard_output);
+
+  // The results go to one of these, and the other is null.
+  [[nodiscard]] Committer* directory() const { return stream_ ? nullptr : committer_.get(); }
+  [[nodiscard]] const std::shared_ptr<OutputFile>& stream() const { return stream_; }
+  [[nodiscard]] bool is_terminal() const { return is_terminal_; }
+
+  // Call these in order, once the results are written.
+  void sync(unsigned threads);
+  void publish();
+
+ private:
+  const OutputPaths& paths_;
+  std::span<const Input> inputs_;
+  std::unique_ptr<Committer> committer_;
+  std::shared_ptr<OutputFile> stream_;
+  bool is_terminal_ = false;
+};
+
+// Writes a file such as --stats or --rejects, which may also be a device or a pipe. Does nothing for an empty path.
+void write_side_file(const std::string& path, const std::function<void(OutputFile&)>& write);
+
+}  // namespace keyfold

@@ -1,0 +1,148 @@
+#include "host/plan/catalog.h"
+
+#include <algorithm>
+
+namespace keyfold {
+namespace {
+
+bool has_name(const Names& names, const std::string& name) { return std::ranges::find(names, name) != names.end(); }
+
+class NameCollector {
+ public:
+  void add(const ColumnRef& ref) {
+    if (ref.is_star() || ref.field_number() || !matching_names(derived_, ref.name).empty()) return;
+    if (!has_name(names_, ref.name)) names_.push_back(ref.name);
+  }
+  void add(const Syntax& node) {
+    if (node.op == Op::kColumn) add(ColumnRef{node.text, node.quoted});
+    for (const Syntax& argument : node.arguments) add(argument);
+  }
+  void add(const Derivation& derivation) {
+    add(derivation.expression.root);
+    derived_.push_back(derivation.name);
+  }
+  Names take() { return std::move(names_); }
+
+ private:
+  Names names_;
+  Names derived_;
+};
+
+}  // namespace
+
+Names names_used(const Job& job) {
+  const Stage& stage = job.stages.front();
+  NameCollector names;
+  for (const ColumnDeclaration& declaration : job.input.types) names.add(declaration.column);
+  for (const Derivation& derivation : stage.derivations) names.add(derivation);
+  for (const Expression& filter : stage.filters) names.add(filter.root);
+  for (const ColumnRef& ref : stage.group_by) names.add(ref);
+  for (const KeyItem& key : stage.sort_by) names.add(key.column);
+  for (const ColumnRef& ref : stage.partition_by) names.add(ref);
+  for (const SelectItem& item : stage.select) {
+    if (item.column) names.add(*item.column);
+  }
+  return names.take();
+}
+
+Catalog::Catalog(const StageInput& input) : info_(input.info), names_(input.info.names) {
+  std::map<std::size_t, DeclaredType>& declared = selection_.declared_types = info_.types;
+  names_.resize(std::max(names_.size(), input.names.size()));
+  for (std::size_t field = 0; field < input.names.size(); ++field) {
+    names_[field] = input.names[field].column.name;
+    if (const std::optional<DeclaredType>& type = input.names[field].type) declared[field] = *type;
+  }
+  Names& all_names = selection_.input_names = names_;
+  while (all_names.size() < info_.field_count) all_names.push_back(fmt::format("c{}", all_names.size() + 1));
+
+  for (const ColumnDeclaration& declaration : input.types) {
+    if (declaration.column.is_star()) {
+      for (std::size_t field = 0; field < all_names.size(); ++field) declared[field] = declaration.type.value();
+    } else {
+      declared[find_field(declaration.column).index] = declaration.type.value();
+    }
+  }
+  add({.name = "the whole row", .declared = DeclaredType{{Type::kText}}});
+}
+
+void Catalog::select_whole_rows() {
+  selection_.columns[kWholeRowColumn].form = SelectedColumn::Form::kWholeRow;
+  selection_.needs_same_fields = true;
+}
+
+Catalog::Field Catalog::find_field(const ColumnRef& ref) const {
+  const std::optional<std::size_t> number = ref.field_number();
+  const bool may_be_name = !number || (!is_digit(ref.name[0]) && has_name(names_, ref.name));
+  const std::vector<std::size_t> matches = may_be_name ? matching_names(names_, ref.name) : std::vector<std::size_t>();
+  if (matches.size() > 1)
+    throw job_error("more than one column is called {} (name one by position: c{} or c{})", shown(ref.name),
+                    matches[0] + 1, matches[1] + 1);
+  if (matches.size() == 1) return {matches[0], info_.finds_by_name ? std::optional(ref.name) : std::nullopt};
+  if (number && *number < (info_.count_is_final ? selection_.input_names.size() : kMostColumns)) return {*number};
+
+  Names known = selection_.input_names;
+  known.insert(known.end(), derived_names_.begin(), derived_names_.end());
+  throw job_error("{}{}", describe_unknown_column(ref.name, known),
+                  names_.empty() ? " (name them with --columns, or try --header)" : "");
+}
+
+std::uint32_t Catalog::add(SelectedColumn column) {
+  if (column.declared) column.rule = {.type = column.declared->type, .open_scale = column.declared->open_scale};
+  selection_.columns.push_back(std::move(column));
+  return static_cast<std::uint32_t>(selection_.columns.size() - 1);
+}
+
+std::uint32_t Catalog::input_column(const Field& field) {
+  const auto [known, is_new] = column_of_field_.try_emplace(field.index);
+  if (is_new) {
+    SelectedColumn column{
+        .name = field.index < names_.size() ? names_[field.index] : fmt::format("c{}", field.index + 1),
+        .form = SelectedColumn::Form::kValue,
+        .field = field.index};
+    if (selection_.declared_types.contains(field.index)) column.declared = selection_.declared_types[field.index];
+    known->second = add(std::move(column));
+  }
+  if (field.header_name) selection_.columns[known->second].header_name = field.header_name;
+  return known->second;
+}
+
+std::uint32_t Catalog::resolve(const ColumnRef& ref) {
+  const std::vector<std::size_t> derived = matching_names(derived_names_, ref.name);
+  // An exact match of either kind comes before one that ignores case.
+  const bool is_input = derived.empty() || (!has_name(derived_names_, ref.name) && has_name(names_, ref.name));
+  return is_input ? input_column(find_field(ref)) : derived_columns_[derived.back()];
+}
+
+std::vector<std::uint32_t> Catalog::expand(const ColumnRef& ref) {
+  if (!ref.is_star()) return {resolve(ref)};
+  selection_.has_star = selection_.needs_same_fields = true;
+  std::vector<std::uint32_t> all;
+  for (std::size_t field = 0; field < std::max<std::size_t>(selection_.input_names.size(), 1); ++field) {
+    const bool is_replaced = field < names_.size() && has_name(derived_names_, names_[field]);
+    all.push_back(is_replaced ? resolve({names_[field]}) : input_column({field}));
+  }
+  return all;
+}
+
+std::uint32_t Catalog::add_derived(const std::string& name, std::optional<std::uint32_t> same_as) {
+  derived_names_.push_back(name);
+  const std::uint32_t column = derived_columns_.emplace_back(add({.name = name}));
+  if (same_as) renamed_columns_[column] = *same_as;
+  return column;
+}
+
+std::uint32_t Catalog::add_as_written(std::uint32_t column) {
+  const SelectedColumn& original = selection_.columns[column];
+  return add({.name = original.name,
+              .form = SelectedColumn::Form::kAsWritten,
+              .field = original.field,
+              .header_name = original.header_name,
+              .declared = DeclaredType{{Type::kText}}});
+}
+
+Uses& Catalog::uses(std::uint32_t column) {
+  while (renamed_columns_.contains(column)) column = renamed_columns_[column];
+  return selection_.columns[column].uses;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,66 @@
+// Turns the names that a stage uses into columns of its blocks, numbered as they are first named.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/formats/source.h"
+#include "host/job/job.h"
+
+namespace keyfold {
+
+// The column that holds each row as it was read, in a stage that copies whole rows. Others leave it unused.
+constexpr std::uint32_t kWholeRowColumn = 0;
+
+// The names that the job needs its input to have.
+Names names_used(const Job& job);
+
+// What a stage reads: a source, or the results of the stage before.
+struct StageInput {
+  const SourceInfo& info;
+  std::span<const ColumnDeclaration> names;  // From --columns.
+  std::span<const ColumnDeclaration> types;  // From --types.
+  bool copies_rows = false;                  // The stage's sink can take whole rows as they were read.
+};
+
+class Catalog {
+ public:
+  explicit Catalog(const StageInput& input);
+
+  std::uint32_t resolve(const ColumnRef& ref);
+  // Also takes `*`.
+  std::vector<std::uint32_t> expand(const ColumnRef& ref);
+  // `same_as` is set when the new column only renames another, whose type its uses then bear on.
+  std::uint32_t add_derived(const std::string& name, std::optional<std::uint32_t> same_as);
+  // A text column with another's field as it was written.
+  std::uint32_t add_as_written(std::uint32_t column);
+  void select_whole_rows();
+
+  Uses& uses(std::uint32_t column);
+  [[nodiscard]] const SelectedColumn& column(std::uint32_t index) const { return selection_.columns[index]; }
+  [[nodiscard]] const Selection& selection() const { return selection_; }
+
+ private:
+  struct Field {
+    std::size_t index = 0;
+    std::optional<std::string> header_name;
+  };
+
+  [[nodiscard]] Field find_field(const ColumnRef& ref) const;
+  std::uint32_t input_column(const Field& field);
+  std::uint32_t add(SelectedColumn column);
+
+  const SourceInfo& info_;
+  Names names_;  // Of the leading fields.
+  Selection selection_;
+  std::map<std::size_t, std::uint32_t> column_of_field_;
+  Names derived_names_;
+  std::vector<std::uint32_t> derived_columns_;
+  std::map<std::uint32_t, std::uint32_t> renamed_columns_;
+};
+
+}  // namespace keyfold

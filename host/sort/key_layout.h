@@ -1,0 +1,32 @@
+// Turns sort keys into fields of as few bits as a batch's values need.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/columns/batch.h"
+#include "host/sort/sort_plan.h"
+#include "kernels/key_code.h"
+
+namespace keyfold {
+
+// The fields, most significant first, make one long string of bits, broken only by text. Fields that cannot differ
+// are left out.
+struct KeyLayout {
+  std::vector<KeyField> fields;
+  std::size_t group_fields = 0;  // Rows are in one group when this many leading fields are equal.
+};
+
+// A field for numbers from 0 up to but not including `count`, such as partition ids or ranks.
+KeyField counting_field(std::uint32_t column, std::uint64_t count, bool descending);
+
+// With more than one partition, the first field is their id, in the column after the plan's.
+// Requires a batch with rows.
+KeyLayout plan_key_layout(const SortPlan& plan, const Batch& batch);
+
+std::size_t total_bits(std::span<const KeyField> fields);
+
+// How to pack `bits` bits (at most 64) of the fields, from `first_bit` on, into the low bits of a word.
+std::vector<KeyBits> select_key_bits(std::span<const KeyField> fields, std::size_t first_bit, std::size_t bits);
+
+}  // namespace keyfold

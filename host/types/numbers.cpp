@@ -1,0 +1,82 @@
+#include "host/types/numbers.h"
+
+#include <fast_float/fast_float.h>
+#include <fmt/core.h>
+
+#include "host/base/strings.h"
+
+namespace keyfold {
+namespace {
+
+bool take_sign(std::string_view& text) {
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  return negative;
+}
+
+std::string_view take_digits(std::string_view& text) {
+  std::size_t count = 0;
+  while (count < text.size() && is_digit(text[count])) ++count;
+  const std::string_view digits = text.substr(0, count);
+  text.remove_prefix(count);
+  return digits;
+}
+
+bool is_special(std::string_view text) {
+  if (text.size() != 3 && text.size() != 8) return false;
+  const std::string lower = lowered(text);
+  return lower == "nan" || lower == "inf" || lower == "infinity";
+}
+
+}  // namespace
+
+std::optional<Word> NumberShape::scaled(int scale) const {
+  const auto places = static_cast<std::size_t>(scale);
+  if (only_float || whole.size() + places > 19) return std::nullopt;
+  if (fraction.find_first_not_of('0', places) != std::string_view::npos) return std::nullopt;
+  std::uint64_t digits = 0;
+  for (const char c : whole) digits = digits * 10 + static_cast<unsigned>(c - '0');
+  for (std::size_t i = 0; i < places; ++i)
+    digits = digits * 10 + static_cast<unsigned>(i < fraction.size() ? fraction[i] - '0' : 0);
+  if (digits > magnitude_of(negative ? kLowestWord : kHighestWord)) return std::nullopt;
+  return static_cast<Word>(negative ? 0 - digits : digits);
+}
+
+std::optional<NumberShape> number_shape(std::string_view text, char point) {
+  NumberShape shape{.negative = take_sign(text)};
+  const std::string_view whole = take_digits(text);
+  shape.leading_zero = whole.size() > 1 && whole[0] == '0';
+  shape.whole = whole.substr(std::min(whole.find_first_not_of('0'), whole.size()));
+  shape.has_point = text.starts_with(point);
+  if (shape.has_point) {
+    text.remove_prefix(1);
+    shape.fraction = take_digits(text);
+  }
+  shape.only_float = !text.empty();
+  if (whole.empty() && shape.fraction.empty()) {
+    return !shape.has_point && is_special(text) ? std::optional(shape) : std::nullopt;
+  }
+  if (text.empty()) return shape;
+  if (ascii_lower(text[0]) != 'e') return std::nullopt;
+  text.remove_prefix(1);
+  take_sign(text);
+  return !take_digits(text).empty() && text.empty() ? std::optional(shape) : std::nullopt;
+}
+
+double parse_float(std::string_view text, char point) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value,
+                                  fast_float::parse_options(fast_float::chars_format::general, point));
+  return value;
+}
+
+double float_of_decimal(Word digits, int scale) {
+  if (scale == 0) return static_cast<double>(digits);
+  // Two exact doubles give a correctly rounded quotient.
+  if (magnitude_of(digits) < std::uint64_t{1} << 53)
+    return static_cast<double>(digits) / static_cast<double>(power_of_ten(scale));
+  return parse_float(fmt::format("{}e-{}", digits, scale), '.');
+}
+
+}  // namespace keyfold

@@ -1,0 +1,38 @@
+// Dates and timestamps: proleptic Gregorian, UTC, years 0000 to 9999.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kernels/value.h"
+
+namespace keyfold {
+
+constexpr Word kMicrosPerSecond = 1'000'000;
+constexpr Word kMicrosPerHour = 3600 * kMicrosPerSecond;
+constexpr Word kMicrosPerDay = 24 * kMicrosPerHour;
+
+struct Moment {
+  Word micros = 0;
+  bool has_time = false;
+};
+
+// Compact dates are written without separators, as in 20240301 and 20240301T003000, so they could also be numbers.
+enum class DateForms { kSeparated, kCompactToo };
+
+// ISO 8601, or year-first with slashes.
+std::optional<Moment> parse_moment(std::string_view text, DateForms forms);
+
+// By a strptime format.
+std::optional<Moment> parse_moment_as(std::string_view text, const std::string& format);
+
+// Throws for a format that strptime would misread in silence, or that can match no date.
+void check_date_format(std::string_view format);
+
+inline Word day_of(Word micros) { return micros / kMicrosPerDay - (micros % kMicrosPerDay < 0 ? 1 : 0); }
+inline Word micros_in_day(Word micros) { return micros - day_of(micros) * kMicrosPerDay; }
+inline std::chrono::year_month_day civil_date(Word day) { return std::chrono::sys_days(std::chrono::days(day)); }
+
+}  // namespace keyfold

@@ -1,0 +1,68 @@
+// The types that users see. One table says what each is called, how it is stored, and how it is read and written.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/value.h"
+
+namespace keyfold {
+
+// Each has a row in kTypeTable.
+enum class Type : std::uint8_t { kInt, kDecimal, kFloat, kDate, kTimestamp, kText, kWideDecimal };
+
+struct ColumnType {
+  Type type = Type::kInt;
+  int scale = 0;  // A decimal's places.
+  bool operator==(const ColumnType&) const = default;
+};
+
+// The types of a block's columns.
+using Schema = std::vector<ColumnType>;
+
+// Decides which operators and functions take a type.
+enum class TypeFamily : std::uint8_t { kExactNumber, kFloat, kTime, kText };
+
+struct ParsedValue;
+struct TypeRule;
+struct ValueFormat;
+struct ValueSyntax;
+
+struct TypeInfo {
+  Type type;
+  std::string_view name;
+  Storage storage;
+  TypeFamily family;
+  int rank;  // When two types meet in an expression, both become the one of higher rank.
+  // Reads text that is trimmed and no null. Text needs no parser, and only results are wide.
+  ParsedValue (*parse)(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
+  // Writes at most kMostWordBytes, and returns the end. Null for text.
+  char* (*format)(char* out, ColumnType type, Word word, const ValueFormat& format);
+  std::string_view expected;  // Completes "expected ..." in the message about a bad value.
+};
+
+extern const TypeInfo kTypeTable[];
+
+inline const TypeInfo& info_of(Type type) { return kTypeTable[static_cast<std::size_t>(type)]; }
+inline Storage storage_of(ColumnType type) { return info_of(type.type).storage; }
+std::vector<Storage> storage_of(const Schema& schema);
+
+inline bool is_text(ColumnType type) { return info_of(type.type).family == TypeFamily::kText; }
+inline bool is_exact_number(ColumnType type) { return info_of(type.type).family == TypeFamily::kExactNumber; }
+inline bool is_float(ColumnType type) { return info_of(type.type).family == TypeFamily::kFloat; }
+inline bool is_number(ColumnType type) { return is_exact_number(type) || is_float(type); }
+inline bool is_time(ColumnType type) { return info_of(type.type).family == TypeFamily::kTime; }
+inline Type common_type(Type a, Type b) { return info_of(a).rank < info_of(b).rank ? b : a; }
+
+struct DeclaredType {
+  ColumnType type;
+  bool open_scale = false;  // Plain `decimal`, whose places come from the data.
+};
+
+// Throws when the name is no type that a column can be declared as.
+DeclaredType parse_type_name(std::string_view name);
+std::string type_name(ColumnType type);
+
+}  // namespace keyfold

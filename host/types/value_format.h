@@ -1,0 +1,38 @@
+// Writing values as text.
+#pragma once
+
+#include <cassert>
+#include <string>
+#include <string_view>
+
+#include "host/types/type.h"
+
+namespace keyfold {
+
+constexpr int kMostFloatPlaces = 100;
+// The longest text of any word: 1e308 with the most places.
+constexpr std::size_t kMostWordBytes = 320 + kMostFloatPlaces;
+
+struct ValueFormat {
+  enum class Floats { kShortest, kJava, kFixed };
+  Floats floats = Floats::kShortest;
+  int float_places = 0;
+  char point = '.';
+};
+
+// The formatters of kTypeTable.
+char* format_exact(char* out, ColumnType type, Word word, const ValueFormat& format);
+char* format_float(char* out, ColumnType type, Word word, const ValueFormat& format);
+char* format_date(char* out, ColumnType type, Word day, const ValueFormat& format);
+char* format_timestamp(char* out, ColumnType type, Word micros, const ValueFormat& format);
+
+// These write at most kMostWordBytes, and return the end.
+inline char* format_word(char* out, ColumnType type, Word word, const ValueFormat& format) {
+  assert(!is_text(type));
+  return info_of(type.type).format(out, type, word, format);
+}
+char* format_wide(char* out, Int128 digits, int scale, const ValueFormat& format);
+
+std::string word_text(ColumnType type, Word word, const ValueFormat& format = {});
+
+}  // namespace keyfold

@@ -1,0 +1,12 @@
+# Links all of each layer with only the layers that it names. Building these is the test.
+file(CONFIGURE OUTPUT empty_main.cpp CONTENT "int main() {}\n")
+add_library(empty_main OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty_main.cpp)
+
+get_property(layers GLOBAL PROPERTY KEYFOLD_LAYERS)
+foreach(layer IN LISTS layers)
+  add_executable(layer-${layer} $<TARGET_OBJECTS:empty_main> $<TARGET_OBJECTS:keyfold_${layer}>)
+  target_link_libraries(layer-${layer} PRIVATE keyfold_${layer})
+endforeach()
+foreach(layer IN ITEMS engine cluster cli)
+  target_link_libraries(layer-${layer} PRIVATE keyfold_engine keyfold_gpu)
+endforeach()
