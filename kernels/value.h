@@ -1,6 +1,8 @@
 // Past parsing, a value is a 64-bit word whose signed order is the value's order, or bytes.
 #pragma once
 
+#include <bit>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -24,6 +26,13 @@ enum class Storage : std::uint8_t {
   kText,         // Bytes.
   kWideInteger,  // Two words. Only results have it.
 };
+
+// Which rule in this folder reads and writes a type's values as text. With kNone, only the host can.
+enum class PlainType : std::uint8_t { kNone, kInt, kDecimal, kFloat, kDate, kTimestamp, kText };
+
+KEYFOLD_HOST_DEVICE bool is_plain_number(PlainType type) {
+  return type == PlainType::kInt || type == PlainType::kDecimal || type == PlainType::kFloat;
+}
 
 struct Text {
   const char* data;
@@ -77,11 +86,25 @@ KEYFOLD_HOST_DEVICE Word without_negative_zero(Storage storage, Word word) {
   return storage == Storage::kFloat && word == -1 ? 0 : word;
 }
 
+struct PowersOfTen {
+  Word of[19] = {1};
+  constexpr PowersOfTen() {
+    for (int i = 1; i < 19; ++i) of[i] = 10 * of[i - 1];
+  }
+};
+inline constexpr PowersOfTen kPowersOfTen;
+
 // Requires 0 <= exponent <= 18.
-KEYFOLD_HOST_DEVICE constexpr Word power_of_ten(int exponent) {
-  Word power = 1;
+KEYFOLD_HOST_DEVICE Word power_of_ten(int exponent) {
+#ifdef __CUDA_ARCH__
+  Word power = 1;  // A kernel cannot read the host's table.
+#pragma unroll 1
   for (int i = 0; i < exponent; ++i) power *= 10;
   return power;
+#else
+  assert(exponent >= 0 && exponent <= 18);
+  return kPowersOfTen.of[exponent];
+#endif
 }
 
 }  // namespace keyfold

@@ -32,9 +32,13 @@ Buffer map_pages(std::size_t bytes) {
 
 }  // namespace
 
+Buffer allocate_heap_buffer(std::size_t bytes) {
+  return {new char[round_up(bytes + kPaddingBytes, 16)], std::default_delete<char[]>()};
+}
+
 Buffer allocate_buffer(std::size_t bytes) {
+  if (kFromHeap) return allocate_heap_buffer(bytes);
   bytes = round_up(bytes + kPaddingBytes, 16);
-  if (kFromHeap) return {new char[bytes], std::default_delete<char[]>()};
   if (bytes > kSlabBytes / 8) return map_pages(bytes);
 
   static std::mutex mutex;

@@ -26,6 +26,8 @@ T load_unaligned(const void* address) {
 // buffer, so this suits data that dies together; scratch space belongs in a Vector.
 using Buffer = std::shared_ptr<char>;
 Buffer allocate_buffer(std::size_t bytes);
+// Padded too, but on the heap, for a buffer with a life of its own.
+Buffer allocate_heap_buffer(std::size_t bytes);
 
 template <class T>
 struct UninitializedAllocator : std::allocator<T> {

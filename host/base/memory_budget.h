@@ -16,7 +16,8 @@ struct MemoryBudget {
   std::size_t limit = 0;
   unsigned threads = 1;  // Fewer than asked for when the limit cannot feed them.
   std::size_t piece_bytes = 0;
-  std::size_t row_bytes = 0;  // The longest row.
+  std::size_t device_piece_bytes = 0;  // For text that a GPU parses. Each thread pins one such piece.
+  std::size_t row_bytes = 0;           // The longest row.
   std::size_t read_ahead_bytes = 0;
   std::size_t kept_pipe_bytes = 0;
   std::size_t pinned_bytes = 0;

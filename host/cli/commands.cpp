@@ -31,7 +31,7 @@ std::vector<Option> with_job_options(std::vector<Option> options) {
 // The options that suit one process and cannot change the result.
 std::vector<Option> with_local_options(std::vector<Option> options) {
   for (const std::string_view name :
-       {"backend", "combine", "threads", "memory-limit", "gpu-memory-limit", "temp-dir", "quiet"}) {
+       {"backend", "parse", "combine", "threads", "memory-limit", "gpu-memory-limit", "temp-dir", "quiet"}) {
     options.push_back(*find_option(job_options(), name));
   }
   return options;

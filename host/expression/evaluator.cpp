@@ -41,9 +41,9 @@ void apply_unary(const Formula& formula, const Column& in, TextArena& arena, Col
   const auto map = [&](auto function) { map_to_words(in.words, out, function); };
   const auto date = [](Word micros) { return civil_date(day_of(micros)); };
   switch (formula.op) {
-    case Op::kYear: return map([&](Word micros) { return static_cast<int>(date(micros).year()); });
-    case Op::kMonth: return map([&](Word micros) { return static_cast<unsigned>(date(micros).month()); });
-    case Op::kDay: return map([&](Word micros) { return static_cast<unsigned>(date(micros).day()); });
+    case Op::kYear: return map([&](Word micros) { return date(micros).year; });
+    case Op::kMonth: return map([&](Word micros) { return date(micros).month; });
+    case Op::kDay: return map([&](Word micros) { return date(micros).day; });
     case Op::kHour: return map([](Word micros) { return micros_in_day(micros) / kMicrosPerHour; });
     case Op::kDate: return map(day_of);
     case Op::kToTimestamp: return map([](Word day) { return day * kMicrosPerDay; });

@@ -5,12 +5,18 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+
+#include <cassert>
 
 #include "host/base/part_range.h"
 #include "host/columns/block.h"
 #include "host/io/file_system.h"
 #include "host/types/type.h"
+#include "kernels/plain_format.h"
 
 namespace keyfold {
 
@@ -22,6 +28,11 @@ class BlockWriter {
   // The block has rows. Partitions never go back.
   virtual void write(std::uint32_t partition, const Block& results) = 0;
   virtual void end() = 0;
+
+  // A whole segment that is already text in the plan's plain_style(), in place of the three calls above.
+  virtual void write_text(std::uint64_t /*segment*/, std::string_view /*text*/, std::span<const Extent> /*extents*/) {
+    assert(false && "the sink has no plain style");
+  }
 };
 
 class Sink {
@@ -64,6 +75,8 @@ class SinkPlan {
   virtual ~SinkPlan() = default;
 
   [[nodiscard]] virtual std::string part_name(std::uint32_t part) const = 0;
+  // Set when the sink writes just what the rules of kernels/ do, so that a GPU can make its text.
+  [[nodiscard]] virtual std::optional<PlainStyle> plain_style() const { return std::nullopt; }
   // The plan outlives the sink.
   [[nodiscard]] virtual std::unique_ptr<FileSink> open(const SinkTarget& target) const = 0;
   // Writes the one stream that the fragments at these paths make.

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -16,6 +17,7 @@
 
 #include "host/base/memory_budget.h"
 #include "host/columns/chunk.h"
+#include "host/columns/plain_text.h"
 #include "host/formats/bad_rows.h"
 #include "host/formats/options.h"
 
@@ -111,6 +113,9 @@ class BlockReader {
   // Fills the selected columns of an empty block, for every row of the piece. Bad rows hold harmless values.
   virtual void parse(Block& block, PieceReport& report) = 0;
 
+  // Offers the piece to another parser in place of parse(). Each of its lines must then make one good row.
+  virtual std::optional<PlainText> plain_text() { return std::nullopt; }
+
   // The job may add the rows that it cannot compute.
   virtual BadRows& bad_rows() = 0;
   [[nodiscard]] virtual std::string_view row_text(std::size_t row) const = 0;
@@ -138,6 +143,8 @@ struct ReadingOptions {
   bool reads_ahead = false;    // Other threads may be started to decompress.
   bool maps_files = false;     // There is memory to hold the splittable inputs whole.
   bool keeps_rejects = false;  // Reports then have the bad rows' text.
+  // For the memory that each reader reads its pieces into.
+  std::function<Buffer(std::size_t bytes)> allocate = allocate_heap_buffer;
 };
 
 // A guessed cut costs no reading, but only a map task can show that it does not lie inside a row.
@@ -156,6 +163,11 @@ class Source {
   // `inputs` and `selection` outlive the reading.
   [[nodiscard]] virtual std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
                                                       const ReadingOptions& options) const = 0;
+
+  // Empty when its readers offer plain_text().
+  [[nodiscard]] virtual std::string why_not_plain(const Selection& /*selection*/) const {
+    return "the input is not text";
+  }
 
   // Whether a reading can start inside the input, and the offsets at which to do so, about `split_bytes` apart.
   [[nodiscard]] virtual bool is_splittable(const Input& input) const = 0;

@@ -62,12 +62,7 @@ void GroupValues::move_to_sorter() {
   }
   if (const std::size_t rows = held_.columns[0].size(); rows > 0) {
     // From the heap, since threads' groups do not die together.
-    const auto allocate = [](std::size_t bytes) {
-      return Buffer(new char[bytes + kPaddingBytes], std::default_delete<char[]>());
-    };
-    Chunk chunk = freezer_.freeze(held_, plan_.storage, 0, rows, {}, allocate);
-    sorter_->backend().prepare(chunk);
-    sorter_->append(std::move(chunk));
+    sorter_->add(freezer_.freeze(held_, plan_.storage, 0, rows, {}, allocate_heap_buffer));
   }
   held_.reset(1);
   if (sorter_->is_full()) sorter_->spill();
@@ -95,7 +90,7 @@ std::pair<Word, Word> GroupValues::take_neighbours(std::uint64_t rank) {
       const auto read = [&](std::uint64_t wanted, Word& word) {
         if (wanted < first_rank || wanted - first_rank >= slice.places.size()) return;
         const RowPlace place = slice.places[wanted - first_rank];
-        word = word_at(slice.sorted.batch.column(0)[place.chunk], place.row);
+        word = word_at(slice.batch.column(0)[place.chunk], place.row);
       };
       read(rank, found.first);
       read(std::min(rank + 1, count_ - 1), found.second);

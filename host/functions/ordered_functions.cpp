@@ -125,7 +125,7 @@ class Rank final : public SliceReader {
   void read(const Slice& slice, const Column& /*values*/, ColumnBuilder& out) override {
     rows_.reset(keys_.size());
     for (std::size_t k = 0; k < keys_.size(); ++k)
-      slice.sorted.batch.gather(keys_[k].column, key_storage(k), slice.places, rows_.columns[k]);
+      slice.batch.gather(keys_[k].column, key_storage(k), slice.places, rows_.columns[k]);
     slice.for_each_group([&](std::size_t begin, std::size_t end, bool starts, bool) {
       if (starts) row_number_ = 0;
       for (std::size_t row = begin; row < end; ++row) {

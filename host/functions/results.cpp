@@ -56,7 +56,7 @@ class ResultMaker final : public SegmentSink {
       if (plan_.columns[c].is_from_state()) continue;
       Column& values = readers_[c] ? values_ : results_.columns[c];
       if (const std::optional<std::uint32_t> source = plan_.columns[c].column) {
-        slice.sorted.batch.gather(*source, workspace_.plan.storage[*source], slice.places, values);
+        slice.batch.gather(*source, workspace_.plan.storage[*source], slice.places, values);
       }
       if (readers_[c]) readers_[c]->read(slice, values, builders_[c]);
     }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/base/part_range.h"
 #include "host/base/threads.h"
 #include "host/io/compress.h"
 #include "host/io/file_system.h"
@@ -49,13 +50,6 @@ struct OrderedOutput {
 
 class SegmentWriter {
  public:
-  // Some consecutive bytes of one partition.
-  struct Extent {
-    std::uint32_t partition = 0;
-    std::size_t begin = 0;
-    std::size_t end = 0;
-  };
-
   explicit SegmentWriter(OrderedOutput& output) : output_(output) {}
 
   // Every number from 0 up must be begun and ended by some writer.

@@ -26,11 +26,13 @@ struct Stage {
 
 enum class BackendWish { kAuto, kCpu, kCuda };
 enum class CombineWish { kAuto, kOn, kOff };
+enum class ParseWish { kAuto, kHost, kDevice };
 
 // None of these changes the output.
 struct Resources {
   BackendWish backend = BackendWish::kAuto;
   CombineWish combine = CombineWish::kAuto;
+  ParseWish parse = ParseWish::kAuto;
   unsigned threads = 0;
   std::uint64_t split_bytes = 64 << 20;
   std::optional<std::size_t> memory_limit;

@@ -159,8 +159,10 @@ constexpr std::array kOptions{
   Option{"Results", "escape-formulas", "", "Put ' before text that a spreadsheet would run",
          [](Job& job, Value v) { job.output.escape_formulas = v == "true"; }},
 
-  Option{"Resources", "backend", "auto|cpu|cuda", "Where to sort; auto takes a GPU where it pays",
+  Option{"Resources", "backend", "auto|cpu|cuda", "Where to run; auto takes a GPU where it pays",
          [](Job& job, Value v) { job.resources.backend = one_of<BackendWish>(v, "cpu", "cuda"); }},
+  Option{"Resources", "parse", "auto|host|device", "Where a job on a GPU parses its text; auto leaves it to the GPU while that pays",
+         [](Job& job, Value v) { job.resources.parse = one_of<ParseWish>(v, "host", "device"); }},
   Option{"Resources", "combine", "auto|on|off", "Fold rows into their groups while parsing, where the aggregates allow",
          [](Job& job, Value v) { job.resources.combine = one_of<CombineWish>(v, "on", "off"); }},
   Option{"Resources", "threads", "N", "How many threads (default: the cores this process may use)",

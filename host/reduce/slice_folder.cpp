@@ -37,7 +37,7 @@ void SliceFolder::gather(const Slice& slice, std::span<const std::uint32_t> colu
   rows_.reset(storage_.size());
   rows_.rows = places.size();
   for (const std::uint32_t column : columns)
-    slice.sorted.batch.gather(column, storage_[column], places, rows_.columns[column]);
+    slice.batch.gather(column, storage_[column], places, rows_.columns[column]);
 }
 
 void SliceFolder::start_groups(const Slice& slice) {
@@ -63,7 +63,7 @@ void SliceFolder::fold_rows(const Slice& slice) {
   std::partial_sum(indexes_.begin(), indexes_.end(), indexes_.begin());
 
   gather(slice, row_columns_, slice.places);
-  const Batch& batch = slice.sorted.batch;
+  const Batch& batch = slice.batch;
   for (const std::uint32_t column : summed_state_columns_) {
     if (!batch.all_zero(column)) batch.gather(column, {}, slice.places, rows_.columns[column]);
   }
@@ -88,7 +88,7 @@ void SliceFolder::take_reduction(const Slice& slice, const Reduction& reduction)
   }
   for (std::size_t pick = 0; pick < fold_.picks.size(); ++pick) {
     const RowId* const picked = reinterpret_cast<const RowId*>(reduction.pick_rows[pick].get()) + slice.first_entry;
-    for (std::size_t i = 0; i < groups; ++i) places_[i] = locate(slice.sorted.batch.locator(), picked[i] & kRowIdMask);
+    for (std::size_t i = 0; i < groups; ++i) places_[i] = locate(slice.batch.locator(), picked[i] & kRowIdMask);
     assign_pick(slice, pick);
   }
 }

@@ -54,7 +54,7 @@ class RunSink final : public SegmentSink {
     if (folder_)
       return folder_->fold(slice,
                            [&](const Block& states, std::size_t count) { write(slice.partition, states, count); });
-    const Batch& batch = slice.sorted.batch;
+    const Batch& batch = slice.batch;
     rows_.reset(stored_.storage.size());
     for (std::size_t c = 0; c < stored_.storage.size(); ++c) {
       if (!batch.all_zero(c) || batch.has_nulls(c)) batch.gather(c, stored_.storage[c], slice.places, rows_.columns[c]);

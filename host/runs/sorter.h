@@ -15,6 +15,10 @@ class Sorter {
 
   // Takes chunks that the backend has prepared, in input order.
   void append(Chunk chunk);
+  void add(Chunk chunk) {
+    backend_->prepare(chunk);
+    append(std::move(chunk));
+  }
   // Then it is time to spill(); a few more chunks do no harm.
   [[nodiscard]] bool is_full() const { return held_bytes_ >= batch_bytes_ || held_rows_ >= kMostBatchRows; }
   void spill() { write_runs(sort_held()); }

@@ -8,6 +8,7 @@
 namespace keyfold {
 
 struct Slice {
+  const Batch& batch;
   const SortedBatch& sorted;
   std::size_t first_entry = 0;
   std::span<const RowPlace> places;             // Never empty.

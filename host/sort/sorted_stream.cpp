@@ -72,8 +72,13 @@ void Slicer::emit_slice(const SortedBatch& sorted, EntryRange range, std::uint32
   const RowLocator locator = sorted.batch.locator();
   for (std::uint32_t i = 0; i < kept; ++i) places[i] = locate(locator, places[i].row);
   if (kept > 0)
-    sink_.add(
-        {sorted, begin, {places, kept}, {starts, groups}, partition, !range.ends_inside_group || rows_in_group >= top});
+    sink_.add({sorted.batch,
+               sorted,
+               begin,
+               {places, kept},
+               {starts, groups},
+               partition,
+               !range.ends_inside_group || rows_in_group >= top});
 }
 
 void drain(SortedStream& stream, const StreamView& view, unsigned threads,

@@ -4,11 +4,9 @@
 #include <optional>
 #include <string_view>
 
-#include "kernels/value.h"
+#include "kernels/plain_values.h"
 
 namespace keyfold {
-
-constexpr int kMostDecimalDigits = 18;
 
 // What a number's text is made of.
 struct NumberShape {

@@ -42,13 +42,9 @@ class Scanner {
 };
 
 std::optional<Moment> moment_of(int year, int month, int day, Word micros, bool has_time) {
-  using std::chrono::sys_days;
-  const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
-  if (!date.ok() || year < 0 || year > 9999) return std::nullopt;
-  micros += sys_days(date).time_since_epoch().count() * kMicrosPerDay;
-  constexpr Word kFirstDay = sys_days(std::chrono::year(0) / 1 / 1).time_since_epoch().count();
-  constexpr Word kEndDay = sys_days(std::chrono::year(10000) / 1 / 1).time_since_epoch().count();
-  if (micros < kFirstDay * kMicrosPerDay || micros >= kEndDay * kMicrosPerDay) return std::nullopt;
+  if (!is_valid_date({year, month, day})) return std::nullopt;
+  micros += day_of_date({year, month, day}) * kMicrosPerDay;
+  if (!is_valid_moment(micros)) return std::nullopt;
   return Moment{micros, has_time};
 }
 

@@ -1,18 +1,13 @@
 // Dates and timestamps: proleptic Gregorian, UTC, years 0000 to 9999.
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "kernels/value.h"
+#include "kernels/calendar.h"
 
 namespace keyfold {
-
-constexpr Word kMicrosPerSecond = 1'000'000;
-constexpr Word kMicrosPerHour = 3600 * kMicrosPerSecond;
-constexpr Word kMicrosPerDay = 24 * kMicrosPerHour;
 
 struct Moment {
   Word micros = 0;
@@ -30,9 +25,5 @@ std::optional<Moment> parse_moment_as(std::string_view text, const std::string& 
 
 // Throws for a format that strptime would misread in silence, or that can match no date.
 void check_date_format(std::string_view format);
-
-inline Word day_of(Word micros) { return micros / kMicrosPerDay - (micros % kMicrosPerDay < 0 ? 1 : 0); }
-inline Word micros_in_day(Word micros) { return micros - day_of(micros) * kMicrosPerDay; }
-inline std::chrono::year_month_day civil_date(Word day) { return std::chrono::sys_days(std::chrono::days(day)); }
 
 }  // namespace keyfold

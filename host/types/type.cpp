@@ -12,13 +12,13 @@ namespace keyfold {
 // A wide decimal is an exact sum, which may pass 64 bits.
 // clang-format off
 constexpr TypeInfo kTypeTable[] = {
-  {Type::kInt, "int", Storage::kInteger, TypeFamily::kExactNumber, 0, parse_exact_value, format_exact, "an integer that fits 64 bits"},
-  {Type::kDecimal, "decimal", Storage::kInteger, TypeFamily::kExactNumber, 1, parse_exact_value, format_exact, "a number"},
-  {Type::kFloat, "float", Storage::kFloat, TypeFamily::kFloat, 3, parse_float_value, format_float, "a number"},
-  {Type::kDate, "date", Storage::kInteger, TypeFamily::kTime, 0, parse_date_value, format_date, "a date"},
-  {Type::kTimestamp, "timestamp", Storage::kInteger, TypeFamily::kTime, 1, parse_timestamp_value, format_timestamp, "a timestamp"},
-  {Type::kText, "text", Storage::kText, TypeFamily::kText, 0, nullptr, nullptr, ""},
-  {Type::kWideDecimal, "wide decimal", Storage::kWideInteger, TypeFamily::kExactNumber, 2, nullptr, format_exact, ""},
+  {Type::kInt, "int", Storage::kInteger, TypeFamily::kExactNumber, PlainType::kInt, 0, parse_exact_value, format_exact, "an integer that fits 64 bits"},
+  {Type::kDecimal, "decimal", Storage::kInteger, TypeFamily::kExactNumber, PlainType::kDecimal, 1, parse_exact_value, format_exact, "a number"},
+  {Type::kFloat, "float", Storage::kFloat, TypeFamily::kFloat, PlainType::kFloat, 3, parse_float_value, format_float, "a number"},
+  {Type::kDate, "date", Storage::kInteger, TypeFamily::kTime, PlainType::kDate, 0, parse_date_value, format_date, "a date"},
+  {Type::kTimestamp, "timestamp", Storage::kInteger, TypeFamily::kTime, PlainType::kTimestamp, 1, parse_timestamp_value, format_timestamp, "a timestamp"},
+  {Type::kText, "text", Storage::kText, TypeFamily::kText, PlainType::kText, 0, nullptr, nullptr, ""},
+  {Type::kWideDecimal, "wide decimal", Storage::kWideInteger, TypeFamily::kExactNumber, PlainType::kDecimal, 2, nullptr, format_exact, ""},
 };
 // clang-format on
 

@@ -35,6 +35,7 @@ struct TypeInfo {
   std::string_view name;
   Storage storage;
   TypeFamily family;
+  PlainType plain;
   int rank;  // When two types meet in an expression, both become the one of higher rank.
   // Reads text that is trimmed and no null. Text needs no parser, and only results are wide.
   ParsedValue (*parse)(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);

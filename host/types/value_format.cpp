@@ -8,20 +8,15 @@
 #include <cmath>
 #include <utility>
 
-#include "host/types/times.h"
+#include "kernels/plain_format.h"
 
 namespace keyfold {
 namespace {
 
 char* put(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
 
-char* put_padded(char* out, Word number, int width) {
-  for (int i = width - 1; i >= 0; --i, number /= 10) out[i] = static_cast<char>('0' + number % 10);
-  return out + width;
-}
-
 // Writes a whole number's digits, with the last `scale` of them after the point.
-char* put_scaled(char* out, std::string_view digits, int scale, char point) {
+char* put_with_point(char* out, std::string_view digits, int scale, char point) {
   const auto places = static_cast<std::size_t>(scale);
   const std::size_t whole = digits.size() - std::min(digits.size(), places);
   out = put(out, whole > 0 ? digits.substr(0, whole) : "0");
@@ -52,12 +47,12 @@ char* format_shortest(char* out, double magnitude, bool java, char point) {
   const int exponent = shortest.exponent;
   if (java ? exponent >= -3 && exponent < 7 : exponent >= -4 && exponent < 16) {
     const int places = static_cast<int>(digits.size()) - 1 - exponent;
-    if (places > 0) return put_scaled(out, digits, places, point);
+    if (places > 0) return put_with_point(out, digits, places, point);
     out = std::fill_n(put(out, digits), -places, '0');
     *out++ = point;
     return put(out, "0");
   }
-  out = put_scaled(out, digits, static_cast<int>(digits.size()) - 1, point);
+  out = put_with_point(out, digits, static_cast<int>(digits.size()) - 1, point);
   if (!java) return fmt::format_to(out, "e{:+03}", exponent);
   return digits.size() == 1 ? fmt::format_to(out, "{}0E{}", point, exponent) : fmt::format_to(out, "E{}", exponent);
 }
@@ -79,37 +74,15 @@ char* format_float(char* out, ColumnType /*type*/, Word word, const ValueFormat&
 }
 
 char* format_date(char* out, ColumnType /*type*/, Word day, const ValueFormat& /*format*/) {
-  const std::chrono::year_month_day date = civil_date(day);
-  out = put(put_padded(out, static_cast<int>(date.year()), 4), "-");
-  out = put(put_padded(out, static_cast<unsigned>(date.month()), 2), "-");
-  return put_padded(out, static_cast<unsigned>(date.day()), 2);
+  return put_date(out, day);
 }
 
-char* format_timestamp(char* out, ColumnType /*type*/, Word micros, const ValueFormat& format) {
-  const Word seconds = micros_in_day(micros) / kMicrosPerSecond;
-  const Word fraction = micros_in_day(micros) % kMicrosPerSecond;
-  out = put(format_date(out, {Type::kDate}, day_of(micros), format), "T");
-  out = put(put_padded(out, seconds / 3600, 2), ":");
-  out = put(put_padded(out, seconds / 60 % 60, 2), ":");
-  out = put_padded(out, seconds % 60, 2);
-  return fraction == 0 ? out : put_padded(put(out, "."), fraction, 6);
-}
-
-char* format_wide(char* out, Int128 digits, int scale, const ValueFormat& format) {
-  if (digits < 0) *out++ = '-';
-  return put_scaled(out, fmt::format("{}", digits < 0 ? -digits : digits), scale, format.point);
+char* format_timestamp(char* out, ColumnType /*type*/, Word micros, const ValueFormat& /*format*/) {
+  return put_timestamp(out, micros);
 }
 
 char* format_exact(char* out, ColumnType type, Word word, const ValueFormat& format) {
-  char* const end = std::to_chars(out, out + kMostWordBytes, word).ptr;
-  if (type.scale == 0) return end;
-  char* const digits = out + (word < 0 ? 1 : 0);
-  if (end - digits <= type.scale) {
-    const std::string copy(digits, end);
-    return put_scaled(digits, copy, type.scale, format.point);
-  }
-  for (char* place = end; place > end - type.scale; --place) place[0] = std::exchange(place[-1], format.point);
-  return end + 1;
+  return put_exact(out, word, type.scale, format.point);
 }
 
 std::string word_text(ColumnType type, Word word, const ValueFormat& format) {

@@ -26,12 +26,11 @@ char* format_float(char* out, ColumnType type, Word word, const ValueFormat& for
 char* format_date(char* out, ColumnType type, Word day, const ValueFormat& format);
 char* format_timestamp(char* out, ColumnType type, Word micros, const ValueFormat& format);
 
-// These write at most kMostWordBytes, and return the end.
+// Writes at most kMostWordBytes, and returns the end.
 inline char* format_word(char* out, ColumnType type, Word word, const ValueFormat& format) {
   assert(!is_text(type));
   return info_of(type.type).format(out, type, word, format);
 }
-char* format_wide(char* out, Int128 digits, int scale, const ValueFormat& format);
 
 std::string word_text(ColumnType type, Word word, const ValueFormat& format = {});
 

@@ -69,10 +69,7 @@ bool ValueSyntax::is_null_token(std::string_view text) const {
 }
 
 bool ValueSyntax::is_null(std::string_view text) const {
-  if (text.empty() || is_null_token(text)) return true;
-  if (text.size() > 4 || is_digit(text[0])) return false;
-  const std::string lower = lowered(text);
-  return lower == "na" || lower == "n/a" || lower == "null" || lower == "\\n";
+  return is_usual_null({text.data(), text.size()}) || is_null_token(text);
 }
 
 std::optional<Moment> ValueSyntax::moment(std::string_view text, DateForms forms) const {
@@ -85,6 +82,11 @@ std::optional<Moment> ValueSyntax::moment(std::string_view text, DateForms forms
 bool ValueSyntax::has_other_point(std::string_view text) const {
   const std::optional<NumberShape> shape = number_shape(text, point == '.' ? ',' : '.');
   return shape && shape->has_point;
+}
+
+PlainRule plain_rule(const TypeRule& rule, const ValueSyntax& syntax) {
+  if (is_time(rule.type) && !syntax.date_format.empty()) return {};
+  return {info_of(rule.type.type).plain, rule.type.scale, syntax.point, rule.refuses_leading_zero};
 }
 
 TypeNeed TypeNeed::of(const NumberShape& shape) {

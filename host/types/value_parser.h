@@ -35,6 +35,9 @@ struct TypeRule {
   [[nodiscard]] bool may_widen() const { return (guessed || open_scale) && is_exact_number(type); }
 };
 
+// For the fast paths of both processors. Its type is kNone where a plain spelling might not mean what it usually does.
+PlainRule plain_rule(const TypeRule& rule, const ValueSyntax& syntax);
+
 // What a column must be able to hold. Needs add up in any order to the same type.
 struct TypeNeed {
   bool decimal = false;

@@ -122,13 +122,14 @@ std::string difference(std::string_view text, const TypeRule& rule, char point, 
 std::string misread_column(const FieldBounds& fields, const TypeRule& rule, char point) {
   std::vector<Word> words(fields.rows);
   Vector<std::uint32_t> left;
-  parse_short_numbers(fields, rule, point, words.data(), left);
-  parse_plain_numbers(fields, rule, point, words.data(), left);
+  const PlainRule plain = plain_rule(rule, {point});
+  parse_short_numbers(fields, plain, words.data(), left);
+  parse_plain_numbers(fields, plain, words.data(), left);
   std::string found;
   for (std::size_t row = 0; row < fields.rows && found.empty(); ++row) {
     const Text text = fields.at(row);
     if (!std::ranges::binary_search(left, row)) found += difference(view_of(text), rule, point, words[row]);
-    if (parse_plain_number(text, rule, point, words[row])) found += difference(view_of(text), rule, point, words[row]);
+    if (parse_plain_number(text, plain, words[row])) found += difference(view_of(text), rule, point, words[row]);
   }
   return found;
 }

@@ -7,16 +7,32 @@
 
 namespace keyfold {
 
-Cells::Cells(const CellFormat& format) : format_(format) {
-  if (!format.quote) return;
-  for (const char c : {format.delimiter, *format.quote, '\n', '\r'}) {
-    special_[static_cast<unsigned char>(c)] = true;
-    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == format.values.point || c == '-' || c == '+' ||
-        c == ':' || c == '.') {
-      numbers_may_need_quotes_ = true;
-    }
-  }
+namespace {
+
+PlainStyle quoting_of(const CellFormat& format) {
+  return {.delimiter = byte_at(&format.delimiter),
+          .quote = format.quote ? byte_at(&*format.quote) : kNoByte,
+          .point = format.values.point,
+          .quotes_outer_spaces = format.quotes_outer_spaces,
+          .quotes_empty_text = format.quotes_empty_text};
 }
+
+bool numbers_may_need_quotes(const CellFormat& format) {
+  const auto may_be_in_number = [&](char c) {
+    return std::isalnum(byte_at(&c)) != 0 || c == format.values.point || c == '-' || c == '+' || c == ':' || c == '.';
+  };
+  return format.quote && (may_be_in_number(format.delimiter) || may_be_in_number(*format.quote));
+}
+
+}  // namespace
+
+std::optional<PlainStyle> plain_style_of(const CellFormat& format) {
+  if (format.escape_formulas || numbers_may_need_quotes(format)) return std::nullopt;
+  return quoting_of(format);
+}
+
+Cells::Cells(const CellFormat& format)
+    : format_(format), style_(quoting_of(format)), numbers_may_need_quotes_(numbers_may_need_quotes(format)) {}
 
 char* Cells::room_for_number() {
   constexpr std::size_t kPageBytes = 16 << 10;
@@ -38,20 +54,9 @@ void Cells::put_word(ColumnType type, Word word) {
   put_number(format_word(room_for_number(), type, word, format_.values));
 }
 
-bool Cells::has_special(std::string_view text) const {
-  bool found = false;
-  for (const char c : text) found |= special_[static_cast<unsigned char>(c)];
-  return found;
-}
-
 bool Cells::needs_escape(std::string_view text) const {
   return format_.escape_formulas && !text.empty() &&
          std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
-}
-
-char* Cells::double_quotes(char* out, std::string_view text) const {
-  for (const char c : text) out = std::fill_n(out, c == format_.quote ? 2 : 1, c);
-  return out;
 }
 
 void Cells::put_text(Text text) {
@@ -59,16 +64,9 @@ void Cells::put_text(Text text) {
 }
 
 void Cells::put_quoted_if_needed(Text text) {
-  const std::string_view value = view_of(text);
-  const bool quoted = value.empty()
-                          ? format_.quotes_empty_text
-                          : has_special(value) || is_outer_space(value.front()) || is_outer_space(value.back());
-  if (quoted && format_.quote) {
-    const std::size_t size = value.size() + std::ranges::count(value, *format_.quote) + 2;
-    char* const out = arena_.allocate(size);
-    out[0] = *format_.quote;
-    *double_quotes(out + 1, value) = *format_.quote;
-    text = {out, size};
+  if (needs_quotes(style_, text)) {
+    char* const out = arena_.allocate(quoted_length(style_, text));
+    text = text_of({out, put_quoted(out, style_, text)});
   }
   texts_.push_back(text);
 }
@@ -85,7 +83,7 @@ void Cells::put_column(ColumnType type, const Column& column, std::size_t rows) 
     } else if (column.high_words.empty()) {
       put_number(format(room_for_number(), type, column.words[row], format_.values));
     } else {
-      put_number(format_wide(room_for_number(), column.wide_at(row), type.scale, format_.values));
+      put_number(put_exact(room_for_number(), column.wide_at(row), type.scale, format_.values.point));
     }
   }
 }
@@ -95,17 +93,17 @@ void Cells::stream_long_text(const Spool& text, const std::function<void(std::st
   std::string edges;  // The first byte and the last.
   text.read([&](std::string_view part) {
     if (part.empty()) return;
-    special = special || has_special(part);
+    special = special || has_special_byte(style_, text_of(part));
     edges = {edges.empty() ? part.front() : edges.front(), part.back()};
   });
   const std::string_view escape = needs_escape(edges) ? "'" : "";
   if (!escape.empty()) edges.front() = '\'';
-  const bool quoted = format_.quote && (special || has_special(escape) ||
-                                        std::ranges::any_of(edges, [&](char c) { return is_outer_space(c); }));
+  const bool quoted = format_.quote && (special || needs_quotes(style_, text_of(edges)));
   Vector<char> doubled;
   const auto write_text = [&](std::string_view part) {
     doubled.resize(2 * part.size());
-    write(quoted ? std::string_view(doubled.data(), double_quotes(doubled.data(), part)) : part);
+    write(quoted ? std::string_view(doubled.data(), put_with_quotes_doubled(doubled.data(), style_, text_of(part)))
+                 : part);
   };
   const std::string quote = quoted ? std::string(1, *format_.quote) : "";
   write(quote);

@@ -8,6 +8,7 @@
 #include "host/base/spool.h"
 #include "host/columns/block.h"
 #include "host/types/value_format.h"
+#include "kernels/plain_format.h"
 
 namespace keyfold {
 
@@ -19,6 +20,9 @@ struct CellFormat {
   bool quotes_empty_text = false;   // Alone in its row it would be a blank line.
   bool escape_formulas = false;
 };
+
+// The style in which the rules of kernels/ write the same fields as Cells, if there is one.
+std::optional<PlainStyle> plain_style_of(const CellFormat& format);
 
 class Cells {
  public:
@@ -42,13 +46,10 @@ class Cells {
  private:
   char* room_for_number();
   void put_number(char* end);
-  [[nodiscard]] bool has_special(std::string_view text) const;
-  [[nodiscard]] bool is_outer_space(char c) const { return c == ' ' && format_.quotes_outer_spaces; }
   [[nodiscard]] bool needs_escape(std::string_view text) const;
-  char* double_quotes(char* out, std::string_view text) const;
 
   CellFormat format_;
-  std::array<bool, 256> special_{};
+  PlainStyle style_;
   bool numbers_may_need_quotes_ = false;
   Vector<Text> texts_;
   TextArena arena_;

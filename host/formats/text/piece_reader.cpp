@@ -58,9 +58,9 @@ PieceReader::Claim PieceReader::claim(Piece& piece) {
   if (!current_) current_ = open(next_input_);
   Claim claimed{.source = current_, .offset = current_->offset};
   RawBytes& raw = claimed.raw;
-  piece.buffer.resize(kHeadroomBytes + options_.piece_bytes + kPaddingBytes);
+  if (!piece.buffer) piece.buffer = options_.allocate(kHeadroomBytes + options_.piece_bytes);
   raw.mapped = current_->mapping != nullptr;
-  raw.data = raw.mapped ? current_->mapping.get() + claimed.offset : &piece.buffer[kHeadroomBytes];
+  raw.data = raw.mapped ? current_->mapping.get() + claimed.offset : piece.buffer.get() + kHeadroomBytes;
   if (current_->stream) {
     raw.size = current_->stream->read(raw.data, options_.piece_bytes);
     raw.ends_range = raw.ends_file = raw.size < options_.piece_bytes;

@@ -25,6 +25,7 @@ struct ReadOptions {
   unsigned streams_ahead = 0;  // How many compressed files are read at once, on threads of their own.
   std::size_t read_ahead_bytes = 0;
   bool map_files = false;
+  std::function<Buffer(std::size_t bytes)> allocate = allocate_heap_buffer;
 };
 
 // Whether threads can read the input's text at any offset.
@@ -32,7 +33,7 @@ inline bool is_seekable(const Input& input, const std::string& encoding) {
   return !input.tape && input.compression == Compression::kNone && encoding.empty() && input.size > 0;
 }
 
-// Reused by one thread.
+// Reused by one thread, with one reader.
 struct Piece {
   std::uint64_t number = 0;
   std::size_t input = 0;
@@ -45,7 +46,7 @@ struct Piece {
   std::string long_row_message;
   bool ends_inside_row = false;  // A map task's range did.
 
-  Vector<char> buffer;
+  Buffer buffer;
   Bytes overflow;
 };
 

@@ -18,7 +18,7 @@ bool is_past_first_field(const InputColumn& input) {
 
 FieldBounds FieldSource::find(RowTable& table, const FileLayout& layout) const {
   if (kind == Kind::kBytes) return table.byte_range(index, end);
-  return table.field(kind == Kind::kHeaderName ? layout.wanted_fields[index] : index);
+  return table.field(field_in(layout));
 }
 
 void RowParser::collect_needs(TypeNeeds& needs, std::size_t end_row) const {
@@ -104,10 +104,11 @@ void RowParser::parse_words(const InputColumn& input, const FieldBounds& fields,
   Column& column = block.columns[input.column];
   column.words.resize(fields.rows);
   Word* const words = column.words.data();
-  const bool number = has_fast_path(input.rule.type);
+  const PlainRule plain = plain_rule(input.rule, syntax_);
+  const bool number = is_plain_number(plain.type);
   if (number) {
-    parse_short_numbers(fields, input.rule, syntax_.point, words, left_rows_);
-    parse_plain_numbers(fields, input.rule, syntax_.point, words, left_rows_);
+    parse_short_numbers(fields, plain, words, left_rows_);
+    parse_plain_numbers(fields, plain, words, left_rows_);
   } else {
     left_rows_.resize(fields.rows);
     std::iota(left_rows_.begin(), left_rows_.end(), 0);
@@ -115,8 +116,8 @@ void RowParser::parse_words(const InputColumn& input, const FieldBounds& fields,
 
   for (const std::uint32_t row : left_rows_) {
     const Text text = field_value(fields.at(row), dialect_, block.arena);
-    const bool may_be_plain = number && !fields.bare && syntax_.null_tokens.empty();
-    if (may_be_plain && parse_plain_number(text, input.rule, syntax_.point, words[row])) continue;
+    const bool may_be_plain = !(number && fields.bare) && syntax_.null_tokens.empty();
+    if (may_be_plain && parse_plain_value(text, plain, words[row])) continue;
     const ParsedValue value = parse_value(view_of(text), input.rule, syntax_);
     words[row] = value.word;
     if (value.kind == ParsedValue::Kind::kValue) continue;

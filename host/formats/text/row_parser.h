@@ -19,6 +19,10 @@ struct FieldSource {
   std::size_t end = 0;    // Past the last byte.
   bool operator==(const FieldSource&) const = default;
 
+  // For kNumber and kHeaderName.
+  [[nodiscard]] std::size_t field_in(const FileLayout& layout) const {
+    return kind == Kind::kHeaderName ? layout.wanted_fields[index] : index;
+  }
   // Not for kWholeRow.
   FieldBounds find(RowTable& table, const FileLayout& layout) const;
 };

@@ -61,7 +61,7 @@ struct ShortRule {
 };
 
 // Sets some bit of `misfit` in the lanes it could not read.
-template <Type kType>
+template <PlainType kType>
 HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lanes& misfit) {
   const Lanes first = hn::And(bytes, all(0xff));
   const Lanes negative = ones_if_equal(first, all('-'));
@@ -79,7 +79,7 @@ HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lan
   }
 
   Lanes magnitude;
-  if constexpr (kType == Type::kInt) {
+  if constexpr (kType == PlainType::kInt) {
     misfit = hn::Or(misfit, others);
     magnitude = value_of_digits(digits);
   } else {
@@ -95,7 +95,7 @@ HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lan
     // A 1 in the point's place reads as the power of ten to divide by.
     const Lanes divisor = hn::Sub(value_of_digits(point_one), no_point);
     const auto value = to_double(value_of_digits(digits));
-    if constexpr (kType == Type::kFloat) {
+    if constexpr (kType == PlainType::kFloat) {
       magnitude = hn::BitCast(Tag(), hn::Div(value, to_double(divisor)));
     } else {
       misfit = hn::Or(misfit, hn::ShiftRight<63>(hn::Sub(all(rule.scale_factor), divisor)));
@@ -104,7 +104,7 @@ HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lan
   }
   misfit = hn::Or(misfit, hn::ShiftRight<63>(hn::Sub(digit_count, all(1))));
   const Lanes inverted = hn::Xor(magnitude, negative);
-  return kType == Type::kFloat ? inverted : hn::Sub(inverted, negative);
+  return kType == PlainType::kFloat ? inverted : hn::Sub(inverted, negative);
 }
 
 constexpr std::size_t kRowsAtOnce = 64;
@@ -149,7 +149,7 @@ HWY_INLINE std::size_t parse_rows(const FieldBounds& fields, Word* words, Vector
   return begin;
 }
 
-template <Type kType>
+template <PlainType kType>
 std::size_t parse_short(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
   return parse_rows(
       fields, words, left_rows, [](const char*, std::uint64_t, std::size_t) {},
@@ -167,7 +167,7 @@ std::size_t parse_long_ints(const FieldBounds fields, const ShortRule rule, Word
   };
   return parse_rows(
       fields, words, left_rows, load, [&](Lanes bytes, Lanes size, std::size_t i, Lanes& misfit) HWY_ATTR {
-        const Lanes head = parse_lanes<Type::kInt>(bytes, hn::Sub(size, all(8)), rule, misfit);
+        const Lanes head = parse_lanes<PlainType::kInt>(bytes, hn::Sub(size, all(8)), rule, misfit);
         const Lanes digits = hn::Xor(hn::Load(Tag(), &tails[i]), all('0' * kEveryByte));
         const Lanes negative = ones_if_equal(hn::And(bytes, all(0xff)), all('-'));
         const Lanes high = hn::Sub(hn::Xor(head, negative), negative);
@@ -179,99 +179,36 @@ std::size_t parse_long_ints(const FieldBounds fields, const ShortRule rule, Word
       });
 }
 
-std::size_t parse_short_by_type(const FieldBounds& fields, const TypeRule& rule, char point, Word* words,
+std::size_t parse_short_by_type(const FieldBounds& fields, const PlainRule& rule, Word* words,
                                 Vector<std::uint32_t>& left_rows) {
   constexpr int kMostExactScale = 7;  // Eight digits and these places stay below 2^52.
-  const ShortRule short_rule{static_cast<std::uint8_t>(point ^ '0') * kEveryByte,
-                             static_cast<std::uint64_t>(power_of_ten(rule.type.scale)), rule.refuses_leading_zero};
+  const ShortRule short_rule{static_cast<std::uint8_t>(rule.point ^ '0') * kEveryByte,
+                             static_cast<std::uint64_t>(power_of_ten(rule.scale)), rule.refuses_leading_zero};
   if (fields.rows == 0) return 0;
   if (fields.at(0).size > 8 && fields.at(fields.rows / 2).size > 8) {
-    return rule.type.type == Type::kInt ? parse_long_ints(fields, short_rule, words, left_rows) : 0;
+    return rule.type == PlainType::kInt ? parse_long_ints(fields, short_rule, words, left_rows) : 0;
   }
-  if (rule.type.type == Type::kInt) return parse_short<Type::kInt>(fields, short_rule, words, left_rows);
-  if (rule.type.type == Type::kFloat) return parse_short<Type::kFloat>(fields, short_rule, words, left_rows);
-  return rule.type.scale > kMostExactScale ? 0 : parse_short<Type::kDecimal>(fields, short_rule, words, left_rows);
+  if (rule.type == PlainType::kInt) return parse_short<PlainType::kInt>(fields, short_rule, words, left_rows);
+  if (rule.type == PlainType::kFloat) return parse_short<PlainType::kFloat>(fields, short_rule, words, left_rows);
+  return rule.scale > kMostExactScale ? 0 : parse_short<PlainType::kDecimal>(fields, short_rule, words, left_rows);
 }
 
 #else
 
-std::size_t parse_short_by_type(const FieldBounds& /*fields*/, const TypeRule& /*rule*/, char /*point*/,
-                                Word* /*words*/, Vector<std::uint32_t>& /*left_rows*/) {
+std::size_t parse_short_by_type(const FieldBounds& /*fields*/, const PlainRule& /*rule*/, Word* /*words*/,
+                                Vector<std::uint32_t>& /*left_rows*/) {
   return 0;
 }
 
 #endif
 
-struct Digits {
-  std::uint64_t value;
-  unsigned count;
-};
-
-constexpr auto kPowersOfTen = [] {
-  std::array<std::uint64_t, kMostDecimalDigits + 1> powers{};
-  for (int i = 0; i <= kMostDecimalDigits; ++i) powers[i] = power_of_ten(i);
-  return powers;
-}();
-
-// The digits that `text` starts with, up to eight and up to `most`.
-HWY_INLINE Digits eight_digits(const char* text, std::size_t most) {
-  std::uint64_t digits = load_unaligned<std::uint64_t>(text) ^ '0' * kEveryByte;
-  const std::uint64_t others = ((digits + 0x76 * kEveryByte) | digits) & 0x80 * kEveryByte;
-  const auto count = static_cast<unsigned>(std::min<std::size_t>(std::countr_zero(others) / 8, most));
-  digits = digits << (32 - 4 * count) << (32 - 4 * count);
-  digits = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
-  digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
-  return {(digits * (10000ULL << 32 | 1)) >> 32, count};
-}
-
-HWY_INLINE Digits sixteen_digits(const char* text, std::size_t most) {
-  const Digits high = eight_digits(text, most);
-  if (high.count < 8) return high;
-  const Digits low = eight_digits(text + 8, most - 8);
-  return {high.value * kPowersOfTen[low.count] + low.value, 8 + low.count};
-}
-
-HWY_INLINE bool parse_plain_inline(Text text, const TypeRule& rule, char point, Word& word) {
-  if (text.size == 0) return false;
-  const bool negative = text.data[0] == '-';
-  const char* const start = text.data + (negative ? 1 : 0);
-  const std::size_t size = text.size - (negative ? 1 : 0);
-  const Digits whole = sixteen_digits(start, size);
-  if (whole.count == 0 || (rule.refuses_leading_zero && start[0] == '0' && whole.count > 1)) return false;
-  const Word sign = negative ? -1 : 0;
-  if (rule.type.type == Type::kInt) {
-    if (whole.count == size) word = (static_cast<Word>(whole.value) ^ sign) - sign;
-    return whole.count == size;
-  }
-  Digits fraction{0, 0};
-  if (whole.count < size) {
-    fraction = sixteen_digits(start + whole.count + 1, size - whole.count - 1);
-    if (start[whole.count] != point || whole.count + 1 + fraction.count != size) return false;
-  }
-  const bool is_float = rule.type.type == Type::kFloat;
-  const unsigned places = is_float ? fraction.count : rule.type.scale;
-  // A double holds 15 digits exactly, so the division rounds correctly.
-  if (fraction.count > places || whole.count + places > (is_float ? 15 : kMostDecimalDigits)) return false;
-  const auto digits =
-      static_cast<Word>(whole.value * kPowersOfTen[places] + fraction.value * kPowersOfTen[places - fraction.count]);
-  word = is_float ? copy_bits<Word>(static_cast<double>(digits) /
-                                    static_cast<double>(static_cast<Word>(kPowersOfTen[places]))) ^
-                        sign
-                  : (digits ^ sign) - sign;
-  return true;
-}
-
-bool parse_plain(Text text, const TypeRule& rule, char point, Word& word) {
-  return parse_plain_inline(text, rule, point, word);
-}
-
-void parse_plain_rows(const FieldBounds& field_bounds, const TypeRule& type_rule, char point, Word* words,
+void parse_plain_rows(const FieldBounds& field_bounds, const PlainRule& type_rule, Word* words,
                       Vector<std::uint32_t>& left_rows) {
   // Copies, so that the compiler sees that the loop does not change them.
   const FieldBounds fields = field_bounds;
-  const TypeRule rule = type_rule;
-  std::erase_if(left_rows, [&](std::uint32_t row)
-                               HWY_ATTR { return parse_plain_inline(fields.at(row), rule, point, words[row]); });
+  const PlainRule rule = type_rule;
+  std::erase_if(left_rows,
+                [&](std::uint32_t row) HWY_ATTR { return parse_plain_number(fields.at(row), rule, words[row]); });
 }
 
 }  // namespace keyfold::HWY_NAMESPACE
@@ -281,26 +218,21 @@ HWY_AFTER_NAMESPACE();
 namespace keyfold {
 
 HWY_EXPORT(parse_short_by_type);
-HWY_EXPORT(parse_plain);
 HWY_EXPORT(parse_plain_rows);
 
-void parse_short_numbers(const FieldBounds& fields, const TypeRule& rule, char point, Word* words,
+void parse_short_numbers(const FieldBounds& fields, const PlainRule& rule, Word* words,
                          Vector<std::uint32_t>& left_rows) {
-  assert(has_fast_path(rule.type));
+  assert(is_plain_number(rule.type));
   left_rows.clear();
-  const std::size_t done = HWY_DYNAMIC_DISPATCH(parse_short_by_type)(fields, rule, point, words, left_rows);
+  const std::size_t done = HWY_DYNAMIC_DISPATCH(parse_short_by_type)(fields, rule, words, left_rows);
   const std::size_t left = left_rows.size();
   left_rows.resize(left + fields.rows - done);
   std::iota(left_rows.begin() + static_cast<std::ptrdiff_t>(left), left_rows.end(), static_cast<std::uint32_t>(done));
 }
 
-bool parse_plain_number(Text text, const TypeRule& rule, char point, Word& word) {
-  return HWY_DYNAMIC_DISPATCH(parse_plain)(text, rule, point, word);
-}
-
-void parse_plain_numbers(const FieldBounds& fields, const TypeRule& rule, char point, Word* words,
+void parse_plain_numbers(const FieldBounds& fields, const PlainRule& rule, Word* words,
                          Vector<std::uint32_t>& left_rows) {
-  HWY_DYNAMIC_DISPATCH(parse_plain_rows)(fields, rule, point, words, left_rows);
+  HWY_DYNAMIC_DISPATCH(parse_plain_rows)(fields, rule, words, left_rows);
 }
 
 }  // namespace keyfold

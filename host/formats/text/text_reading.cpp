@@ -1,7 +1,10 @@
 #include "host/formats/text/text_reading.h"
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
+
+#include "host/formats/text/plain_plan.h"
 
 namespace keyfold {
 namespace {
@@ -9,6 +12,7 @@ namespace {
 ReadOptions with_options(ReadOptions read, const ReadingOptions& options) {
   read.piece_bytes = options.piece_bytes;
   read.map_files = options.maps_files;
+  read.allocate = options.allocate;
   if (!options.reads_ahead) read.streams_ahead = 0;
   return read;
 }
@@ -62,6 +66,20 @@ class TextReader final : public BlockReader {
     report.lines = parser_.table().lines();
     report.skipped_lines = parser_.table().skipped_lines();
     parser_.collect_needs(report.needs);
+  }
+
+  std::optional<PlainText> plain_text() override {
+    if (!piece_.text.ends_with('\n') || !why_not_plain(reading_.plan_, reading_.syntax_).empty()) return std::nullopt;
+    PlainText plain = plain_text_for(reading_.plan_, reading_.syntax_, *piece_.layout);
+    plain.lines = piece_.text;
+    plain.parse_odd_lines = [this](std::string_view lines, std::size_t count, Block& block) {
+      parser_.parse(lines, *piece_.layout, FirstRow::kFollowsOthers, block);
+      TypeNeeds needs;
+      parser_.collect_needs(needs);
+      return block.rows == count && parser_.table().lines() == count && parser_.bad_rows().count() == 0 &&
+             needs.empty();
+    };
+    return plain;
   }
 
   BadRows& bad_rows() override { return parser_.bad_rows(); }

@@ -46,6 +46,10 @@ class TextWriter final : public BlockWriter {
     writer_.flush_if_full();
   }
 
+  void write_text(std::uint64_t segment, std::string_view text, std::span<const Extent> extents) override {
+    writer_.write_segment(segment, text, {extents.begin(), extents.end()});
+  }
+
  private:
   void copy_rows(std::span<const Text> rows) {
     std::size_t bytes = rows.size();
@@ -193,6 +197,12 @@ class TextSinkPlan final : public SinkPlan {
 
   [[nodiscard]] std::string part_name(std::uint32_t part) const override {
     return keyfold::part_name(part, file_extension(codec_));
+  }
+
+  [[nodiscard]] std::optional<PlainStyle> plain_style() const override {
+    if (!style_.shape.whole_rows) return plain_style_of(style_.cells);
+    if (style_.rewrite) return std::nullopt;
+    return PlainStyle{.quote = kNoByte};  // A whole row is one field that is never quoted.
   }
 
   [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/formats/text/inference.h"
+#include "host/formats/text/plain_plan.h"
 #include "host/formats/text/row_cuts.h"
 #include "host/formats/text/sample.h"
 #include "host/formats/text/text_format.h"
@@ -151,6 +152,10 @@ void TextSource::guess_types(Selection& selection) const { infer_types(*this, se
 std::unique_ptr<Reading> TextSource::read(std::span<const Input> inputs, const Selection& selection,
                                           const ReadingOptions& options) const {
   return read_text(inputs, plan_for(selection), options_.syntax, options);
+}
+
+std::string TextSource::why_not_plain(const Selection& selection) const {
+  return keyfold::why_not_plain(plan_for(selection), options_.syntax);
 }
 
 std::vector<std::uint64_t> TextSource::cut(const Input& input, const Selection& selection, std::uint64_t split_bytes,

@@ -39,6 +39,7 @@ class TextSource final : public Source {
   void guess_types(Selection& selection) const override;
   [[nodiscard]] std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
                                               const ReadingOptions& options) const override;
+  [[nodiscard]] std::string why_not_plain(const Selection& selection) const override;
   [[nodiscard]] bool is_splittable(const Input& input) const override { return is_seekable(input, read_.encoding); }
   [[nodiscard]] std::vector<std::uint64_t> cut(const Input& input, const Selection& selection,
                                                std::uint64_t split_bytes, Cuts cuts) const override;
