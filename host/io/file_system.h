@@ -56,6 +56,7 @@ struct PathInfo {
   enum class Kind { kFile, kDirectory, kPipe };
   Kind kind = Kind::kFile;
   std::uint64_t size = 0;
+  std::int64_t modified_ns = 0;  // Of a file, since 1970.
 };
 
 class FileSystem {

@@ -52,11 +52,16 @@ class Lister {
 
  private:
   void add_path(const std::string& path, std::size_t depth) {
-    const auto [kind, size] = file_system_for(path).examine(path);
+    const auto [kind, size, modified_ns] = file_system_for(path).examine(path);
     if (kind == PathInfo::Kind::kDirectory) return add_directory(path, depth);
     // Files under /proc have text but no size.
     if (size == 0) return add_stream(path, path, kind);
-    inputs_.push_back({.path = path, .name = path, .size = size, .compression = compression_of(path), .end = size});
+    inputs_.push_back({.path = path,
+                       .name = path,
+                       .size = size,
+                       .modified_ns = modified_ns,
+                       .compression = compression_of(path),
+                       .end = size});
   }
 
   void add_stream(const std::string& path, const std::string& name, PathInfo::Kind kind) {
@@ -85,6 +90,17 @@ std::vector<Input> list_inputs(const Names& arguments, const ListOptions& option
   Lister lister(options);
   for (const std::string& argument : arguments) lister.add_argument(argument);
   return lister.take();
+}
+
+void check_unchanged(const Input& input) {
+  if (input.tape) return;
+  const FileSystem& file_system = file_system_for(input.path);
+  if (!file_system.exists(input.path)) return;
+  const PathInfo now = file_system.examine(input.path);
+  if (now.size < input.size) throw truncated_error(input.name);
+  if (now.size == input.size && now.modified_ns != input.modified_ns.value_or(now.modified_ns)) {
+    throw machine_error("{} was changed while it was being read", input.name);
+  }
 }
 
 std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs) {

@@ -17,7 +17,10 @@ enum class Compression { kNone, kGzip, kBzip2, kZstd };
 struct Input {
   std::string path;  // "-" for standard input.
   std::string name;  // For messages.
+  // These two tell whether a file has changed since it was listed. Unlike its device and inode numbers, they are the
+  // same on every node that mounts it.
   std::uint64_t size = 0;
+  std::optional<std::int64_t> modified_ns;
   Compression compression = Compression::kNone;
   bool is_pipe = false;
   std::shared_ptr<PipeTape> tape;  // For a pipe, or a file that claims to be empty.
@@ -33,6 +36,10 @@ struct ListOptions {
 };
 
 std::vector<Input> list_inputs(const Names& arguments, const ListOptions& options);
+
+// Throws, with status 3, if the input is shorter than when it was listed, or was written to without growing. Only the
+// listed bytes are ever read, so a log that has grown passes. So do a pipe and a file that has been removed.
+void check_unchanged(const Input& input);
 
 // The bytes that the inputs take where they are stored. None when one of them is a pipe.
 std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs);

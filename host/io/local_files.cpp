@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -79,7 +80,9 @@ class LocalFileSystem final : public FileSystem {
     if (stat(path.c_str(), &status) != 0) throw errno_error("read", path, status_of_path_failure());
     if (S_ISDIR(status.st_mode)) return {PathInfo::Kind::kDirectory};
     if (!S_ISREG(status.st_mode)) return {PathInfo::Kind::kPipe};
-    return {PathInfo::Kind::kFile, static_cast<std::uint64_t>(status.st_size)};
+    const auto modified =
+        std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::nanoseconds(status.st_mtim.tv_nsec);
+    return {PathInfo::Kind::kFile, static_cast<std::uint64_t>(status.st_size), modified.count()};
   }
 
   [[nodiscard]] Names list(const std::string& directory) const override {
