@@ -50,7 +50,8 @@ std::string_view file_extension(Codec codec) {
 
 void append_compressed(Codec codec, std::string_view text, Bytes& out) {
   if (codec == Codec::kNone) return out.append(text);
-  codec == Codec::kGzip ? append_gzip(text, out) : append_zstd(text, out);
+  if (codec == Codec::kGzip) return append_gzip(text, out);
+  append_zstd(text, out);
 }
 
 }  // namespace keyfold

@@ -4,7 +4,10 @@
 
 namespace keyfold {
 
-const FileSystem& file_system_for(const std::string& /*path*/) { return local_file_system(); }
+const FileSystem& file_system_for(const std::string& path) {
+  require_local_path(path);
+  return local_file_system();
+}
 
 void write_file_atomically(const std::string& path, const std::function<void(OutputFile&)>& write) {
   const std::unique_ptr<Committer> committer = file_system_for(path).begin_file(path);

@@ -75,6 +75,7 @@ class FileSystem {
   [[nodiscard]] virtual std::unique_ptr<Committer> begin_directory(const std::string& target) const = 0;
 };
 
+// Refuses an address, such as hdfs://host/path, whose scheme no file system serves.
 const FileSystem& file_system_for(const std::string& path);
 
 // Replaces the file at `path` with what `write` puts in, or leaves it as it was.

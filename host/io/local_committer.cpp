@@ -12,6 +12,7 @@
 #include "host/base/remove_tree.h"
 #include "host/base/signals.h"
 #include "host/base/threads.h"
+#include "host/io/permissions.h"
 
 namespace keyfold {
 namespace {
@@ -19,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kAsideName = "old";
+constexpr const char* kLockName = "lock";
 
 std::string home_prefix(const fs::path& target) {
   return "." + target.filename().string().substr(0, 200) + ".keyfold-";
@@ -39,7 +41,29 @@ void clear_home(const fs::path& home, const fs::path& aside, const fs::path& tar
   remove_tree(home.c_str());
 }
 
-// A job holds a lock on its home for as long as it lives.
+File open_home(const fs::path& home) {
+  return {open(home.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), home};
+}
+
+// Whoever comes first creates it, so that a home which is still being set up is no special case.
+File open_lock_file(const fs::path& home) {
+  const fs::path path = home / kLockName;
+  return {open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600), path};
+}
+
+bool try_to_lock(const File& file) { return file.is_open() && flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0; }
+
+void clear_home_if_dead(const fs::path& home, const fs::path& target) {
+  HomeLock lock{.directory = open_home(home)};
+  if (!try_to_lock(lock.directory)) return;
+  lock.file = open_lock_file(home);
+  if (!try_to_lock(lock.file)) return;
+  clear_home(home, home / kAsideName, target);
+  // NFS keeps a removed file under another name for as long as it is open.
+  lock.file = {};
+  rmdir(home.c_str());
+}
+
 void clear_dead_homes(const fs::path& target) {
   const std::string prefix = home_prefix(target);
   std::error_code ignored;
@@ -47,22 +71,20 @@ void clear_dead_homes(const fs::path& target) {
        entry.increment(ignored)) {
     const std::string name = entry->path().filename();
     if (!name.starts_with(prefix) || name.size() != prefix.size() + 6) continue;
-    const File home(open(entry->path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name);
-    if (home.is_open() && flock(home.descriptor(), LOCK_EX | LOCK_NB) == 0)
-      clear_home(entry->path(), entry->path() / kAsideName, target);
+    clear_home_if_dead(entry->path(), target);
   }
 }
 
 }  // namespace
 
-LocalCommitter::LocalCommitter(const std::string& target) : target_(resolved_path(target)) {
+LocalCommitter::LocalCommitter(const std::string& target, DeadHomes dead_homes) : target_(resolved_path(target)) {
   std::error_code error;
   fs::create_directories(target_.parent_path(), error);
   if (error) throw path_error("create", target_.parent_path(), error);
-  clear_dead_homes(target_);
+  if (dead_homes == DeadHomes::kClear) clear_dead_homes(target_);
   try {
     // Another job may take the home for a dead one before it is locked.
-    while (!lock_.is_open() || lock_.status().st_nlink == 0) create_home();
+    while (!lock_.file.is_open() || !is_there(home_ / kLockName)) create_home();
   } catch (...) {
     discard();
     throw;
@@ -77,14 +99,18 @@ void LocalCommitter::create_home() {
   home_ = std::move(home);
   add_unfinished_path(home_);
   aside_ = home_ / kAsideName;
-  lock_ = File(open(home_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), home_);
-  if (!lock_.is_open() && errno != ENOENT) throw errno_error("open", home_.string());
-  flock(lock_.descriptor(), LOCK_EX);  // Where locks fail, no other job can take one either.
+  lock_ = {.directory = open_home(home_)};
+  if (!lock_.directory.is_open() && errno != ENOENT) throw errno_error("open", home_.string());
+  flock(lock_.directory.descriptor(), LOCK_EX);  // Where locks fail, no other job can take one either.
+  lock_.file = open_lock_file(home_);
+  if (!lock_.file.is_open() && errno != ENOENT) throw errno_error("create a file in", home_.string());
+  flock(lock_.file.descriptor(), LOCK_EX);
 }
 
 // Allocates nothing, since it also runs once the output is published and the job can no longer fail.
 void LocalCommitter::discard() noexcept {
   const auto signals = hold_off_signals();
+  lock_.file = {};
   clear_home(home_, aside_, target_);
   forget_unfinished_path(home_.native());
 }
@@ -132,6 +158,8 @@ bool LocalCommitter::publish(IfTaken if_taken) {
   const bool replace = if_taken == IfTaken::kReplace;
   const File staged = File::open(staged_path(), O_RDONLY);
   const bool is_directory = S_ISDIR(staged.status().st_mode);
+  // Until now the home, which only its owner can enter, has kept the result private.
+  if (replace) inherit_permissions(target_, staged_path());
   if (is_directory) staged.sync();
   const File parent = File::open(target_.parent_path(), O_RDONLY);
   {

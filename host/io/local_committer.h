@@ -10,16 +10,27 @@
 
 namespace keyfold {
 
+// NFS keeps a directory's lock on the node that took it, and only a file's on the server, so a home has a lock file.
+// The directory is locked too, because keyfold's first release knows no other lock.
+struct HomeLock {
+  File directory;
+  File file;
+};
+
+// What to do with the homes that dead jobs left for the same target.
+enum class DeadHomes { kClear, kLeave };
+
 class LocalCommitter final : public Committer {
  public:
-  // Also clears what dead jobs left for the same target.
-  explicit LocalCommitter(const std::string& target);
+  explicit LocalCommitter(const std::string& target, DeadHomes dead_homes = DeadHomes::kClear);
   LocalCommitter(const LocalCommitter&) = delete;
   LocalCommitter& operator=(const LocalCommitter&) = delete;
   ~LocalCommitter() override { discard(); }
 
   // Makes the target a directory rather than a file.
   void create_directory() const;
+  // Where a file lies until it is published. With no name, the result itself.
+  [[nodiscard]] std::string staged_path(const std::string& name = "") const;
 
   std::shared_ptr<OutputFile> create(const std::string& name) override;
   void adopt(const std::string& path, const std::string& name) override;
@@ -27,7 +38,6 @@ class LocalCommitter final : public Committer {
   bool publish(IfTaken if_taken) override;
 
  private:
-  [[nodiscard]] std::string staged_path(const std::string& name = "") const;
   void create_home();
   void discard() noexcept;
   void replace_in_two_steps();
@@ -35,7 +45,7 @@ class LocalCommitter final : public Committer {
   std::filesystem::path target_;
   std::filesystem::path home_;
   std::filesystem::path aside_;  // Where an earlier output waits while it is replaced in two steps.
-  File lock_;
+  HomeLock lock_;
   Names unsynced_names_;
 };
 

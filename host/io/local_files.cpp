@@ -122,6 +122,14 @@ const FileSystem& local_file_system() {
   return file_system;
 }
 
+void require_local_path(const std::string& path) {
+  const std::size_t scheme_end = lowered(path).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+.-_");
+  if (scheme_end == 0 || scheme_end == std::string::npos || is_digit(path[0]) || path.compare(scheme_end, 2, ":/") != 0)
+    return;
+  throw job_error("{}: {}:// addresses are not supported (for a local path of that name, start it with ./)", path,
+                  path.substr(0, scheme_end));
+}
+
 std::shared_ptr<OutputFile> local_output(std::shared_ptr<const File> file, WriteBack write_back) {
   return std::make_shared<LocalOutputFile>(std::move(file), write_back);
 }
@@ -133,7 +141,11 @@ Error path_error(std::string_view action, const std::string& path, std::error_co
 
 fs::path resolved_path(const std::string& path) {
   std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  const fs::path absolute = fs::absolute(path, error);
+  if (error) throw path_error("use", path, error);
+  const fs::path resolved = fs::weakly_canonical(absolute, error);
+  // A link such as /dev/stdin may lead to a pipe or a deleted file, which has no path.
+  if (error == std::errc::no_such_file_or_directory) return absolute;
   if (error) throw path_error("use", path, error);
   return resolved.has_filename() ? resolved : resolved.parent_path();
 }

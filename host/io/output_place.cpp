@@ -98,6 +98,8 @@ void check_side_path(std::string_view option, const std::string& path, const Out
 }  // namespace
 
 void check_output_paths(const OutputPaths& paths, std::span<const Input> inputs) {
+  for (const std::string* path : {&paths.directory, &paths.file, &paths.rejects, &paths.stats})
+    require_local_path(*path);
   check_result_path(paths, inputs);
   check_side_path("--rejects", paths.rejects, paths, inputs);
   check_side_path("--stats", paths.stats, paths, inputs);

@@ -114,6 +114,14 @@ class InterruptionTest(unittest.TestCase):
                         self.assertEqual(job.files(), job.complete if status == 0 else rival_files)
                     self.assertEqual(len(rival_files), 4 if rival_status == 0 else 3)
 
+    def test_a_run_on_another_node_leaves_a_live_staging_directory_alone(self):
+        with job_of(f"{SORT} -o out --overwrite", plain_rename=True) as job:
+            job.environment["FAULT_LOCAL_LOCKS"] = "directories"
+            for process in self.stopped_runs(job):
+                job.run_cleanly()
+                self.assertEqual(resume(process), (0, ""))
+                self.assertEqual(job.files(), job.complete)
+
     def check_truncation(self, job, name, kind, call, size):
         process = stopped_at(job, call, kind)
         os.truncate(job.space.path / name, size)

@@ -4,11 +4,14 @@
 //   KIND    read, spill-read, write, sync, rename, open (also makes directories), file (any of those), malloc or mmap
 //   ACTION  fail, keep-failing (every later call too), flip (one bit of what was read), or stop (by SIGSTOP)
 // FAULT_PLAIN_RENAME=1 refuses renameat2's flags, as NFS does.
+// FAULT_LOCAL_LOCKS=directories grants every lock on a directory, as NFS does to a process on another node, and
+// FAULT_LOCAL_LOCKS=all every lock, as a filesystem does that is mounted without shared locks.
 //
 // "[fault]" on standard error says that the Nth call came.
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -112,6 +115,14 @@ int renameat2(int from_directory, const char* from, int to_directory, const char
     return -1;
   }
   return fails("rename", EIO) ? -1 : REAL(renameat2)(from_directory, from, to_directory, to, flags);
+}
+
+int flock(int descriptor, int operation) noexcept {
+  const char* const local = std::getenv("FAULT_LOCAL_LOCKS");
+  struct stat status{};
+  const bool is_directory = fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode);
+  if (local != nullptr && (is_directory || std::string_view(local) == "all")) return 0;
+  return REAL(flock)(descriptor, operation);
 }
 
 int open(const char* path, int flags, ...) {

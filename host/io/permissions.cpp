@@ -1,0 +1,74 @@
+#include "host/io/permissions.h"
+
+#include <linux/limits.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <bit>
+#include <optional>
+#include <string>
+
+#include "host/io/local_files.h"
+
+namespace keyfold {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kAccessList = "system.posix_acl_access";
+
+struct Permissions {
+  struct stat status{};
+  std::string access_list;
+};
+
+std::optional<Permissions> permissions_of(const fs::path& path) {
+  Permissions found;
+  if (stat(path.c_str(), &found.status) != 0) return std::nullopt;
+  found.access_list.resize(XATTR_SIZE_MAX);
+  const ssize_t size = getxattr(path.c_str(), kAccessList, found.access_list.data(), found.access_list.size());
+  found.access_list.resize(size > 0 ? size : 0);
+  return found;
+}
+
+void set_permissions(const fs::path& path, const Permissions& wanted) {
+  const auto& [status, access_list] = wanted;
+  const bool has_group = chown(path.c_str(), status.st_uid, status.st_gid) == 0 ||
+                         chown(path.c_str(), static_cast<uid_t>(-1), status.st_gid) == 0;
+  removexattr(path.c_str(), kAccessList);  // One that came from the parent directory.
+  const bool has_list =
+      access_list.empty() || setxattr(path.c_str(), kAccessList, access_list.data(), access_list.size(), 0) == 0;
+  mode_t mode = status.st_mode & (S_ISDIR(status.st_mode) ? ALLPERMS : ACCESSPERMS);
+  // The group's rights would then go to other users than before, so they shrink to what everybody has.
+  if (!has_group || !has_list) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
+  // A filesystem with one fixed mode refuses even to set that.
+  const std::optional<Permissions> now = permissions_of(path);
+  if (now && (now->status.st_mode & ALLPERMS) == mode) return;
+  if (chmod(path.c_str(), mode) != 0) throw errno_error("set the permissions of", path.string());
+}
+
+void inherit_files(const fs::path& earlier, const fs::path& replacement) {
+  const auto rights = [](const Permissions& file) { return std::popcount(file.status.st_mode & ACCESSPERMS); };
+  std::optional<Permissions> most_private;
+  std::error_code ignored;  // Another job may be replacing the directory too.
+  for (fs::directory_iterator entry(earlier, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
+    const std::optional<Permissions> file = permissions_of(entry->path());
+    if (file && (!most_private || rights(*file) < rights(*most_private))) most_private = file;
+  }
+  if (!most_private) return;
+  for (const fs::path path : local_file_system().list(replacement)) {
+    set_permissions(path, permissions_of(earlier / path.filename()).value_or(*most_private));
+  }
+}
+
+}  // namespace
+
+void inherit_permissions(const fs::path& earlier, const fs::path& replacement) {
+  const std::optional<Permissions> permissions = permissions_of(earlier);
+  if (!permissions) return;
+  if (S_ISDIR(permissions->status.st_mode)) inherit_files(earlier, replacement);
+  set_permissions(replacement, *permissions);
+}
+
+}  // namespace keyfold
