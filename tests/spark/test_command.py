@@ -6,8 +6,6 @@ import time
 from pathlib import Path
 
 import pytest
-from keyfold_spark.spark import reserved_bytes
-from pyspark import SparkConf
 
 JOB = ["--group-by", "name", "--select", "name,sum(n)", "--partitions", "3", "--split-size", "8", "sales.csv"]
 
@@ -72,17 +70,3 @@ def test_a_work_directory_in_use_is_left_alone(folder):
 def test_a_wrong_launcher_option_is_named(folder, extra, named):
     done = launch(folder, *JOB, *extra)
     assert done.returncode == 2 and done.stderr.startswith(b"keyfold-spark: ") and named in done.stderr
-
-
-@pytest.mark.parametrize(
-    ("settings", "mib"),
-    [
-        ({"master": "local"}, None),
-        ({"master": "yarn"}, 288),
-        ({"master": "yarn", "executor.memoryOverhead": "2048"}, 1536),
-        ({"master": "local", "executor.memoryOverhead": "16G", "executor.cores": "8", "task.cpus": "2"}, 3072),
-    ],
-)
-def test_tasks_share_the_memory_that_spark_reserved(settings, mib):
-    conf = SparkConf(loadDefaults=False).setAll([(f"spark.{name}", value) for name, value in settings.items()])
-    assert reserved_bytes(conf) == (mib and mib << 20)

@@ -51,4 +51,5 @@ def parse_options(arguments: Sequence[str]) -> Options:
     keyfold = shutil.which(program or "keyfold")
     if not keyfold:
         raise launcher_error(BAD_JOB, f"cannot find the program {program or 'keyfold'}: give its path with --keyfold")
-    return Options(os.path.abspath(keyfold), os.path.realpath(work_dir), master, arguments)
+    is_address = work_dir.partition("/")[0].endswith(":")  # Left as it is, for keyfold to refuse.
+    return Options(os.path.abspath(keyfold), work_dir if is_address else os.path.realpath(work_dir), master, arguments)

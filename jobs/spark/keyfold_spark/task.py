@@ -10,11 +10,13 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from pyspark import TaskContext
 
 Failure = tuple[int, str]  # An exit status and a message.
+# The bytes that Spark holds for a task, if any, and whether all the tasks on the node's cores must share them.
+Reservation = tuple[int | None, bool]
 
 _FINAL_STATUSES = (1, 2)  # Bad data and a wrong job: a retry would fail again.
 _MACHINE_FAILED = 3
@@ -35,18 +37,37 @@ def _stop_with_this_process() -> Callable[[], None]:
     return in_child
 
 
-def _resource_arguments(cores: int, stated: set[str], reserved_bytes: int | None) -> list[str]:
-    # Half of the node is left to the JVMs and the page cache.
-    node_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
-    memory_bytes = reserved_bytes or min(node_bytes, node_bytes * cores // (os.cpu_count() or 1))
+def resource_arguments(cores: int, stated: set[str], reservation: Reservation) -> list[str]:
+    """The options that keep a task of `cores` to its share of the node that it finds itself on."""
+    node_cores = os.cpu_count() or 1
+    memory_bytes, is_for_whole_node = reservation
+    if memory_bytes is None:
+        # Half of the node is left to the JVMs and the page cache.
+        node_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+        memory_bytes = min(node_bytes, node_bytes * cores // node_cores)
+    elif is_for_whole_node:
+        memory_bytes //= max(1, node_cores // cores)
     share = {"threads": cores, "memory-limit": max(memory_bytes, _SMALLEST_MEMORY_BYTES)}
     return [f"--{name}={value}" for name, value in share.items() if name not in stated]
 
 
+def gpu_environment(addresses: Sequence[str], inherited: Mapping[str, str]) -> dict[str, str]:
+    """The environment in which a process sees just the GPUs that Spark assigned."""
+    if "CUDA_VISIBLE_DEVICES" not in inherited:
+        # Spark's addresses come from nvidia-smi, which counts in bus order.
+        return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", **inherited, "CUDA_VISIBLE_DEVICES": ",".join(addresses)}
+    # The executor was given only some of the node's GPUs, and Spark numbers those from 0. Any other address is a
+    # device's own name or number.
+    visible = [device.strip() for device in inherited["CUDA_VISIBLE_DEVICES"].split(",")]
+    by_address = {str(number): device for number, device in enumerate(visible)}
+    devices = [by_address.get(address, address) for address in addresses]
+    allowed = [device for device in devices if device in visible or not device.isdigit()]
+    return {**inherited, "CUDA_VISIBLE_DEVICES": ",".join(allowed)}
+
+
 def _environment(context: TaskContext, stated: set[str]) -> dict[str, str]:
     if gpus := context.resources().get("gpu"):
-        # Spark's addresses come from nvidia-smi, which counts in bus order.
-        return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", **os.environ, "CUDA_VISIBLE_DEVICES": ",".join(gpus.addresses)}
+        return gpu_environment(gpus.addresses, os.environ)
     # A GPU that Spark did not assign may be another task's.
     return {**os.environ} if "backend" in stated else {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
@@ -74,11 +95,11 @@ def failure_of(returncode: int, message: str) -> Failure:
     return _MACHINE_FAILED, f"{message}keyfold-spark: keyfold ended with {end}\n"
 
 
-def run_task(command: list[str], stated: set[str], reserved_bytes: int | None, number: int) -> Failure | None:
+def run_task(command: list[str], stated: set[str], reservation: Reservation, number: int) -> Failure | None:
     """Raises a failure that Spark should retry, and returns one that it should not."""
     context = TaskContext.get()
     assert context is not None
-    resources = _resource_arguments(max(1, context.cpus()), stated, reserved_bytes)
+    resources = resource_arguments(max(1, context.cpus()), stated, reservation)
     failure = _execute([*command, "--task", str(number), *resources], _environment(context, stated))
     if failure and failure[0] not in _FINAL_STATUSES:
         raise RuntimeError(_RETRY_MARK + json.dumps(failure))
