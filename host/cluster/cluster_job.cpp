@@ -1,6 +1,9 @@
 #include "host/cluster/cluster_job.h"
 
+#include <cassert>
+
 #include "host/base/threads.h"
+#include "host/io/file_system.h"
 
 namespace keyfold::cluster {
 namespace {
@@ -13,11 +16,8 @@ Settings with_local(Settings settings, const Settings& local) {
 std::vector<Input> recorded_inputs(const ClusterPlan& plan) {
   std::vector<Input> inputs;
   for (const InputRecord& record : plan.inputs) {
-    inputs.push_back({.path = record.path,
-                      .name = record.name,
-                      .size = record.size,
-                      .compression = record.compression,
-                      .end = record.size});
+    if (!plan.decisions) check_as_planned(record);  // They are about to be made again from it.
+    inputs.push_back(recorded_input(record));
   }
   return inputs;
 }
@@ -39,8 +39,7 @@ void ClusterJob::save_plan() {
 }
 
 std::vector<Input> ClusterJob::inputs_of(std::size_t map_task) const {
-  if (map_task >= plan.map_tasks.size())
-    throw job_error("--task {}: the map tasks are 0 to {}", map_task, plan.map_tasks.size() - 1);
+  assert(map_task < plan.map_tasks.size());
   std::vector<Input> inputs;
   for (const Split& split : plan.map_tasks[map_task]) {
     Input& input = inputs.emplace_back(prepared.inputs[split.input]);
@@ -50,9 +49,12 @@ std::vector<Input> ClusterJob::inputs_of(std::size_t map_task) const {
   return inputs;
 }
 
+void ClusterJob::check_inputs_of(std::size_t map_task) const {
+  for (const Split& split : plan.map_tasks.at(map_task)) check_as_planned(plan.inputs[split.input]);
+}
+
 PartRange ClusterJob::parts_of(std::size_t reduce_task) const {
-  if (reduce_task >= plan.reduce_tasks)
-    throw job_error("--task {}: the reduce tasks are 0 to {}", reduce_task, plan.reduce_tasks - 1);
+  assert(reduce_task < plan.reduce_tasks);
   const auto first_part = [&](std::size_t task) {
     return static_cast<std::uint32_t>(task * prepared.first_stage().partitions / plan.reduce_tasks);
   };
@@ -65,7 +67,12 @@ std::vector<Run> ClusterJob::open_runs(PartRange parts, const RangeBounds* range
   };
   std::vector<Run> runs(plan.map_tasks.size());
   parallel_for(prepared.budget.threads, runs.size(), [&](std::size_t task, unsigned) {
-    runs[task] = open_published_run(work.task_path(plan, "map", task) + "/run", plan.id, parts, part_of);
+    const TaskId id{plan.id, "map", task};
+    // The runs of record version 1 all bear the round's id.
+    const bool has_own_id = !plan.began_in_version_1 || work.load_report(plan, "map", task).task.has_value();
+    const std::string path = work.task_path(plan, "map", task) + "/run";
+    if (!file_system_for(path).exists(path)) throw result_error(id, path, "is missing");
+    runs[task] = open_published_run(path, has_own_id ? id.run_id() : id.round, parts, part_of);
   });
   std::erase_if(runs, [](const Run& run) { return run.begin >= run.end; });
   return runs;

@@ -12,8 +12,10 @@ struct ClusterJob {
   ClusterJob(const std::string& work_dir, const Settings& local);
 
   [[nodiscard]] std::vector<Input> inputs_of(std::size_t map_task) const;
+  // Throws if one of them has changed since `plan`.
+  void check_inputs_of(std::size_t map_task) const;
   [[nodiscard]] PartRange parts_of(std::size_t reduce_task) const;
-  // The map tasks' runs in input order, cut down to the blocks that `parts` need.
+  // The map tasks' runs in input order, cut down to the packets that `parts` need.
   [[nodiscard]] std::vector<Run> open_runs(PartRange parts, const RangeBounds* range) const;
   void require_settled() const;
   // With the decisions as they now stand.

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/base/threads.h"
 #include "host/cluster/cluster_job.h"
 #include "host/cluster/splits.h"
 #include "host/cluster/steps.h"
@@ -71,6 +72,7 @@ void add_up(ClusterJob& job, std::span<const TaskReport> reports) {
 bool revise_plan(ClusterJob& job, std::span<const TaskReport> reports) {
   if (std::ranges::any_of(reports, [](const TaskReport& report) { return report.scan.ended_inside_row; })) {
     if (job.plan.stats.restarts > 0) throw machine_error("the input changed while it was being read");
+    for (const InputRecord& input : job.plan.inputs) check_as_planned(input);
     job.plan.map_tasks = plan_map_tasks(job.prepared, Cuts::kExact);
     return true;
   }
@@ -86,6 +88,28 @@ std::vector<std::string> settle_range_bounds(const ClusterJob& job) {
   return find_part_bounds(stage, *stream).value().last_keys;
 }
 
+// The paths of all the parts in order, once each has been read and found as its task wrote it.
+Names checked_parts(const ClusterJob& job, std::span<const TaskReport> reports) {
+  struct Part {
+    std::size_t task;
+    std::string name;
+  };
+  std::vector<Part> parts;
+  for (std::size_t task = 0; task < reports.size(); ++task) {
+    const PartRange range = job.parts_of(task);
+    for (std::uint32_t part = range.begin; part < range.end; ++part) {
+      parts.push_back({task, job.prepared.plan().sink->part_name(part)});
+    }
+  }
+  Names paths(parts.size());
+  parallel_for(job.prepared.budget.threads, parts.size(), [&](std::size_t i, unsigned) {
+    const std::string directory = job.work.task_path(job.plan, "reduce", parts[i].task);
+    check_file(directory, parts[i].name, reports[parts[i].task]);
+    paths[i] = directory + "/" + parts[i].name;
+  });
+  return paths;
+}
+
 }  // namespace
 
 NextTasks plan_job(const std::string& work_dir, const Settings& settings, const Names& input_arguments,
@@ -94,10 +118,7 @@ NextTasks plan_job(const std::string& work_dir, const Settings& settings, const 
   ClusterPlan plan{.settings = with_absolute_paths(settings)};
   Job stated = make_job(settings);
   std::vector<Input> inputs = list_job_inputs(stated, input_arguments);
-  for (const Input& input : inputs) {
-    if (input.is_pipe) throw job_error("{} is a pipe, which a cluster's tasks cannot share", input.name);
-    plan.inputs.push_back({fs::absolute(input.path), input.name, input.size, input.compression});
-  }
+  for (const Input& input : inputs) plan.inputs.push_back(record_input(input));
   check_output_paths(stated.output.paths, inputs);
   const std::string& output = stated.output.paths.directory;
   if (!output.empty() && (work.path() + "/").starts_with(resolved_path(output).string() + "/")) {
@@ -119,8 +140,9 @@ NextTasks settle_maps(const std::string& work_dir, const Settings& local, Observ
   ClusterPlan& plan = job.plan;
   if (plan.is_settled) return {"reduce", plan.reduce_tasks};
   std::vector<TaskReport> reports;
-  for (std::size_t task = 0; task < plan.map_tasks.size(); ++task)
+  for (std::size_t task = 0; task < plan.map_tasks.size(); ++task) {
     reports.push_back(job.work.load_report(plan, "map", task));
+  }
   if (revise_plan(job, reports)) {
     ++plan.stats.restarts;
     plan.decisions = job.prepared.decisions();
@@ -128,6 +150,9 @@ NextTasks settle_maps(const std::string& work_dir, const Settings& local, Observ
   }
   add_up(job, reports);
   const Job& options = job.prepared.job;
+  for (std::size_t task = 0; task < reports.size(); ++task) {
+    check_file(job.work.task_path(plan, "map", task), "rejects", reports[task]);
+  }
   write_side_file(options.output.paths.rejects, [&](OutputFile& file) {
     for (std::size_t task = 0; task < reports.size(); ++task) {
       read_in_parts(job.work.task_path(plan, "map", task) + "/rejects",
@@ -147,13 +172,11 @@ void commit_output(const std::string& work_dir, const Settings& local) {
   job.require_settled();
   const OutputPaths& paths = job.prepared.job.output.paths;
   const SinkPlan& sink = *job.prepared.plan().sink;
-  Names parts;
+  std::vector<TaskReport> reports;
   for (std::size_t task = 0; task < job.plan.reduce_tasks; ++task) {
-    job.plan.stats.add(job.work.load_report(job.plan, "reduce", task).stats);
-    for (std::uint32_t part = job.parts_of(task).begin; part < job.parts_of(task).end; ++part) {
-      parts.push_back(job.work.task_path(job.plan, "reduce", task) + "/" + sink.part_name(part));
-    }
+    job.plan.stats.add(reports.emplace_back(job.work.load_report(job.plan, "reduce", task)).stats);
   }
+  const Names parts = checked_parts(job, reports);
   OutputPlace place(paths, job.prepared.inputs, File::standard(STDOUT_FILENO, "standard output"));
   if (Committer* const directory = place.directory()) {
     for (const std::string& part : parts) directory->adopt(part, fs::path(part).filename());

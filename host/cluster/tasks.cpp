@@ -1,4 +1,5 @@
-// The map and reduce tasks. Each commits by one rename, and the first copy of a task to do so wins.
+// The map and reduce tasks. Each commits by one rename, and the first copy of a task to do so wins. A task that runs
+// again keeps its earlier result if that is sound, and otherwise makes it anew.
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "host/cluster/steps.h"
 #include "host/engine/attempt.h"
 #include "host/engine/stages.h"
+#include "host/io/local_committer.h"
 #include "host/runs/merge_stream.h"
 
 namespace keyfold::cluster {
@@ -37,7 +39,8 @@ TaskReport map_inputs(const ClusterJob& job, std::size_t task, Committer& direct
   } else {
     const std::unique_ptr<SortedStream> stream = attempt.sort();
     const Monitor::TimedPhase phase(monitor, "write");
-    write_published_run(*stream, prepared.run_options(position), directory.create("run"), job.plan.id);
+    write_published_run(*stream, prepared.run_options(position), directory.create("run"),
+                        TaskId{job.plan.id, "map", task}.run_id());
   }
   if (!prepared.job.output.paths.rejects.empty()) attempt.write_rejects(*directory.create("rejects"));
   attempt.check_inputs();
@@ -68,31 +71,79 @@ TaskReport reduce_parts(const ClusterJob& job, std::size_t task, Committer& dire
   return report;
 }
 
+// The inputs are checked afterwards too, even after a failure, which a change would explain.
+TaskReport map_checked_inputs(const ClusterJob& job, std::size_t task, Committer& directory, Monitor& monitor) {
+  job.check_inputs_of(task);
+  TaskReport report;
+  try {
+    report = map_inputs(job, task, directory, monitor);
+  } catch (const Error&) {
+    job.check_inputs_of(task);
+    throw;
+  }
+  job.check_inputs_of(task);
+  // No `settle` is left to judge it. A lower --memory-limit than before can make a row too long.
+  if (job.plan.is_settled && report.scan.fault) {
+    throw machine_error("map task {} cannot make its run again: {}", task, report.scan.fault->reason);
+  }
+  return report;
+}
+
+bool has_sound_result(const ClusterJob& job, const TaskId& task) {
+  try {
+    const TaskReport report = job.work.load_report(job.plan, task.kind, task.number);
+    const std::string directory = job.work.task_path(job.plan, task.kind, task.number);
+    for (const auto& [name, record] : report.files) check_file(directory, name, report);
+    return report.task.has_value();  // A report of record version 1 vouches for nothing.
+  } catch (const Error& error) {
+    if (error.status() != Status::kMachineFailed) throw;
+    return false;
+  }
+}
+
 using Work = TaskReport (*)(const ClusterJob&, std::size_t, Committer&, Monitor&);
 
-void run_task(const ClusterJob& job, std::string_view kind, std::size_t task, Work work, Observer& observer) {
-  const std::string path = job.work.task_path(job.plan, kind, task);
-  const FileSystem& file_system = file_system_for(path);
-  if (file_system.exists(path)) return;
+void write_result(const ClusterJob& job, const TaskId& task, Work work, LocalCommitter& directory, Observer& observer) {
   Monitor monitor(observer, job.prepared.job.resources.quiet);
-  const std::unique_ptr<Committer> directory = file_system.begin_directory(path);
-  TaskReport report = work(job, task, *directory, monitor);
+  TaskReport report = work(job, task.number, directory, monitor);
   report.stats.seconds.merge(monitor.seconds());
-  save_report(*directory, report);
-  directory->sync(job.prepared.budget.threads);
-  directory->publish(IfTaken::kRefuse);
+  report.task = task;
+  record_files(directory.staged_path(), job.prepared.budget.threads, report);
+  save_report(directory, report);
+  directory.sync(job.prepared.budget.threads);
+  if (!directory.publish(IfTaken::kRefuse) && !has_sound_result(job, task)) directory.publish(IfTaken::kReplace);
+}
+
+void run_task(const ClusterJob& job, const TaskId& task, std::size_t task_count, Work work, Observer& observer) {
+  if (task.number >= task_count) {
+    throw job_error("--task {}: the {} tasks are 0 to {}", task.number, task.kind, task_count - 1);
+  }
+  if (has_sound_result(job, task)) return;
+  // Where locks do not reach other nodes, a copy of this task that runs there would look dead. What dead copies left
+  // goes with the round's directory.
+  LocalCommitter directory(job.work.task_path(job.plan, task.kind, task.number), DeadHomes::kLeave);
+  directory.create_directory();
+  try {
+    write_result(job, task, work, directory, observer);
+  } catch (const Error& error) {
+    if (error.status() == Status::kMachineFailed || local_file_system().exists(directory.staged_path())) throw;
+    // A missing file would otherwise be blamed on the job, and a scheduler would give the job up.
+    throw machine_error("{} was removed while {} task {} wrote to it, as happens when the job has gone on without it",
+                        directory.staged_path(), task.kind, task.number);
+  }
 }
 
 }  // namespace
 
 void run_map_task(const std::string& work_dir, std::size_t task, const Settings& local, Observer& observer) {
-  run_task(ClusterJob(work_dir, local), "map", task, map_inputs, observer);
+  const ClusterJob job(work_dir, local);
+  run_task(job, {job.plan.id, "map", task}, job.plan.map_tasks.size(), map_checked_inputs, observer);
 }
 
 void run_reduce_task(const std::string& work_dir, std::size_t task, const Settings& local, Observer& observer) {
   const ClusterJob job(work_dir, local);
   job.require_settled();
-  run_task(job, "reduce", task, reduce_parts, observer);
+  run_task(job, {job.plan.id, "reduce", task}, job.plan.reduce_tasks, reduce_parts, observer);
 }
 
 }  // namespace keyfold::cluster

@@ -50,11 +50,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stats, backend, combined, threads, splits, pa
 
 namespace cluster {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, path, name, size, compression)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, path, name, size, compression, modified_ns, ends_checksum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, input, begin, end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, settings, inputs, map_tasks, reduce_tasks, decisions, widened_types,
-                                   is_settled, range_bounds, stats)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, scan, stats)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, began_in_version_1, settings, inputs, map_tasks, reduce_tasks,
+                                   decisions, widened_types, is_settled, range_bounds, stats)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskId, round, kind, number)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileRecord, size, checksum)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, scan, stats, task, files)
 
 namespace {
 
@@ -75,17 +77,18 @@ struct Record {
   nlohmann::json fields;
 };
 
-Record decode(const std::string& path) {
+// None when the file is damaged.
+std::optional<Record> decode(const std::string& path) {
   const std::string bytes = read_whole_file(path);
   const std::size_t size = bytes.size() - sizeof(std::uint64_t);
   if (bytes.size() < sizeof(std::uint64_t) ||
       XXH3_64bits(bytes.data(), size) != load_unaligned<std::uint64_t>(&bytes[size])) {
-    throw machine_error("{} is damaged", path);
+    return std::nullopt;
   }
   nlohmann::json decoded = nlohmann::json::from_cbor(bytes.substr(0, size));
   if (decoded.at("version") > kRecordVersion)
     throw job_error("{} is from a newer keyfold: use one version on all nodes", path);
-  return {decoded.at("version"), std::move(decoded.at("record"))};
+  return Record{decoded.at("version"), std::move(decoded.at("record"))};
 }
 
 bool is_there(const std::string& path) {
@@ -95,7 +98,7 @@ bool is_there(const std::string& path) {
 
 }  // namespace
 
-WorkDir::WorkDir(const std::string& path) : path_(resolved_path(path)) {}
+WorkDir::WorkDir(const std::string& path) : path_(resolved_path(path)) { require_local_path(path); }
 
 void WorkDir::create() const {
   std::error_code error;
@@ -116,8 +119,12 @@ void WorkDir::remove() const {
 ClusterPlan WorkDir::load_plan() const {
   if (!is_there(path_ + "/plan"))
     throw job_error("{} holds no plan: run keyfold plan first, on a filesystem that all nodes share", path_);
-  Record record = decode(path_ + "/plan");
+  std::optional<Record> decoded = decode(path_ + "/plan");
+  if (!decoded) throw machine_error("{}/plan is damaged: delete the work directory and plan again", path_);
+  Record& record = *decoded;
   if (record.version == 1) {
+    record.fields["began_in_version_1"] = true;
+    for (nlohmann::json& input : record.fields.at("inputs")) input["modified_ns"] = input["ends_checksum"] = nullptr;
     record.fields["decisions"] = nullptr;
     record.fields["widened_types"] = record.fields.at("types");
   }
@@ -140,7 +147,17 @@ TaskReport WorkDir::load_report(const ClusterPlan& plan, std::string_view kind, 
   const std::string path = task_path(plan, kind, task) + "/report";
   if (!is_there(path))
     throw machine_error("{} task {} has not finished: run it again (there is no {})", kind, task, path);
-  return decode(path).fields.get<TaskReport>();
+  const TaskId expected{plan.id, std::string(kind), task};
+  const std::optional<Record> record = decode(path);
+  if (!record) throw result_error(expected, path, "is damaged");
+  const nlohmann::json& fields = record->fields;
+  if (record->version == 1 && plan.began_in_version_1) {
+    return {fields.at("scan").get<ScanReport>(), fields.at("stats").get<Stats>()};
+  }
+  if (!fields.contains("task") || fields.at("task").get<TaskId>() != expected) {
+    throw result_error(expected, path, "is another task's");
+  }
+  return fields.get<TaskReport>();
 }
 
 void save_report(Committer& task_directory, const TaskReport& report) {

@@ -5,19 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "host/cluster/input_record.h"
+#include "host/cluster/task_result.h"
 #include "host/engine/prepared_job.h"
-#include "host/engine/stats.h"
 #include "host/job/options.h"
 #include "host/sort/canonical_key.h"
 
 namespace keyfold::cluster {
-
-struct InputRecord {
-  std::string path;
-  std::string name;
-  std::uint64_t size = 0;
-  Compression compression = Compression::kNone;
-};
 
 struct Split {
   std::size_t input = 0;
@@ -28,6 +22,7 @@ struct Split {
 // All that is decided once. Only `plan` and `settle` write it.
 struct ClusterPlan {
   std::uint64_t id = 0;  // New for each round of map tasks, so that no stale result is taken for a fresh one.
+  bool began_in_version_1 = false;  // Then some of its tasks' reports may be of that record version too.
   Settings settings;
   std::vector<InputRecord> inputs;
   std::vector<std::vector<Split>> map_tasks;
@@ -37,11 +32,6 @@ struct ClusterPlan {
   Schema widened_types;
   bool is_settled = false;
   std::vector<std::string> range_bounds;
-  Stats stats;
-};
-
-struct TaskReport {
-  ScanReport scan;
   Stats stats;
 };
 
@@ -60,7 +50,7 @@ class WorkDir {
   // A task builds its directory elsewhere and renames it to this path. `kind` is "map" or "reduce".
   [[nodiscard]] std::string task_path(const ClusterPlan& plan, std::string_view kind, std::size_t task) const;
   [[nodiscard]] std::string round_path(const ClusterPlan& plan) const;
-  // Throws when the task has not finished.
+  // Throws when the task has not finished, or the report is damaged or another task's.
   [[nodiscard]] TaskReport load_report(const ClusterPlan& plan, std::string_view kind, std::size_t task) const;
 
  private:

@@ -14,11 +14,12 @@ static_assert(std::endian::native == std::endian::little, "structs are written a
 constexpr std::uint64_t kMagic = 0x52444c4f4659454b;  // "KEYFOLDR"
 constexpr std::uint64_t kVersion = 1;
 constexpr std::uint64_t kAbsent = UINT64_MAX;
+constexpr std::string_view kHowToMend = "run that map task again";
 
 struct FileHeader {
   std::uint64_t magic;
   std::uint64_t version;
-  std::uint64_t plan_id;
+  std::uint64_t run_id;
 };
 
 struct FileFooter {
@@ -62,7 +63,8 @@ void Run::read(char* data, std::size_t size, std::uint64_t offset) const {
 }
 
 Error Run::damaged(std::uint64_t offset) const {
-  return machine_error("the sorted run in {} is damaged near byte {}", file ? file->name() : path, offset);
+  if (path.empty()) return machine_error("the sorted run in {} is damaged near byte {}", file->name(), offset);
+  return machine_error("the sorted run in {} is damaged near byte {}: {}", path, offset, kHowToMend);
 }
 
 PacketHeader append_packet(const SortPlan& plan, std::uint32_t partition, const Block& rows, std::size_t begin,
@@ -157,8 +159,8 @@ Chunk take_packet(const SortPlan& plan, const Run& run, std::uint64_t offset, st
   return chunk;
 }
 
-std::string run_file_header(std::uint64_t plan_id) {
-  return std::string(bytes_of(FileHeader{kMagic, kVersion, plan_id}));
+std::string run_file_header(std::uint64_t run_id) {
+  return std::string(bytes_of(FileHeader{kMagic, kVersion, run_id}));
 }
 
 std::string run_file_footer(const Run& run, std::span<const std::uint64_t> packet_offsets) {
@@ -168,7 +170,7 @@ std::string run_file_footer(const Run& run, std::span<const std::uint64_t> packe
   return footer.append(bytes_of(checksum(footer)));
 }
 
-Run open_published_run(const std::string& path, std::uint64_t plan_id, PartRange parts,
+Run open_published_run(const std::string& path, std::uint64_t run_id, PartRange parts,
                        const std::function<std::uint32_t(std::string_view)>& part_of_key) {
   Run run{.file = std::make_shared<File>(File::open(path, O_RDONLY)), .path = path, .begin = sizeof(FileHeader)};
   const auto size = static_cast<std::uint64_t>(run.file->status().st_size);
@@ -180,7 +182,9 @@ Run open_published_run(const std::string& path, std::uint64_t plan_id, PartRange
   if (header.version != kVersion)
     throw machine_error("{} is damaged, or is a run of format {}, which this keyfold cannot read", path,
                         header.version);
-  if (header.plan_id != plan_id) throw machine_error("{} is damaged, or is a run of another plan", path);
+  if (header.run_id != run_id) {
+    throw machine_error("{} is damaged, or is a run of another plan or task: {}", path, kHowToMend);
+  }
   run.read(reinterpret_cast<char*>(&footer), sizeof footer, size - sizeof footer);
   if (footer.packets > (size - sizeof header - sizeof footer) / sizeof(PacketHeader)) throw run.damaged(size);
   run.end = size - sizeof footer - footer.packets * sizeof(std::uint64_t);

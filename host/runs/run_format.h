@@ -60,12 +60,12 @@ PacketInfo read_packet_info(const Run& run, std::uint64_t offset);
 // the column after the plan's.
 Chunk take_packet(const SortPlan& plan, const Run& run, std::uint64_t offset, std::string_view& bytes);
 
-// A published run is a file header, the packets, and an index of them.
-std::string run_file_header(std::uint64_t plan_id);
+// A published run is a file header, the packets, and an index of them. Its reader must know its id.
+std::string run_file_header(std::uint64_t run_id);
 std::string run_file_footer(const Run& run, std::span<const std::uint64_t> packet_offsets);
 
 // The packets of a published run that may hold rows of `parts`, given the part of each packet's key.
-Run open_published_run(const std::string& path, std::uint64_t plan_id, PartRange parts,
+Run open_published_run(const std::string& path, std::uint64_t run_id, PartRange parts,
                        const std::function<std::uint32_t(std::string_view)>& part_of_key);
 
 }  // namespace keyfold

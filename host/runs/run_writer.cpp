@@ -116,8 +116,8 @@ Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<c
 }
 
 void write_published_run(SortedStream& stream, const RunOptions& options, const std::shared_ptr<OutputFile>& file,
-                         std::uint64_t plan_id) {
-  file->append(run_file_header(plan_id));
+                         std::uint64_t run_id) {
+  file->append(run_file_header(run_id));
   std::vector<std::uint64_t> packet_offsets;
   RunDestination destination(file, &packet_offsets);
   const Run run = write_packets(stream, options, destination);

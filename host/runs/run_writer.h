@@ -23,6 +23,6 @@ struct RunOptions {
 Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<const File> file);
 // Writes a whole file that other processes can read.
 void write_published_run(SortedStream& stream, const RunOptions& options, const std::shared_ptr<OutputFile>& file,
-                         std::uint64_t plan_id);
+                         std::uint64_t run_id);
 
 }  // namespace keyfold

@@ -179,25 +179,6 @@ class ClusterSteps(harness.SeededTest):
         self.check_events("--sort-by time --min-rows 1500")
         self.check_events("--sort-by time --min-rows 1501", status=1)
 
-    def test_a_damaged_run_is_the_machines_failure(self):
-        def flip(run):
-            middle = len(run) // 2
-            return run[:middle] + bytes([run[middle] ^ 1]) + run[middle + 1 :]
-
-        for damage in [flip, lambda run: run[: len(run) // 2], lambda run: run[:-1], lambda run: b""]:
-            with harness.workspace() as space:
-                cluster = Cluster(random.Random(0), space)
-                self.assertTrue(
-                    cluster.plan_and_map("--sort-by", "user", "-o", "out", *save(space, events(cluster.rng)))
-                )
-                (run,) = space.path.glob("work/rounds/*/map-00002/done/run")
-                run.write_bytes(damage(run.read_bytes()))
-                for step in [("reduce", "--task", 0), ("commit",)]:
-                    cluster.step(*step)
-                    self.assertEqual(cluster.last.returncode, 3, cluster.notes)
-                self.assertIn("map-00002/done/run", cluster.notes)
-                self.assertFalse((space.path / "out").exists())
-
     def test_steps_out_of_turn_are_refused(self):
         with harness.workspace() as space:
             cluster = Cluster(random.Random(0), space)

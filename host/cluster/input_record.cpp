@@ -1,0 +1,57 @@
+#include "host/cluster/input_record.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "host/io/file_system.h"
+
+namespace keyfold::cluster {
+namespace {
+
+std::uint64_t checksum_of_ends(const std::string& path, std::uint64_t size) {
+  constexpr std::uint64_t kEndBytes = 16 << 10;
+  const std::unique_ptr<InputFile> file = file_system_for(path).open(path);
+  const std::size_t count = std::min(size, kEndBytes);
+  std::string ends(2 * count, 0);
+  file->read_at(ends.data(), count, 0);
+  file->read_at(ends.data() + count, count, size - count);
+  return XXH3_64bits(ends.data(), ends.size());
+}
+
+}  // namespace
+
+InputRecord record_input(const Input& input) {
+  if (input.is_pipe) throw job_error("{} is a pipe, which a cluster's tasks cannot share", input.name);
+  if (char byte = 0; input.tape && input.tape->read_at(&byte, 1, 0) > 0) {
+    throw job_error("{} has text but no size, so a cluster's tasks cannot share it: copy it to a file", input.name);
+  }
+  return {.path = std::filesystem::absolute(input.path),
+          .name = input.name,
+          .size = input.size,
+          .compression = input.compression,
+          .modified_ns = input.modified_ns,
+          .ends_checksum = checksum_of_ends(input.path, input.size)};
+}
+
+Input recorded_input(const InputRecord& record) {
+  return {.path = record.path,
+          .name = record.name,
+          .size = record.size,
+          .modified_ns = record.modified_ns,
+          .compression = record.compression,
+          .end = record.size};
+}
+
+void check_as_planned(const InputRecord& record) {
+  const PathInfo now = file_system_for(record.path).examine(record.path);
+  if (now.kind != PathInfo::Kind::kFile || now.size != record.size ||
+      (record.modified_ns && now.modified_ns != *record.modified_ns) ||
+      (record.ends_checksum && checksum_of_ends(record.path, record.size) != *record.ends_checksum)) {
+    throw machine_error("{} has changed since the job was planned: delete the work directory and plan again",
+                        record.name);
+  }
+}
+
+}  // namespace keyfold::cluster

@@ -1,0 +1,30 @@
+// What a plan remembers of an input, so that a later step on any node can tell that it is still the same file.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "host/io/input_list.h"
+
+namespace keyfold::cluster {
+
+struct InputRecord {
+  std::string path;
+  std::string name;
+  std::uint64_t size = 0;
+  Compression compression = Compression::kNone;
+  // Record version 1 has neither of these.
+  std::optional<std::int64_t> modified_ns;
+  std::optional<std::uint64_t> ends_checksum;  // Of the first and last bytes, for clocks that are coarse or set back.
+};
+
+// Refuses an input that only one process can read.
+InputRecord record_input(const Input& input);
+Input recorded_input(const InputRecord& record);
+
+// Throws if the file is not as it was recorded. Unlike a job on one machine, this refuses one that grew: between two
+// steps it may as well have been replaced.
+void check_as_planned(const InputRecord& record);
+
+}  // namespace keyfold::cluster
