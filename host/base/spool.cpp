@@ -1,6 +1,7 @@
 #include "host/base/spool.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace keyfold {
 
@@ -18,14 +19,48 @@ void Spool::clear() {
   file_bytes_ = 0;
 }
 
+std::string_view Spool::part_at(std::uint64_t offset, Vector<char>& buffer) const {
+  if (offset >= file_bytes_) return memory_.view().substr(offset - file_bytes_);
+  buffer.resize(
+      std::min<std::uint64_t>(file_bytes_ - offset, std::clamp<std::size_t>(memory_bytes_, 32 << 10, 256 << 10)));
+  file_.read_exactly_at(buffer.data(), buffer.size(), offset);
+  return {buffer.data(), buffer.size()};
+}
+
 void Spool::read(const std::function<void(std::string_view)>& use) const {
-  Vector<char> buffer(std::min<std::uint64_t>(file_bytes_, 256 << 10));
-  for (std::uint64_t offset = 0; offset < file_bytes_; offset += buffer.size()) {
-    const std::size_t size = std::min<std::uint64_t>(buffer.size(), file_bytes_ - offset);
-    file_.read_exactly_at(buffer.data(), size, offset);
-    use({buffer.data(), size});
-  }
+  Vector<char> buffer;
+  for (std::uint64_t offset = 0; offset < file_bytes_; offset += buffer.size()) use(part_at(offset, buffer));
   use(memory_.view());
+}
+
+SpoolQueue::SpoolQueue(const std::string& temp_dir, std::size_t memory_bytes)
+    : spools_{Spool(temp_dir, memory_bytes / 3), Spool(temp_dir, memory_bytes / 3)} {}
+
+void SpoolQueue::take_part() {
+  unread_ = spools_[1 - filling_].part_at(taken_bytes_, buffer_);
+  if (unread_.empty()) {
+    unread_ = spools_[filling_].part_at(0, buffer_);
+    filling_ = 1 - filling_;
+    spools_[filling_].clear();
+    taken_bytes_ = 0;
+  }
+  assert(!unread_.empty());
+  taken_bytes_ += unread_.size();
+}
+
+void SpoolQueue::pop(char* data, std::size_t size) {
+  for (std::size_t done = 0; done < size;) {
+    if (unread_.empty()) take_part();
+    const std::size_t count = unread_.copy(data + done, size - done);
+    unread_.remove_prefix(count);
+    done += count;
+  }
+}
+
+void SpoolQueue::clear() {
+  for (Spool& spool : spools_) spool.clear();
+  taken_bytes_ = 0;
+  unread_ = {};
 }
 
 }  // namespace keyfold

@@ -1,6 +1,7 @@
-// Bytes that are written once and read once, in memory while they are few.
+// Bytes that are written once and read once, in memory while they are few, and otherwise in a temporary file.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 
@@ -19,6 +20,8 @@ class Spool {
   // Everything, while in_memory().
   [[nodiscard]] std::string_view memory() const { return memory_.view(); }
   void read(const std::function<void(std::string_view)>& use) const;
+  // Some of the bytes from `offset` on, which may be put in `buffer`. Empty only at the end.
+  std::string_view part_at(std::uint64_t offset, Vector<char>& buffer) const;
 
  private:
   std::string temp_dir_;
@@ -26,6 +29,26 @@ class Spool {
   Bytes memory_;
   File file_;
   std::uint64_t file_bytes_ = 0;
+};
+
+// First in, first out. One spool fills while the other is read, and then they change places.
+class SpoolQueue {
+ public:
+  SpoolQueue(const std::string& temp_dir, std::size_t memory_bytes);
+
+  void push(std::string_view bytes) { spools_[filling_].append(bytes); }
+  // Requires that the queue holds `size` bytes.
+  void pop(char* data, std::size_t size);
+  void clear();
+
+ private:
+  void take_part();
+
+  std::array<Spool, 2> spools_;
+  std::size_t filling_ = 0;
+  std::uint64_t taken_bytes_ = 0;  // Of the other spool.
+  std::string_view unread_;        // Of the part taken last.
+  Vector<char> buffer_;
 };
 
 }  // namespace keyfold

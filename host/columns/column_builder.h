@@ -22,6 +22,12 @@ class ColumnBuilder {
   // The text is padded, and lasts as long as the column is in use.
   void put_text(Text text) { column_.texts.push_back(text); }
   void put_text_copy(std::string_view text) { put_text(arena_.copy(text)); }
+  // Returns the place of a text that the caller then writes.
+  char* put_text_of_size(std::size_t size) {
+    char* const place = arena_.allocate(size);
+    put_text({place, size});
+    return place;
+  }
   void put_long_text(Spool text);
   void put_null();
 

@@ -1,7 +1,6 @@
 // The functions that give each row a value from the rows before it in its group.
 #include <array>
 #include <cmath>
-#include <deque>
 
 #include "host/functions/functions.h"
 #include "host/reduce/exact.h"
@@ -41,30 +40,69 @@ struct RowNumber {
   void put(const Column& /*values*/, std::size_t /*row*/, ColumnBuilder& out) { out.put_count(++number); }
 };
 
-struct Lag {
-  struct Value {
-    bool null;
-    Word word;
-    std::string text;
-  };
-  ColumnType type;
-  std::size_t distance;
-  std::deque<Value> recent;
+// A value comes from the same slice where it can. Only the last values of a group that goes on wait in a queue.
+class Lag final : public SliceReader {
+ public:
+  Lag(ColumnType type, std::size_t distance, const Workspace& workspace)
+      : is_text_(is_text(type)),
+        distance_(distance),
+        waiting_(workspace.runs.temp_dir, std::max(workspace.memory_bytes, kLeastQueueBytes)) {}
 
-  void put(const Column& values, std::size_t row, ColumnBuilder& out) {
-    recent.push_back({values.is_null(row), is_text(type) ? 0 : values.words[row],
-                      std::string(is_text(type) ? view_of(values.texts[row]) : "")});
-    if (recent.size() <= distance) return out.put_null();
-    const Value& earlier = recent.front();
-    if (earlier.null) {
-      out.put_null();
-    } else if (is_text(type)) {
-      out.put_text_copy(earlier.text);
-    } else {
-      out.put_word(earlier.word);
-    }
-    recent.pop_front();
+  void read(const Slice& slice, const Column& values, ColumnBuilder& out) override {
+    slice.for_each_group([&](std::size_t begin, std::size_t end, bool starts, bool ends) {
+      if (starts) {
+        waiting_.clear();
+        rows_before_ = 0;
+      }
+      const std::size_t near_rows = std::min(distance_, end - begin);
+      for (std::size_t i = 0; i < near_rows; ++i) {
+        if (rows_before_ + i < distance_) {
+          out.put_null();
+        } else {
+          put_waiting(out);
+        }
+      }
+      for (std::size_t row = begin; row < end - near_rows; ++row) put(values, row, out);
+      for (std::size_t row = end - near_rows; !ends && row < end; ++row) keep(values, row);
+      rows_before_ += end - begin;
+    });
   }
+
+ private:
+  static constexpr std::size_t kLeastQueueBytes = 64 << 10;
+
+  // In the queue, a text follows its entry.
+  struct Entry {
+    Word is_null;
+    Word word_or_size;
+  };
+
+  void put(const Column& values, std::size_t row, ColumnBuilder& out) const {
+    if (values.is_null(row)) return out.put_null();
+    if (is_text_) return out.put_text(values.texts[row]);
+    out.put_word(values.words[row]);
+  }
+
+  void keep(const Column& values, std::size_t row) {
+    const bool is_null = values.is_null(row);
+    const Entry entry{is_null ? 1 : 0, is_text_ ? static_cast<Word>(values.texts[row].size) : values.words[row]};
+    waiting_.push({reinterpret_cast<const char*>(&entry), sizeof entry});
+    if (is_text_ && !is_null) waiting_.push(view_of(values.texts[row]));
+  }
+
+  void put_waiting(ColumnBuilder& out) {
+    Entry entry{};
+    waiting_.pop(reinterpret_cast<char*>(&entry), sizeof entry);
+    if (entry.is_null != 0) return out.put_null();
+    if (!is_text_) return out.put_word(entry.word_or_size);
+    const auto size = static_cast<std::size_t>(entry.word_or_size);
+    waiting_.pop(out.put_text_of_size(size), size);
+  }
+
+  bool is_text_;
+  std::size_t distance_;
+  std::uint64_t rows_before_ = 0;  // Of the group, in earlier slices.
+  SpoolQueue waiting_;
 };
 
 struct RunningExactSum {
@@ -168,7 +206,9 @@ ResultColumn lag(const Call& call, FoldBuilder& /*fold*/) {
   const Word distance = number_shape(text, '.').value_or(NumberShape{}).scaled(0).value_or(0);
   if (distance < 1 || distance > kLongestLag)
     throw job_error("--select {}: the distance is a whole number from 1 to {}", call.text, kLongestLag);
-  return by_row(call.type, Lag{call.type, static_cast<std::size_t>(distance)});
+  return {.type = call.type, .make_reader = [type = call.type, distance](const Workspace& workspace) {
+            return std::make_unique<Lag>(type, distance, workspace);
+          }};
 }
 
 ResultColumn running_sum(const Call& call, FoldBuilder& /*fold*/) {
