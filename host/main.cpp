@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "host/base/address_space.h"
 #include "host/base/signals.h"
 #include "host/cli/help.h"
 #include "host/formats/text/separators.h"
@@ -15,6 +16,7 @@ namespace keyfold::cli {
 namespace {
 
 void set_up_process() {
+  fit_allocator_to_address_space();
   handle_signals();
   // Left alone, glibc raises this as large blocks are freed, and then keeps more memory than the limit allows.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);

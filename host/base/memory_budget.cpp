@@ -3,38 +3,21 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 
+#include "host/base/address_space.h"
+#include "host/base/cgroup.h"
 #include "host/base/error.h"
 #include "host/base/strings.h"
 
 namespace keyfold {
 namespace {
 
-// The tightest limit on this process's cgroup or any above it, under cgroup v1 or v2.
-std::size_t cgroup_limit() {
-  std::size_t tightest = SIZE_MAX;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    for (auto group = std::filesystem::path(line.substr(line.rfind(':') + 1)).relative_path();;
-         group = group.parent_path()) {
-      std::size_t limit = 0;
-      if (std::ifstream(root / group / (unified ? "memory.max" : "memory.limit_in_bytes")) >> limit) {
-        tightest = std::min(tightest, limit);
-      }
-      if (group.empty()) break;
-    }
-  }
-  return tightest;
-}
+// Threads' stacks, the allocator's arenas, and buffers that are aligned or half full map far more than they use.
+constexpr std::size_t kMappedBytesPerUsedByte = 3;
 
 std::size_t default_limit() {
   const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::max(std::min(physical, cgroup_limit()) / 4 * 3, kSmallestMemoryLimit);
+  return std::max(std::min(physical, cgroup_memory_bytes()) / 4 * 3, kSmallestMemoryLimit);
 }
 
 }  // namespace
@@ -45,6 +28,7 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads) {
     throw job_error("--memory-limit {} is too small: the smallest that works is {}", size_text(budget.limit),
                     size_text(kSmallestMemoryLimit));
   }
+  budget.limit = std::clamp(spare_address_space() / kMappedBytesPerUsedByte, kSmallestMemoryLimit, budget.limit);
   budget.threads = static_cast<unsigned>(std::min<std::size_t>(threads, budget.limit / kSmallestMemoryLimit));
   const std::size_t per_thread = budget.limit / budget.threads;
   const auto share = [](std::size_t whole, std::size_t parts, std::size_t most) {

@@ -31,6 +31,7 @@ struct MemoryBudget {
 };
 
 // The default limit is three quarters of the machine's memory or its cgroup's. Refuses a limit that is too small.
+// Any limit is lowered to what fits the address space.
 MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads);
 
 }  // namespace keyfold

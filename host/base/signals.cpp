@@ -12,6 +12,7 @@
 #include <set>
 #include <thread>
 
+#include "host/base/address_space.h"
 #include "host/base/file.h"
 #include "host/base/remove_tree.h"
 
@@ -73,7 +74,7 @@ void clean_up_after_signal() {
 void exit_out_of_memory() {
   const auto lock = hold_off_signals();
   remove_unfinished_paths();
-  static_cast<void>(std::fputs("keyfold: out of memory (a lower --memory-limit makes the job spill sooner)\n", stderr));
+  static_cast<void>(std::fprintf(stderr, "keyfold: out of memory (%s)\n", out_of_memory_advice()));
   _exit(static_cast<int>(Status::kMachineFailed));
 }
 

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "host/base/cgroup.h"
 #include "host/base/error.h"
 
 namespace keyfold {
@@ -81,8 +82,10 @@ BackgroundTask::~BackgroundTask() { worker_.finish(); }
 
 unsigned usable_cores() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::max(1U, std::thread::hardware_concurrency());
-  return static_cast<unsigned>(CPU_COUNT(&allowed));
+  const std::size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                                ? static_cast<unsigned>(CPU_COUNT(&allowed))
+                                : std::max(1U, std::thread::hardware_concurrency());
+  return static_cast<unsigned>(std::min(cores, cgroup_cores()));
 }
 
 void run_on_threads(unsigned threads, const std::function<void(unsigned)>& work,

@@ -8,7 +8,7 @@
 
 namespace keyfold {
 
-// The cores this process may use.
+// The cores this process may run on, or fewer if its cgroup's quota pays for fewer.
 unsigned usable_cores();
 
 // Runs `work` on a thread of the pool, which grows rather than make it wait. `work` must not throw.

@@ -33,7 +33,7 @@ class MemoryTest(unittest.TestCase):
         cls.addClassCleanup(shutil.rmtree, cls.space.path)
         write_table(cls.space.path / "in.csv")
 
-    def run_measured(self, options, piped=False, open_files=1024):
+    def run_measured(self, options, piped=False, rlimit=(resource.RLIMIT_NOFILE, 1024)):
         """The exit status, messages and peak resident bytes. The output goes to the file `stdout`."""
         # The peak starts from this process's own, so no test holds large data. A GPU's driver adds its own memory.
         command = [harness.KEYFOLD, "run", "--backend", "cpu", "--stats", "stats.json", "--temp-dir", "."]
@@ -45,7 +45,7 @@ class MemoryTest(unittest.TestCase):
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.PIPE,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files)),
+                preexec_fn=lambda: resource.setrlimit(rlimit[0], (rlimit[1], rlimit[1])),
             )
         with process:
             if piped:
@@ -83,6 +83,46 @@ class MemoryTest(unittest.TestCase):
     def test_one_giant_group(self):
         self.check("--group-by same --sort-by amount --select word,row_number(),lag(word) in.csv")
 
+    def write_lines(self, name, lines):
+        with (self.space.path / name).open("w") as file:
+            file.writelines(f"{line}\n" for line in lines)
+        self.addCleanup((self.space.path / name).unlink)
+
+    def test_lag_over_long_texts(self):
+        def text(row):
+            return "" if row < 0 or row % 97 == 0 else f"t{row}".ljust(1990 + row % 20, "x")
+
+        rows = range(105_000)
+        self.write_lines("long.csv", (f"{row},{text(row)}" for row in rows))
+        want = hashlib.sha1()
+        for row in rows:
+            want.update(f"{row},{text(row - 100_000)},{row - 3000 if row >= 3000 else ''}\n".encode())
+        job = "--columns i,v --sort-by i --select i,lag(v,100000),lag(i,3000) --no-output-header long.csv"
+        self.assertEqual(self.check_bounded(job), want.hexdigest())
+
+    def test_many_lags(self):
+        lags = ",".join(f"lag(id,{100_000 - number})" for number in range(40))
+        self.write_lines("ids.csv", ["id", *range(120_000)])
+        job = f"--sort-by id --select {lags} ids.csv --memory-limit"
+        digest, peak = self.digest_of(f"{job} {LIMIT_BYTES}")
+        self.assertLessEqual(peak, ALLOWED_BYTES)
+        self.assertEqual(digest, self.digest_of(f"{job} 2G")[0])
+
+    def test_the_budget_fits_the_address_space(self):
+        job = "--sort-by word --threads 16 in.csv"
+        want = self.digest_of(job)[0]
+        for kind, stated in (
+            (resource.RLIMIT_AS, ""),
+            (resource.RLIMIT_AS, "--memory-limit 8G"),
+            (resource.RLIMIT_DATA, ""),
+        ):
+            self.assertEqual(self.digest_of(f"{job} {stated}", rlimit=(kind, 200 << 20))[0], want)
+
+    def test_too_little_address_space_is_named(self):
+        status, message, _ = self.run_measured("--sort-by word in.csv", rlimit=(resource.RLIMIT_DATA, 20 << 20))
+        self.assertEqual(status, 3)
+        self.assertIn("ulimit -d", message)
+
     def test_distinct_text_keys(self):
         self.check("--group-by word --select word,count() --combine on in.csv")
 
@@ -100,7 +140,7 @@ class MemoryTest(unittest.TestCase):
         self.check("--sort-by id -", piped=True)
 
     def test_ten_thousand_partitions_with_few_open_files(self):
-        self.check_bounded("--sort-by id --partitions 10000 -o parts in.csv", open_files=256)
+        self.check_bounded("--sort-by id --partitions 10000 -o parts in.csv", rlimit=(resource.RLIMIT_NOFILE, 256))
         self.assertEqual(len(os.listdir(self.space.path / "parts")), 10_001)
         self.assertEqual(self.space.stats()["rows_written"], ROWS)
 
