@@ -5,6 +5,7 @@
 
 namespace keyfold {
 
+constexpr Word kNanosPerMicro = 1000;
 constexpr Word kMicrosPerSecond = 1'000'000;
 constexpr Word kMicrosPerHour = 3600 * kMicrosPerSecond;
 constexpr Word kMicrosPerDay = 24 * kMicrosPerHour;
@@ -16,6 +17,9 @@ struct CivilDate {
 };
 
 KEYFOLD_HOST_DEVICE Word day_of(Word micros) { return micros / kMicrosPerDay - (micros % kMicrosPerDay < 0 ? 1 : 0); }
+KEYFOLD_HOST_DEVICE Word micros_of_nanos(Word nanos) {
+  return nanos / kNanosPerMicro - (nanos % kNanosPerMicro < 0 ? 1 : 0);
+}
 KEYFOLD_HOST_DEVICE Word micros_in_day(Word micros) { return micros - day_of(micros) * kMicrosPerDay; }
 
 // Keyfold's years are 0000 to 9999.

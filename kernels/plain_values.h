@@ -15,6 +15,7 @@ struct PlainRule {
   int scale = 0;
   char point = '.';
   bool refuses_leading_zero = false;
+  bool keeps_marks = false;  // A plus sign or a zone may turn the column into text, so it is not plain.
 };
 
 struct Digits {
@@ -113,7 +114,7 @@ KEYFOLD_HOST_DEVICE bool parse_plain_zone(Text zone, Word& micros) {
 }
 
 // 2024-03-01, and for a timestamp perhaps T or a space, 09:30:00, up to six places and a zone.
-KEYFOLD_HOST_DEVICE bool parse_plain_time(Text text, PlainType type, Word& word) {
+KEYFOLD_HOST_DEVICE bool parse_plain_time(Text text, const PlainRule& rule, Word& word) {
   constexpr std::size_t kDateBytes = 10;
   constexpr std::size_t kSecondsEnd = 19;
   const char* const at = text.data;
@@ -121,11 +122,11 @@ KEYFOLD_HOST_DEVICE bool parse_plain_time(Text text, PlainType type, Word& word)
   const CivilDate date{two_digits(at) * 100 + two_digits(at + 2), two_digits(at + 5), two_digits(at + 8)};
   if (!is_valid_date(date)) return false;
   if (text.size == kDateBytes) {
-    word = day_of_date(date) * (type == PlainType::kDate ? 1 : kMicrosPerDay);
+    word = day_of_date(date) * (rule.type == PlainType::kDate ? 1 : kMicrosPerDay);
     return true;
   }
 
-  if (type == PlainType::kDate || text.size < kSecondsEnd) return false;
+  if (rule.type == PlainType::kDate || text.size < kSecondsEnd) return false;
   if ((at[10] != 'T' && at[10] != ' ') || at[13] != ':' || at[16] != ':') return false;
   const int hour = two_digits(at + 11);
   const int minute = two_digits(at + 14);
@@ -139,6 +140,7 @@ KEYFOLD_HOST_DEVICE bool parse_plain_time(Text text, PlainType type, Word& word)
     micros += static_cast<Word>(fraction.value) * power_of_ten(6 - static_cast<int>(fraction.count));
     end += 1 + fraction.count;
   }
+  if (rule.keeps_marks && end < text.size) return false;
   if (!parse_plain_zone({at + end, text.size - end}, micros)) return false;
   word = micros;
   return true;
@@ -147,7 +149,7 @@ KEYFOLD_HOST_DEVICE bool parse_plain_time(Text text, PlainType type, Word& word)
 // Not for text. False leaves `word` alone.
 KEYFOLD_HOST_DEVICE bool parse_plain_value(Text text, const PlainRule& rule, Word& word) {
   if (is_plain_number(rule.type)) return parse_plain_number(text, rule, word);
-  return rule.type != PlainType::kNone && parse_plain_time(text, rule.type, word);
+  return rule.type != PlainType::kNone && parse_plain_time(text, rule, word);
 }
 
 // What stands for null outside text: nothing, NA, N/A, NULL or \N, in any case.

@@ -71,6 +71,25 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t length = static_cast<unsigned char>(text[0]) < 0x80 ? 1 : printable_length(text);
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+std::string shell_word(std::string_view word) {
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) || std::string_view("_-+.,:/%@=").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : printable(word)) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
 std::string shown(std::string_view value) {
   constexpr std::size_t kMostBytes = 80;
   return fmt::format("\"{}{}\"", printable(value.substr(0, kMostBytes)), value.size() > kMostBytes ? "..." : "");
@@ -79,11 +98,13 @@ std::string shown(std::string_view value) {
 std::string suggestion(std::string_view name, const Names& known) {
   constexpr std::size_t kComparedBytes = 64;
   const std::string wanted = lowered(name.substr(0, kComparedBytes));
-  std::size_t best_distance = std::max<std::size_t>(2, wanted.size() / 2 + 1);
+  // A third of the name may be wrong. The dashes that all options share say nothing about which one is meant.
+  const std::size_t letters = wanted.size() - std::min(wanted.find_first_not_of('-'), wanted.size());
+  std::size_t best_distance = (letters < 2 ? 0 : std::max<std::size_t>(letters / 3, 1)) + 1;
   const std::string* best = nullptr;
   for (const std::string& candidate : known) {
     const std::string lower = lowered(std::string_view(candidate).substr(0, kComparedBytes));
-    const std::size_t distance = wanted.size() > 2 && lower.starts_with(wanted) ? 1 : edit_distance(wanted, lower);
+    const std::size_t distance = letters > 2 && lower.starts_with(wanted) ? 1 : edit_distance(wanted, lower);
     if (distance < best_distance) {
       best_distance = distance;
       best = &candidate;

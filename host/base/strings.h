@@ -13,6 +13,7 @@ namespace keyfold {
 using Names = std::vector<std::string>;
 
 inline char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
+inline bool is_letter(char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string lowered(std::string_view text);
@@ -29,6 +30,11 @@ std::optional<Number> whole_number(std::string_view text) {
 
 // Escapes what a terminal would act on, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
+
+bool is_utf8(std::string_view text);
+
+// A word of a hint, in single quotes if a shell would not take it as it stands.
+std::string shell_word(std::string_view word);
 
 // A user's value for a message: printable, shortened and in double quotes.
 std::string shown(std::string_view value);

@@ -8,9 +8,12 @@
 namespace keyfold::cluster {
 namespace {
 
-Settings with_local(Settings settings, const Settings& local) {
+Job planned_job(const ClusterPlan& plan, const Settings& local) {
+  Settings settings = plan.settings;
   settings.insert(settings.end(), local.begin(), local.end());
-  return settings;
+  Job job = make_job(settings);
+  job.input.guesses_as_first_release = !plan.decisions;
+  return job;
 }
 
 std::vector<Input> recorded_inputs(const ClusterPlan& plan) {
@@ -28,8 +31,7 @@ std::vector<Input> recorded_inputs(const ClusterPlan& plan) {
 ClusterJob::ClusterJob(const std::string& work_dir, const Settings& local)
     : work(work_dir),
       plan(work.load_plan()),
-      prepared(make_job(with_local(plan.settings, local)), recorded_inputs(plan),
-               plan.decisions ? &*plan.decisions : nullptr) {
+      prepared(planned_job(plan, local), recorded_inputs(plan), plan.decisions ? &*plan.decisions : nullptr) {
   if (!plan.decisions) prepared.set_types(std::exchange(plan.widened_types, {}));
 }
 

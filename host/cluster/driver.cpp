@@ -58,6 +58,7 @@ void add_up(ClusterJob& job, std::span<const TaskReport> reports) {
     if (scan.fault) throw Error(Status::kBadData, in_whole_job(*scan.fault).message(job.prepared.inputs));
     if (scan.counts.first_reject && !total.first_reject) total.first_reject = in_whole_job(*scan.counts.first_reject);
     if (total.titled_files == 0) total.first_title_note = scan.counts.first_title_note;
+    for (const RowFault& doubt : scan.counts.doubts) total.add_doubt(in_whole_job(doubt));
     total.titled_files += scan.counts.titled_files;
     total.rows_read += scan.counts.rows_read;
     total.lines_skipped += scan.counts.lines_skipped;
@@ -159,7 +160,7 @@ NextTasks settle_maps(const std::string& work_dir, const Settings& local, Observ
                     [&](std::string_view text) { file.append(text); });
     }
   });
-  judge_input(options.input, job.prepared.source(), plan.stats.counts, job.prepared.inputs,
+  judge_input(options, job.prepared.source(), plan.stats.counts, job.prepared.inputs,
               Monitor(observer, options.resources.quiet));
   plan.range_bounds = settle_range_bounds(job);
   plan.is_settled = true;

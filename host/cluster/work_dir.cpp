@@ -38,12 +38,15 @@ void from_json(const nlohmann::json& in, ColumnType& type) {
   }
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeRule, type, guessed, open_scale, refuses_leading_zero, refuses_long_whole)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeRule, type, guessed, open_scale, refuses_leading_zero, refuses_long_whole,
+                                   keeps_nanos, may_be_text, text_if)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decisions, format, source, rules, estimated_groups)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeNeed, decimal, floating, places, whole_digits)
+// Those with defaults have gained fields since version 1.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TypeNeed, decimal, floating, places, whole_digits, text, nanos,
+                                                far_year)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowFault, input, line, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowCounts, rows_read, lines_skipped, rows_rejected, titled_files, first_title_note,
-                                   first_reject)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RowCounts, rows_read, lines_skipped, rows_rejected, titled_files,
+                                                first_title_note, first_reject, doubts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanReport, counts, lines_in_last_input, fault, needs, ended_inside_row)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stats, backend, combined, threads, splits, partitions, counts, rows_written,
                                    spilled_bytes, restarts, seconds)
@@ -126,6 +129,9 @@ ClusterPlan WorkDir::load_plan() const {
     record.fields["began_in_version_1"] = true;
     for (nlohmann::json& input : record.fields.at("inputs")) input["modified_ns"] = input["ends_checksum"] = nullptr;
     record.fields["decisions"] = nullptr;
+    // Then the name of --output-file chose no codec.
+    nlohmann::json& settings = record.fields.at("settings");
+    settings.insert(settings.begin(), nlohmann::json::array({"compress", "none"}));
     record.fields["widened_types"] = record.fields.at("types");
   }
   return record.fields.get<ClusterPlan>();

@@ -65,7 +65,8 @@ void RowMaker::hash_key_fields(const KeyFieldHash& keyfield) {
     const Column& column = block_.columns[keyfield.sources[k]];
     const ColumnType type = plan_.schema[keyfield.sources[k]];
     for (std::size_t row = 0; row < block_.rows; ++row) {
-      std::uint32_t hash = hash_bytes(static_cast<std::uint32_t>(hashes[row]), {&keyfield.delimiter, k > 0 ? 1U : 0U});
+      std::uint32_t hash = hash_bytes(static_cast<std::uint32_t>(hashes[row]),
+                                      text_of(k > 0 ? std::string_view(keyfield.delimiter) : ""));
       if (!column.is_null(row)) {
         hash = is_text(type)
                    ? hash_bytes(hash, column.texts[row])

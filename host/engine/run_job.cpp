@@ -64,7 +64,7 @@ Stats run_job(Job stated, const Names& input_arguments, File standard_output, Ob
 
   const std::unique_ptr<Attempt> attempt = read_until_types_hold(prepared, choice, monitor, stats);
   write_side_file(job.output.paths.rejects, [&](OutputFile& file) { attempt->write_rejects(file); });
-  judge_input(job.input, prepared.source(), stats.counts, prepared.inputs, monitor);
+  judge_input(job, prepared.source(), stats.counts, prepared.inputs, monitor);
   stats.rows_written =
       write_output(prepared, *run_later_stages(prepared, attempt->sort(), choice, monitor, stats), place, monitor);
   attempt->check_inputs();

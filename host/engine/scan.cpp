@@ -102,6 +102,8 @@ bool Scan::commit_rows(Outcome& outcome) {
   RowCounts& counts = report_.counts;
   counts.rows_read += piece.good_rows;
   counts.lines_skipped += piece.skipped_lines;
+  for (const Doubt& doubt : piece.doubts)
+    counts.add_doubt({piece.input, report_.lines_in_last_input + doubt.line + 1, doubt.reason});
   if (piece.bad_rows > 0) {
     std::optional<RowFault>& first = job.input.skips_bad_rows ? counts.first_reject : report_.fault;
     if (!first) first = {piece.input, report_.lines_in_last_input + piece.first_bad_line + 1, piece.first_bad_reason};

@@ -1,14 +1,23 @@
 #include "host/engine/scan_report.h"
 
+#include <algorithm>
+
 namespace keyfold {
 
 std::string RowFault::message(std::span<const Input> inputs) const {
   return fmt::format("{}:{}: {}", inputs[input].name, line, reason);
 }
 
-void judge_input(const InputOptions& options, const Source& source, const RowCounts& counts,
-                 std::span<const Input> inputs, const Monitor& monitor) {
-  if (!source.info().note.empty()) monitor.note(source.info().note);
+void RowCounts::add_doubt(const RowFault& doubt) {
+  if (std::ranges::find(doubts, doubt.reason, &RowFault::reason) == doubts.end()) doubts.push_back(doubt);
+}
+
+void judge_input(const Job& job, const Source& source, const RowCounts& counts, std::span<const Input> inputs,
+                 const Monitor& monitor) {
+  const InputOptions& options = job.input;
+  for (const std::string& note : job.notes) monitor.note(note);
+  for (const std::string& note : source.info().notes) monitor.note(note);
+  for (const RowFault& doubt : counts.doubts) monitor.note(doubt.message(inputs));
   if (counts.titled_files > 0) {
     monitor.note(counts.first_title_note +
                  (counts.titled_files > 1

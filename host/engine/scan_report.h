@@ -8,6 +8,7 @@
 
 #include "host/engine/monitor.h"
 #include "host/formats/source.h"
+#include "host/job/job.h"
 
 namespace keyfold {
 
@@ -26,6 +27,10 @@ struct RowCounts {
   std::uint64_t titled_files = 0;
   std::string first_title_note;
   std::optional<RowFault> first_reject;
+  std::vector<RowFault> doubts;
+
+  // Keeps the first for each reason.
+  void add_doubt(const RowFault& doubt);
 };
 
 struct ScanReport {
@@ -39,8 +44,8 @@ struct ScanReport {
   bool ended_inside_row = false;
 };
 
-// Gives the notes about the input, and throws if it breaks --max-rejects or --min-rows.
-void judge_input(const InputOptions& options, const Source& source, const RowCounts& counts,
-                 std::span<const Input> inputs, const Monitor& monitor);
+// Gives the notes about the job and its input, and throws if it breaks --max-rejects or --min-rows.
+void judge_input(const Job& job, const Source& source, const RowCounts& counts, std::span<const Input> inputs,
+                 const Monitor& monitor);
 
 }  // namespace keyfold

@@ -46,7 +46,9 @@ void apply_unary(const Formula& formula, const Column& in, TextArena& arena, Col
     case Op::kDay: return map([&](Word micros) { return date(micros).day; });
     case Op::kHour: return map([](Word micros) { return micros_in_day(micros) / kMicrosPerHour; });
     case Op::kDate: return map(day_of);
-    case Op::kToTimestamp: return map([](Word day) { return day * kMicrosPerDay; });
+    case Op::kToTimestamp:
+      if (type.type == Type::kNanoTimestamp) return map(micros_of_nanos);
+      return map([](Word day) { return day * kMicrosPerDay; });
     case Op::kToFloat: return map([&](Word word) { return word_of_float(float_of_decimal(word, type.scale)); });
     case Op::kNegate: return map([](Word word) { return word_of_float(-float_of_word(word)); });
     case Op::kNot: return map([](Word truth) { return 1 - truth; });
@@ -72,10 +74,15 @@ void float_arithmetic(Op op, const Column& left, const Column& right, Column& ou
   if (op == Op::kDivide) map(std::divides());
 }
 
-// What brings an exact operand to the places of the one with more.
+int places_of(const Formula& operand) {
+  if (!is_time(operand.type)) return operand.type.scale;
+  return operand.type.type == Type::kNanoTimestamp ? 9 : 6;
+}
+
+// What brings an exact number or a timestamp to the places of the operand with more.
 Int128 alignment(const Formula& formula, std::size_t side) {
-  return power_of_ten(std::max(formula.arguments.front().type.scale, formula.arguments.back().type.scale) -
-                      formula.arguments[side].type.scale);
+  return power_of_ten(std::max(places_of(formula.arguments.front()), places_of(formula.arguments.back())) -
+                      places_of(formula.arguments[side]));
 }
 
 void compare(const Formula& formula, const Column& left, const Column& right, Column& out) {

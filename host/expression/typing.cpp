@@ -24,6 +24,10 @@ void convert(Formula& formula, Type type) {
     formula = over(type == Type::kFloat ? Op::kToFloat : Op::kToTimestamp, {type}, std::move(formula));
 }
 
+void date_to_timestamp(Formula& formula) {
+  if (formula.type.type == Type::kDate) convert(formula, Type::kTimestamp);
+}
+
 class Typer {
  public:
   Typer(const Expression& expression, const Schema& schema, const ValueSyntax& syntax)
@@ -32,7 +36,9 @@ class Typer {
   [[nodiscard]] Formula test(const Syntax& node) const {
     if (!is_test(node.op)) fail(node, "expected a test, such as x > 0");
     if (!names_a_column(node))
-      fail(node, "this test names no column (by position, columns are c1, c2, ...; single quotes are for text)");
+      fail(node,
+           "this test names no column (by position, columns are c1, c2, ...; double quotes are for names, single ones "
+           "for text)");
     if (is_comparison(node.op)) return comparison(node);
     if (node.op == Op::kIn) return membership(node);
     Formula formula{.op = node.op};
@@ -69,6 +75,8 @@ class Typer {
     if (is_time(as)) {
       const std::optional<Moment> moment = syntax_.moment(text, DateForms::kCompactToo);
       if (!moment) fail(node, "expected a date or timestamp, such as '2024-03-01'");
+      const std::optional<Word> nanos = moment->nanos_since_1970();
+      if (nanos && as.type == Type::kNanoTimestamp) return word_literal(as, *nanos);
       return word_literal({Type::kTimestamp}, moment->micros);
     }
     const char point = number_shape(text, '.') ? '.' : syntax_.point;
@@ -133,7 +141,10 @@ class Typer {
       fail(node, fmt::format("cannot compare {} with {} (a date or text goes in single quotes; or try --types)",
                              type_name(formula.arguments[0].type), type_name(formula.arguments[1].type)));
     }
-    if (!is_exact_number(typed.type) || !is_exact_number(other.type)) {
+    if (is_time(typed.type)) {
+      date_to_timestamp(typed);
+      date_to_timestamp(other);
+    } else if (!is_exact_number(typed.type) || !is_exact_number(other.type)) {
       const Type common = common_type(typed.type.type, other.type.type);
       convert(typed, common);
       convert(other, common);
@@ -143,7 +154,7 @@ class Typer {
 
   [[nodiscard]] Formula membership(const Syntax& node) const {
     Formula formula = over(Op::kIn, {}, value(node.arguments[0]));
-    if (is_time(formula.arguments[0].type)) convert(formula.arguments[0], Type::kTimestamp);
+    date_to_timestamp(formula.arguments[0]);
     const ColumnType type = formula.arguments[0].type;
     for (const Syntax& item : std::span(node.arguments).subspan(1)) {
       if (!is_literal(item.op)) fail(item, "expected a number or 'text'");
@@ -151,7 +162,8 @@ class Typer {
       if (is_text(type)) {
         formula.texts.push_back(wanted.texts[0]);
       } else if (!is_exact_number(type)) {
-        formula.words.push_back(key_of(storage_of(type), wanted.words[0]));
+        // A time that is too far off to count in nanoseconds equals none of them.
+        if (wanted.type == type) formula.words.push_back(key_of(storage_of(type), wanted.words[0]));
       } else if (const std::optional<Word> word = exactly_as(wanted, type.scale)) {
         formula.words.push_back(*word);
       }

@@ -12,7 +12,7 @@
 
 namespace keyfold {
 
-// A test is an int that is 1, 0 or null. Operands have one type, but for ints and decimals, which mix.
+// A test is an int that is 1, 0 or null. Operands have one type, but ints and decimals mix, and so do timestamps.
 struct Formula {
   Op op = Op::kColumn;
   ColumnType type;

@@ -24,8 +24,11 @@ struct InputOptions {
   std::vector<ColumnDeclaration> types;
   std::optional<bool> header;
   std::uint64_t skip_rows = 0;
+  bool keeps_comments = false;
   ValueSyntax syntax;
   std::string encoding;
+  // For a cluster job that the first release began, whose finished tasks used that release's guesses.
+  bool guesses_as_first_release = false;
 
   bool skips_bad_rows = false;
   std::optional<std::uint64_t> max_rejects;
@@ -34,10 +37,11 @@ struct InputOptions {
 
 struct OutputOptions {
   OutputPaths paths;
-  std::optional<char> delimiter;
+  std::optional<std::string> delimiter;
   std::optional<char> quote;
   std::optional<bool> header;
   ValueFormat values;
+  std::optional<std::string> null_text;
   bool has_float_format = false;
   Codec codec = Codec::kNone;
   bool escape_formulas = false;

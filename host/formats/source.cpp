@@ -15,6 +15,8 @@ bool widen_types(const TypeNeeds& needs, Selection& selection) {
     TypeRule& rule = selection.columns.at(column).rule;
     // A declared decimal stays one: the rows that no longer fit it are then bad.
     if (!rule.guessed) need.whole_digits = 0;
+    // No type holds both nanoseconds and far years, and the years matter more.
+    if (need.far_year) rule.keeps_nanos = false;
     const ColumnType wider = widened(rule, need).value_or(rule.type);
     changed |= std::exchange(rule.type, wider) != wider;
   }

@@ -31,9 +31,9 @@ struct SourceInfo {
   std::map<std::size_t, DeclaredType> types;  // By field, where the input itself says.
 
   double bytes_per_row = 1;
-  char key_separator = '\t';  // What joins the keys for the keyfield partitioner.
-  std::string description;    // For `explain`.
-  std::string note;           // For the user, when something about the input is in doubt.
+  std::string key_separator = "\t";  // What joins the keys for the keyfield partitioner.
+  std::string description;           // For `explain`.
+  Names notes;                       // For the user, about the guesses that are in doubt.
 };
 
 // What the job does with a column, which guides the guess of its type.
@@ -45,6 +45,18 @@ struct Uses {
   bool as_text = false;
   bool as_time = false;
   bool meets_text = false;  // It is compared with quoted text.
+  bool meets_time = false;  // It is compared with a time, or with a gap such as 30m.
+  bool meets_non_ascii = false;
+  bool measured = false;       // The distances between its values matter.
+  bool counted = false;        // Its nulls matter.
+  bool told_apart = false;     // By count_distinct or a partitioner.
+  bool in_expression = false;  // Or in a later stage, where anything may be done with it.
+  bool written = false;        // Some of its values reach the results.
+
+  [[nodiscard]] bool is_time() const { return as_time || meets_time; }
+  [[nodiscard]] bool is_key() const { return grouped || told_apart; }
+  [[nodiscard]] bool needs_its_type() const { return calculated || ordered || in_expression; }
+  [[nodiscard]] bool is_only_copied() const { return written && !needs_its_type() && !is_key() && !counted; }
 };
 
 struct SelectedColumn {
@@ -64,6 +76,7 @@ struct SelectedColumn {
   TypeRule rule;
 
   [[nodiscard]] bool is_read() const { return form != Form::kNotRead; }
+  [[nodiscard]] bool is_guessed() const { return is_read() && !declared; }
 };
 
 struct Selection {
@@ -76,6 +89,12 @@ struct Selection {
 
 // What the values need that did not fit their column's type, by column of the block.
 using TypeNeeds = std::map<std::uint32_t, TypeNeed>;
+
+// Something in a piece that was perhaps not read as it was meant. The user hears of each reason once.
+struct Doubt {
+  std::size_t line = 0;  // From 0, within the piece.
+  std::string reason;
+};
 
 // What reading one piece of the input found.
 struct PieceReport {
@@ -95,6 +114,7 @@ struct PieceReport {
   std::size_t first_bad_line = 0;  // From 0, within the piece.
   std::string first_bad_reason;
   std::string rejected_text;
+  std::vector<Doubt> doubts;
   TypeNeeds needs;  // When there are any, the rows are of no use and the job must restart.
 
   // Each of these comes after the rows, and ends the reading.
@@ -134,7 +154,7 @@ class Reading {
   // Releases the readers that wait in next().
   virtual void cancel() = 0;
   [[nodiscard]] virtual std::uint64_t stored_bytes_read() const = 0;
-  // Throws if an input was cut short while it was in use. Call after the last use of its rows.
+  // Throws if an input was cut short or rewritten while it was in use. Call after the last use of its rows.
   virtual void check_inputs() const = 0;
 };
 
@@ -158,8 +178,9 @@ class Source {
   // What it found out from the input, for SourceRequest::decisions.
   [[nodiscard]] virtual std::string decisions() const = 0;
 
-  // Sets the rule of every column that is read and has no declared type. Refuses a key whose order would be a guess.
-  virtual void guess_types(Selection& selection) const = 0;
+  // Sets the rule of every column that is read and has no declared type. Refuses a key whose order would be a guess,
+  // and may add to the notes of info().
+  virtual void guess_types(Selection& selection) = 0;
   // `inputs` and `selection` outlive the reading.
   [[nodiscard]] virtual std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
                                                       const ReadingOptions& options) const = 0;

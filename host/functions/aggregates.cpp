@@ -142,8 +142,8 @@ using enum ColumnUse;
 constexpr std::array kAggregates{
     Function{"first", "first(c)", kRequired, kNone, kCopies, picked<End::kFirst>},
     Function{"last", "last(c)", kRequired, kNone, kCopies, picked<End::kLast>},
-    Function{"count", "count() or count(c)", kOptional, kNone, kCopies, count},
-    Function{"count_distinct", "count_distinct(c)", kRequired, kNone, kCopies, count_distinct},
+    Function{"count", "count() or count(c)", kOptional, kNone, kCounts, count},
+    Function{"count_distinct", "count_distinct(c)", kRequired, kNone, kTellsApart, count_distinct},
     Function{"min", "min(c)", kRequired, kNone, kOrders, extreme<Term::kMin>},
     Function{"max", "max(c)", kRequired, kNone, kOrders, extreme<Term::kMax>},
     Function{"sum", "sum(c)", kRequired, kNone, kCalculates, sum},

@@ -66,7 +66,7 @@ inline ColumnType exact_sum_type(ColumnType summed) { return {Type::kWideDecimal
 enum class Need { kNone, kOptional, kRequired };
 
 // What a function does with its column, which guides the guess of its type.
-enum class ColumnUse { kCopies, kOrders, kCalculates, kMeasures };
+enum class ColumnUse { kCopies, kCounts, kTellsApart, kOrders, kCalculates, kMeasures };
 
 struct Function {
   std::string_view name;

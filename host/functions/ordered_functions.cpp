@@ -231,7 +231,9 @@ ResultColumn session(const Call& call, FoldBuilder& /*fold*/) {
                     is_time(call.type) ? "dates and timestamps the gap is like 30s, 30m, 2h or 1d"
                                        : "numbers the gap is a plain number from 0 up, without a unit");
   }
-  const Int128 scaled = Int128{digits.value_or(0)} * (has_unit ? kUnitMicros[unit] : power_of_ten(call.type.scale)) /
+  const Word per_micro = call.type.type == Type::kNanoTimestamp ? kNanosPerMicro : 1;
+  const Int128 scaled = Int128{digits.value_or(0)} *
+                        (has_unit ? kUnitMicros[unit] * per_micro : power_of_ten(call.type.scale)) /
                         power_of_ten(places);
   return by_row({Type::kInt}, Session{is_float, parse_float(text, '.'),
                                       call.type.type == Type::kDate ? scaled / kMicrosPerDay : scaled});

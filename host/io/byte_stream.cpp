@@ -66,11 +66,16 @@ class Utf8Stream final : public ByteStream {
 
   bool convert_more() {
     const std::size_t fresh = source_->read(input_.data() + unconverted_, input_.size() - unconverted_);
-    if (fresh + unconverted_ == 0) return false;
     unconverted_ += fresh;
     char* from = input_.data();
     char* to = output_.data();
     std::size_t room = output_.size();
+    if (unconverted_ == 0) {
+      // In some encodings iconv holds a letter back, in case an accent follows.
+      iconv(converter_.get(), nullptr, nullptr, &to, &room);
+      converted_ = {output_.data(), to};
+      return !converted_.empty();
+    }
     iconv(converter_.get(), &from, &unconverted_, &to, &room);
     if (from == input_.data()) {
       throw data_error("{}: byte {} is not valid {} (try another --encoding)", name_, offset_ + 1, encoding_);

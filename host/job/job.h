@@ -49,6 +49,7 @@ struct Job {
   std::vector<Stage> stages = std::vector<Stage>(1);
   OutputOptions output;
   Resources resources;
+  Names notes;  // For the user, about options that may not do what was meant.
 };
 
 }  // namespace keyfold

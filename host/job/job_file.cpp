@@ -22,7 +22,37 @@ std::string value_text(const toml::node& node, const Option& option, const std::
                   option.repeats() ? ", or an array of them" : "");
 }
 
+// Just past the string that starts at `start`, or at the end of its line if it is left open.
+std::size_t end_of_string(std::string_view text, std::size_t start) {
+  const char quote = text[start];
+  const bool is_long = text.substr(start).starts_with(std::string(3, quote));
+  const std::string ending(is_long ? 3 : 1, quote);
+  for (std::size_t at = start + ending.size(); at < text.size(); ++at) {
+    if (text.substr(at).starts_with(ending)) return is_long ? text.find_first_not_of(quote, at) : at + 1;
+    if (text[at] == '\n' && !is_long) return at;
+    if (text[at] == '\\' && quote == '"') ++at;
+  }
+  return text.size();
+}
+
+// The TOML library recurses once for each dot of a key, with no limit. No option has a dot in its name.
+void refuse_deep_keys(std::string_view text, const std::string& name) {
+  constexpr std::size_t kMostDots = 100;
+  std::size_t dots = 0;
+  for (std::size_t at = 0; (at = text.find_first_of("\"'#.", at)) != std::string_view::npos;) {
+    if (text[at] == '#') {
+      at = text.find('\n', at);
+    } else if (text[at] != '.') {
+      at = end_of_string(text, at);
+    } else if (++at, ++dots > kMostDots) {
+      throw job_error("{}:{}: more than {} dots outside quotes, but no option's name has one", name,
+                      std::ranges::count(text.substr(0, at), '\n') + 1, kMostDots);
+    }
+  }
+}
+
 Settings parse_job_text(std::string_view text, const std::string& name) {
+  refuse_deep_keys(text, name);
   toml::table table;
   try {
     table = toml::parse(text);

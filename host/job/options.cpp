@@ -18,33 +18,20 @@ using enum OptionForm;
 constexpr std::uint64_t kMostPartitions = 100'000;
 constexpr std::uint64_t kMostThreads = 1024;
 
-std::uint64_t parse_size(Value text, std::uint64_t least = 1) {
-  std::string number = lowered(text);
-  for (const std::string_view suffix : {"ib", "b"}) {
-    if (number.ends_with(suffix)) number.resize(number.size() - suffix.size());
-  }
-  const std::size_t unit = number.empty() ? std::string_view::npos : std::string_view("kmgt").find(number.back());
-  if (unit != std::string_view::npos) number.pop_back();
-  const std::optional<NumberShape> shape = number_shape(number, '.');
-  const std::optional<Word> thousandths = shape && !shape->negative ? shape->scaled(3) : std::nullopt;
-  if (!thousandths) throw job_error("{} is no size, such as 4096, 64M or 1.5G", shown(text));
-  const Int128 bytes = (Int128{*thousandths} << (10 * (unit + 1))) / 1000;
-  if (bytes < least) throw job_error("{} is too small: the smallest that works is {}", text, size_text(least));
-  return static_cast<std::uint64_t>(std::min<Int128>(bytes, INT64_MAX));
-}
-
-char parse_character(Value text) {
-  if (text == "tab" || text == "\\t") return '\t';
-  if (text == "space") return ' ';
-  if (text.size() != 1 || is_line_end(text[0]))
-    throw job_error("{} is not one ASCII character, tab or space", shown(text));
-  return text[0];
-}
-
 void set_delimiter(Job& job, Value text) {
   job.input.has_delimiter = true;
   job.input.dialect.fields = text == "whitespace" ? Dialect::Fields::kWhitespace : Dialect::Fields::kDelimited;
-  job.input.dialect.delimiter = text == "whitespace" ? ' ' : parse_character(text);
+  const std::string bytes = text == "whitespace" ? " " : parse_separator(text);
+  job.input.dialect.delimiter = bytes[0];
+  job.input.dialect.delimiter_rest = bytes.substr(1);
+}
+
+void set_thousands(Job& job, Value text) {
+  const std::string mark = parse_separator(text);
+  if (std::ranges::any_of(mark, [](char c) { return is_digit(c) || is_letter(c) || c == '-' || c == '+'; })) {
+    throw job_error("{} could be part of a number", shown(text));
+  }
+  job.input.syntax.thousands = mark;
 }
 
 void set_dialect(Job& job, Value name) {
@@ -92,25 +79,31 @@ Enum one_of(Value text, std::string_view second, std::string_view third) {
 constexpr std::array kOptions{
   Option{"Jobs", "job", "NAME|FILE", "Load a built-in job or a TOML file of options; the command line overrides it", nullptr},
 
-  Option{"Input", "delimiter", "C", "One character, tab, space, or whitespace for runs of blanks (default: found from the input)",
+  Option{"Input", "delimiter", "C", "One or more characters, an escape such as \\001, tab, space, or whitespace for runs of blanks (default: found from the input)",
          set_delimiter, kPlain, 'd'},
   Option{"Input", "dialect", "csv|hadoop", "hadoop: tabs in and out, no quoting, trimming or header, and java floats", set_dialect},
   Option{"Input", "quote", "C", "The quote character, or none (default: \")",
          [](Job& job, Value v) { job.input.dialect.quote = v == "none" ? std::nullopt : std::optional(parse_character(v)); }},
-  Option{"Input", "trim", "", "Drop the spaces around unquoted text (default: yes)",
+  Option{"Input", "escape", "C", "C takes the next byte literally, in quotes or not",
+         [](Job& job, Value v) { job.input.dialect.escape = parse_character(v); }},
+  Option{"Input", "pad-rows", "", "Missing trailing fields are null", [](Job& job, Value v) { job.input.dialect.pads_rows = v == "true"; }},
+Option{"Input", "trim", "", "Drop the spaces around unquoted text (default: yes)",
          [](Job& job, Value v) { job.input.dialect.trim = v == "true"; }, kNegatable},
   Option{"Input", "columns", "LIST", "Names and types of the leading columns: a:int,b or, for fixed width, year:int@16-19",
          [](Job& job, Value v) { job.input.columns = parse_declarations(v); }},
   Option{"Input", "header", "", "Each file has a header (default: when the job uses names and there is no --columns)",
          [](Job& job, Value v) { job.input.header = v == "true"; }, kNegatable},
-  Option{"Input", "types", "LIST", "Types for some columns, as in zip:text: int, decimal, decimal(N), float, date, timestamp or text",
+  Option{"Input", "types", "LIST", "Types for some columns, as in zip:text: int, decimal, decimal(N), float, date, timestamp, timestamp(9) or text",
          set_types},
   Option{"Input", "null", "TOKEN", "One more spelling of null",
          [](Job& job, Value v) { job.input.syntax.null_tokens.push_back(v); }, kRepeats},
   Option{"Input", "skip-rows", "N", "Leave out each file's first N lines",
          [](Job& job, Value v) { job.input.skip_rows = parse_count(v, 0); }},
   Option{"Input", "comment", "PREFIX", "Leave out lines that start with PREFIX", [](Job& job, Value v) { job.input.dialect.comment = v; }},
-  Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and the output",
+  Option{"Input", "keep-comments", "", "Write the first file's leading comments above each part's header",
+         [](Job& job, Value v) { job.input.keeps_comments = v == "true"; }},
+  Option{"Input", "thousands", "C", "C, or space, may stand between groups of three digits", set_thousands},
+Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and the output",
          [](Job& job, Value v) { job.input.syntax.point = v == "true" ? ',' : '.'; }},
   Option{"Input", "date-format", "FORMAT", "A strptime format for dates that are not year-first, as in %d/%m/%Y",
          [](Job& job, Value v) {
@@ -149,12 +142,14 @@ constexpr std::array kOptions{
          [](Job& job, Value v) { job.output.paths.file = path(v); }},
   Option{"Results", "overwrite", "", "Replace an earlier output once the new one is complete",
          [](Job& job, Value v) { job.output.paths.overwrite = v == "true"; }},
-  Option{"Results", "output-delimiter", "C", "One character, tab or space (default: the input's)",
-         [](Job& job, Value v) { job.output.delimiter = parse_character(v); }},
+  Option{"Results", "output-delimiter", "C", "As --delimiter, but not whitespace (default: the input's)",
+         [](Job& job, Value v) { job.output.delimiter = parse_separator(v); }},
+  Option{"Results", "output-null", "TEXT", "How null is written (default: an empty field)",
+         [](Job& job, Value v) { job.output.null_text = v; }},
   Option{"Results", "output-header", "", "Give each part a header (default: when the input has one)",
          [](Job& job, Value v) { job.output.header = v == "true"; }, kNegatable},
   Option{"Results", "float-format", "F", "shortest (default), java, or a number of places", set_float_format},
-  Option{"Results", "compress", "none|gzip|zstd", "Compress the output",
+  Option{"Results", "compress", "none|gzip|zstd", "Compress the output (default: by the name of --output-file)",
          [](Job& job, Value v) { job.output.codec = one_of<Codec>(v, "gzip", "zstd"); }},
   Option{"Results", "escape-formulas", "", "Put ' before text that a spreadsheet would run",
          [](Job& job, Value v) { job.output.escape_formulas = v == "true"; }},
@@ -184,6 +179,10 @@ constexpr std::array kOptions{
 };
 // clang-format on
 
+bool has_setting(const Settings& settings, std::string_view name) {
+  return std::ranges::any_of(settings, [&](const auto& setting) { return setting.first == name; });
+}
+
 void apply(const Option& option, Value value, Job& job) {
   const Names choices = option.choices();
   try {
@@ -197,7 +196,48 @@ void apply(const Option& option, Value value, Job& job) {
   }
 }
 
+void check_special_characters(Job& job) {
+  Dialect& dialect = job.input.dialect;
+  const std::optional<char> quote = job.output.quote;
+  const auto holds = [](const std::string& text, std::optional<char> c) {
+    return c && text.find(*c) != std::string::npos;
+  };
+  const std::string delimiter = job.input.has_delimiter ? dialect.whole_delimiter() + dialect.other_delimiter() : "";
+  if (holds(" " + delimiter + job.output.delimiter.value_or(""), quote)) {
+    throw job_error("--quote cannot be a space or the delimiter");
+  }
+  // A quote that escapes itself is the usual doubled quote.
+  if (dialect.escape == quote || dialect.fields == Dialect::Fields::kFixedWidth) dialect.escape.reset();
+  if (holds(" " + delimiter, dialect.escape)) throw job_error("--escape cannot be a space or the delimiter");
+  if (holds(job.input.syntax.thousands, job.input.syntax.point)) {
+    throw job_error("--thousands cannot be the decimal point (try it {} --decimal-comma)",
+                    job.input.syntax.point == '.' ? "with" : "without");
+  }
+}
+
+void choose_codec_by_name(Job& job) {
+  const std::string name = lowered(job.output.paths.file);
+  for (const Codec codec : {Codec::kGzip, Codec::kZstd}) {
+    if (name.ends_with(file_extension(codec))) job.output.codec = codec;
+  }
+  for (const std::string_view other : {".bz2", ".xz", ".lz4", ".snappy", ".deflate", ".zip", ".parquet", ".orc",
+                                       ".arrow", ".json", ".jsonl", ".xlsx"}) {
+    if (!name.ends_with(other)) continue;
+    job.notes.push_back(fmt::format("--output-file gets plain text, since keyfold does not write {} files", other));
+  }
+}
+
+void note_top_without_order(Job& job) {
+  const Stage& stage = job.stages.back();
+  if (stage.top == 0 || !stage.sort_by.empty() || std::ranges::none_of(stage.select, &SelectItem::aggregates)) return;
+  job.notes.push_back(
+      fmt::format("--top cuts each group to its first {} before the aggregates; there is no --limit on results, so "
+                  "to keep the best of them, pipe them to a second job with --sort-by and --top",
+                  counted(stage.top, "row")));
+}
+
 void check_and_complete(Job& job) {
+  if (job.input.keeps_comments && job.input.dialect.comment.empty()) throw job_error("--keep-comments needs --comment");
   if (!job.output.paths.directory.empty() && !job.output.paths.file.empty())
     throw job_error("give --output or --output-file, not both");
   if (!job.output.paths.rejects.empty() && !job.input.skips_bad_rows)
@@ -212,6 +252,7 @@ void check_and_complete(Job& job) {
     job.input.has_delimiter = true;
     job.input.dialect.fields = Dialect::Fields::kFixedWidth;
     job.input.dialect.delimiter = '\n';
+    job.input.dialect.delimiter_rest.clear();
     job.input.dialect.quote.reset();
     job.input.dialect.was_single_byte = !job.input.encoding.empty();
     if (!job.input.encoding.empty() && !is_single_byte(job.input.encoding)) {
@@ -219,11 +260,8 @@ void check_and_complete(Job& job) {
                       shown(job.input.encoding));
     }
   }
-  const std::optional<char> quote = job.output.quote;
-  if (quote && (*quote == ' ' || (job.input.has_delimiter && job.input.dialect.is_separator(*quote)) ||
-                quote == job.output.delimiter)) {
-    throw job_error("--quote cannot be a space or the delimiter");
-  }
+  check_special_characters(job);
+  note_top_without_order(job);
   if (job.resources.threads == 0) job.resources.threads = usable_cores();
   // /tmp is often in memory, which is no place to spill to.
   const char* const from_environment = std::getenv("TMPDIR");
@@ -273,6 +311,9 @@ Settings expand_job_file(const Settings& settings) {
     return setting.first == "output" || setting.first == "output-file";
   };
   if (std::ranges::any_of(settings, is_output)) std::erase_if(expanded, is_output);
+  std::erase_if(expanded, [&](const auto& setting) {
+    return !find_option(kOptions, setting.first)->repeats() && has_setting(settings, setting.first);
+  });
   std::ranges::remove_copy_if(settings, std::back_inserter(expanded), is_job);
   return expanded;
 }
@@ -283,6 +324,10 @@ Job make_job(const Settings& expanded) {
     Names values;
     for (const auto& [name, value] : expanded) {
       if (find_option({&option, 1}, name) == nullptr) continue;
+      if (option.value == "LIST" && !values.empty() && values[0] != value) {
+        job.notes.push_back(fmt::format("--{0} {1} is replaced by a later --{0} (to use both, join them with a comma)",
+                                        option.name, shell_word(values[0])));
+      }
       if (!option.repeats()) values.clear();
       values.push_back(name == option.name ? value : std::string(value == "true" ? "false" : "true"));
     }
@@ -293,18 +338,9 @@ Job make_job(const Settings& expanded) {
   for (const Option& option : kOptions) {
     if (option.name != "dialect") apply_settings_of(option);
   }
+  if (!has_setting(expanded, "compress")) choose_codec_by_name(job);
   check_and_complete(job);
   return job;
-}
-
-std::uint64_t parse_count(const std::string& text, std::uint64_t least, std::uint64_t most) {
-  const std::optional<NumberShape> shape = number_shape(text, '.');
-  const Word count = shape && shape->is_whole() ? shape->scaled(0).value_or(-1) : -1;
-  if (count < 0 || static_cast<std::uint64_t>(count) < least || static_cast<std::uint64_t>(count) > most) {
-    throw job_error("{} is not a whole number from {} {}", shown(text), least,
-                    most == INT64_MAX ? "up" : fmt::format("to {}", most));
-  }
-  return static_cast<std::uint64_t>(count);
 }
 
 }  // namespace keyfold

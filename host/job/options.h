@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/job/job.h"
+#include "host/job/option_values.h"
 
 namespace keyfold {
 
@@ -44,11 +45,9 @@ Names option_names(std::span<const Option> options);
 // Options by their long names, in the order given.
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
-// Replaces --job with its file's settings, placed first.
+// Replaces --job with those of its file's settings that the others do not override, placed first.
 Settings expand_job_file(const Settings& settings);
 
 Job make_job(const Settings& expanded);
-
-std::uint64_t parse_count(const std::string& text, std::uint64_t least, std::uint64_t most = INT64_MAX);
 
 }  // namespace keyfold

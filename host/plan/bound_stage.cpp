@@ -30,6 +30,10 @@ class Binder {
     bind_select(group);
     bind_keys(group);
     bind_partition_keys(group);
+    share_time_uses();
+    for (const BoundItem& item : bound_.items) {
+      if (item.call == nullptr) catalog_.uses(item.column.value()).written = true;
+    }
     bound_.selection = catalog_.selection();
     return std::move(bound_);
   }
@@ -58,19 +62,49 @@ class Binder {
 
   void bind_node(Syntax& node) {
     if (node.op == Op::kColumn) node.column = catalog_.resolve({node.text, node.quoted});
-    const auto has_argument = [&](auto is) { return std::ranges::any_of(node.arguments, is, &Syntax::op); };
-    const bool compares = is_comparison(node.op) || node.op == Op::kIn;
+    for (Syntax& argument : node.arguments) bind_node(argument);
     for (Syntax& argument : node.arguments) {
-      bind_node(argument);
-      if (argument.op != Op::kColumn) continue;
-      Uses& uses = catalog_.uses(argument.column);
-      uses.examined = true;
-      uses.calculated |= is_arithmetic(node.op) ||
-                         (compares && has_argument([](Op op) { return op == Op::kNumber || is_arithmetic(op); }));
-      uses.ordered |= node.op >= Op::kLess && node.op <= Op::kGreaterOrEqual;
-      uses.meets_text |= compares && has_argument([](Op op) { return op == Op::kString; });
-      uses.as_time |= takes_time(node.op);
-      uses.as_text |= node.op == Op::kLower || node.op == Op::kSubstr;
+      if (argument.op == Op::kColumn) use_in(node, argument);
+    }
+    if (is_comparison(node.op) && node.arguments[0].op == Op::kColumn && node.arguments[1].op == Op::kColumn) {
+      compared_columns_.emplace_back(node.arguments[0].column, node.arguments[1].column);
+    }
+  }
+
+  void use_in(const Syntax& node, Syntax& argument) {
+    const bool takes_text = node.op == Op::kLower || node.op == Op::kSubstr;
+    const SelectedColumn& column = catalog_.column(argument.column);
+    if (takes_text && &argument == node.arguments.data() && column.declared && !is_text(column.declared->type)) {
+      argument.column = catalog_.add_as_written(argument.column);
+    }
+    const auto meets = [&](auto is) {
+      return (is_comparison(node.op) || node.op == Op::kIn) && std::ranges::any_of(node.arguments, is);
+    };
+    Uses& uses = catalog_.uses(argument.column);
+    uses.examined = uses.in_expression = true;
+    uses.calculated |= is_arithmetic(node.op) ||
+                       meets([](const Syntax& other) { return other.op == Op::kNumber || is_arithmetic(other.op); });
+    uses.ordered |= node.op >= Op::kLess && node.op <= Op::kGreaterOrEqual;
+    uses.meets_text |= meets([](const Syntax& other) { return other.op == Op::kString; });
+    uses.meets_time |= meets([](const Syntax& other) {
+      return other.op == Op::kDate || (other.op == Op::kString && parse_moment(other.text, DateForms::kSeparated));
+    });
+    uses.meets_non_ascii |= meets([](const Syntax& other) {
+      return other.op == Op::kString && is_utf8(other.text) &&
+             std::ranges::any_of(other.text, [](char c) { return (c & 0x80) != 0; });
+    });
+    uses.as_time |= takes_time(node.op);
+    uses.as_text |= takes_text;
+  }
+
+  // A column that is compared with a time is one too.
+  void share_time_uses() {
+    const auto is_a_time = [&](std::uint32_t column) {
+      const std::optional<DeclaredType>& declared = catalog_.column(column).declared;
+      return declared ? is_time(declared->type) : catalog_.uses(column).is_time();
+    };
+    for (const auto& [left, right] : compared_columns_) {
+      if (is_a_time(left) || is_a_time(right)) catalog_.uses(left).meets_time = catalog_.uses(right).meets_time = true;
     }
   }
 
@@ -110,8 +144,15 @@ class Binder {
     bound_item.column = column;
     Uses& uses = catalog_.uses(column);
     uses.examined = true;
-    uses.calculated |= item.function->use == ColumnUse::kCalculates;
-    uses.ordered |= item.function->use == ColumnUse::kOrders || item.function->use == ColumnUse::kMeasures;
+    const ColumnUse use = item.function->use;
+    uses.calculated |= use == ColumnUse::kCalculates;
+    uses.measured |= use == ColumnUse::kMeasures;
+    uses.ordered |= use == ColumnUse::kOrders || use == ColumnUse::kMeasures;
+    uses.written |= use == ColumnUse::kOrders || use == ColumnUse::kCopies;
+    uses.counted |= use == ColumnUse::kCounts;
+    uses.told_apart |= use == ColumnUse::kTellsApart;
+    const std::string parameter = item.parameter.value_or("");
+    uses.meets_time |= use == ColumnUse::kMeasures && !parameter.empty() && is_letter(parameter.back());
   }
 
   void bind_keys(const Columns& group) {
@@ -176,6 +217,7 @@ class Binder {
     for (const std::uint32_t key : keys) {
       catalog_.uses(key).calculated |= kind == Partitioner::kMod;
       catalog_.uses(key).meets_text |= kind == Partitioner::kTable;
+      catalog_.uses(key).told_apart = true;
       // Equal numbers can be written differently, and a group must stay whole.
       const bool as_written = !has_group_keys && catalog_.column(key).is_read();
       if (kind == Partitioner::kKeyField)
@@ -187,6 +229,7 @@ class Binder {
   bool copies_rows_;
   BoundStage bound_;
   Catalog catalog_;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> compared_columns_;
 };
 
 }  // namespace

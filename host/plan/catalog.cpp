@@ -80,6 +80,9 @@ Catalog::Field Catalog::find_field(const ColumnRef& ref) const {
   if (matches.size() == 1) return {matches[0], info_.finds_by_name ? std::optional(ref.name) : std::nullopt};
   if (number && *number < (info_.count_is_final ? selection_.input_names.size() : kMostColumns)) return {*number};
 
+  if (number && has_name(names_, ref.name)) {
+    throw job_error(R"(there is no column number {0} (for the column of that name, quote it: '"{0}"'))", ref.name);
+  }
   Names known = selection_.input_names;
   known.insert(known.end(), derived_names_.begin(), derived_names_.end());
   throw job_error("{}{}", describe_unknown_column(ref.name, known),

@@ -19,10 +19,13 @@ SourceInfo info_of_results(const ResultShape& shape) {
 }  // namespace
 
 BoundStage bind_first_stage(const Job& job, const Format& format, const Source& source) {
-  return bind_stage(job.stages.front(), {.info = source.info(),
-                                         .names = job.input.columns,
-                                         .types = job.input.types,
-                                         .copies_rows = job.stages.size() == 1 && format.copies_rows_of(source)});
+  BoundStage bound =
+      bind_stage(job.stages.front(), {.info = source.info(),
+                                      .names = job.input.columns,
+                                      .types = job.input.types,
+                                      .copies_rows = job.stages.size() == 1 && format.copies_rows_of(source)});
+  for (SelectedColumn& column : bound.selection.columns) column.uses.in_expression |= job.stages.size() > 1;
+  return bound;
 }
 
 JobPlan plan_job(const Job& job, const Format& format, const Source& source, BoundStage first) {

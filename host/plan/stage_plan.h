@@ -21,7 +21,7 @@ struct PlannedFormula {
 // The keyfield partitioner hashes text, so it gets a column of its own that is computed before the sort.
 struct KeyFieldHash {
   std::vector<std::uint32_t> sources;
-  char delimiter = '\t';
+  std::string delimiter;
   std::uint32_t column = 0;
 };
 
@@ -42,7 +42,7 @@ struct StagePlan {
 
 struct StageSetting {
   const ValueSyntax& syntax;  // For the literals in expressions and tables.
-  char key_separator = '\t';
+  std::string key_separator;
   bool writes_part_files = false;
 };
 

@@ -30,6 +30,10 @@ bool take_month_name(std::string_view& text) {
                           "october", "november", "december"});
 }
 
+bool take_weekday_name(std::string_view& text) {
+  return take_name(text, {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+}
+
 // Returns how many it took.
 std::size_t take_any(std::string_view& text, std::string_view bytes) {
   const std::size_t count = std::min(text.find_first_not_of(bytes), text.size());
@@ -86,8 +90,7 @@ bool has_thousands(std::string_view text, std::string_view mark, std::string_vie
 bool looks_like_other_date(std::string_view text) {
   const std::string lower = lowered(text.substr(0, 40));
   std::string_view rest = lower;
-  if (take_name(rest, {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}))
-    take_any(rest, "., ");
+  if (take_weekday_name(rest)) take_any(rest, "., ");
   return starts_with_year_last_date(rest) || starts_with_named_date(rest) || is_on_12_hour_clock(rest);
 }
 
@@ -103,10 +106,27 @@ bool looks_like_formatted_number(std::string_view text) {
          has_thousands(text, ".", ",");
 }
 
-std::string other_point_advice(std::string_view text, char point) {
-  const std::string advice = point == '.' ? "--decimal-comma" : "without --decimal-comma";
-  const bool may_be_thousands = text.size() > 4 && !is_digit(text[text.size() - 4]);
-  return may_be_thousands ? advice + " if that is a decimal point; if it marks thousands, remove it" : advice;
+bool looks_like_quantity(std::string_view text) {
+  constexpr std::ptrdiff_t kMostLetters = 3;  // Enough for a unit.
+  const std::size_t first_digit = text.find_first_of("0123456789");
+  if (first_digit == std::string_view::npos) {
+    const std::string lower = lowered(text);
+    std::string_view name = lower;
+    return (take_month_name(name) || take_weekday_name(name)) && name.empty();
+  }
+  const bool has_word_first = std::ranges::any_of(text.substr(0, first_digit), is_letter);
+  return (!has_word_first && std::ranges::count_if(text, is_letter) <= kMostLetters) || looks_like_other_date(text);
+}
+
+bool orders_as_text(std::string_view a, std::string_view b) {
+  if (!std::ranges::equal(a, b, [](char x, char y) { return x == y || (is_digit(x) && is_digit(y)); })) return false;
+  const std::string lower = lowered(a);
+  if (a.starts_with('-') || lower.ends_with("am") || lower.ends_with("pm") || looks_like_other_date(a)) return false;
+  std::string_view rest = a.substr(std::min(a.find_first_of("0123456789"), a.size()));
+  const std::size_t first_digits = skip_digits(rest);
+  const bool has_year_second = first_digits == 2 && take_any(rest, "/- ") == 1 && skip_digits(rest) == 4;
+  // After 9:59 comes 10:00.
+  return first_digits > 1 && !has_year_second;
 }
 
 }  // namespace keyfold

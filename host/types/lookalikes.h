@@ -1,8 +1,7 @@
-// Text that people mean as a number or a date, though it does not parse as one. It is never read, only refused where
-// its order as text would mislead.
+// Text that people mean as a number or a date, though it does not parse as one. It is never read, only pointed out
+// where its order as text would mislead.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 namespace keyfold {
@@ -13,9 +12,10 @@ bool looks_like_other_date(std::string_view text);
 // As in 1,200.50, 1.200,50, $5 and 12%. Requires text that is no number.
 bool looks_like_formatted_number(std::string_view text);
 
-constexpr std::string_view kPlainNumbersAdvice = "saving plain numbers, without thousands separators or symbols";
+// Far looser than those two: also 9:20, 5 kg, (12), 1.2.10 and Monday.
+bool looks_like_quantity(std::string_view text);
 
-// The way out for a number that has the other decimal point than `point`.
-std::string other_point_advice(std::string_view text, char point);
+// Whether two such texts are laid out so that their bytes order them: padded alike, with the largest unit first.
+bool orders_as_text(std::string_view a, std::string_view b);
 
 }  // namespace keyfold

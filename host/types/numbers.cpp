@@ -28,7 +28,21 @@ bool is_special(std::string_view text) {
   return lower == "nan" || lower == "inf" || lower == "infinity";
 }
 
+bool take_mark(std::string_view& text, std::string_view mark) {
+  const auto take = [&](std::string_view bytes) {
+    const bool found = text.starts_with(bytes);
+    if (found) text.remove_prefix(bytes.size());
+    return found;
+  };
+  return take(mark) || (mark == " " && (take("\u00a0") || take("\u202f") || take("\u2009")));
+}
+
 }  // namespace
+
+bool NumberShape::exceeds_float() const {
+  if (!is_whole()) return !only_float && !whole.empty() && whole.size() + fraction.size() > 17;
+  return magnitude_of(scaled(0).value_or(kHighestWord)) > std::uint64_t{1} << 53;
+}
 
 std::optional<Word> NumberShape::scaled(int scale) const {
   const auto places = static_cast<std::size_t>(scale);
@@ -43,7 +57,8 @@ std::optional<Word> NumberShape::scaled(int scale) const {
 }
 
 std::optional<NumberShape> number_shape(std::string_view text, char point) {
-  NumberShape shape{.negative = take_sign(text)};
+  NumberShape shape{.has_plus = text.starts_with('+')};
+  shape.negative = take_sign(text);
   const std::string_view whole = take_digits(text);
   shape.leading_zero = whole.size() > 1 && whole[0] == '0';
   shape.whole = whole.substr(std::min(whole.find_first_not_of('0'), whole.size()));
@@ -61,6 +76,21 @@ std::optional<NumberShape> number_shape(std::string_view text, char point) {
   text.remove_prefix(1);
   take_sign(text);
   return !take_digits(text).empty() && text.empty() ? std::optional(shape) : std::nullopt;
+}
+
+std::optional<std::string> without_thousands(std::string_view text, std::string_view mark) {
+  if (mark.empty()) return std::nullopt;
+  const char* const start = text.data();
+  take_sign(text);
+  const std::string_view leading = take_digits(text);
+  if (leading.empty() || leading.size() > 3 || leading[0] == '0') return std::nullopt;
+  std::string plain(start, text.data());
+  while (take_mark(text, mark)) {
+    const std::string_view group = take_digits(text);
+    if (group.size() != 3) return std::nullopt;
+    plain += group;
+  }
+  return plain.append(text);
 }
 
 double parse_float(std::string_view text, char point) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "kernels/plain_values.h"
@@ -16,13 +17,21 @@ struct NumberShape {
   bool leading_zero = false;  // As in 007, but not 0 or 0.5.
   bool has_point = false;
   bool only_float = false;  // It has an exponent, or is nan or inf.
+  bool has_plus = false;
 
   [[nodiscard]] bool is_whole() const { return !has_point && !only_float; }
+  [[nodiscard]] bool looks_like_phone_number() const { return has_plus && is_whole() && whole.size() >= 7; }
+  // Whether it has digits that no double holds. A fraction may have the 17 with which programs print doubles.
+  [[nodiscard]] bool exceeds_float() const;
   // The value times 10^scale, if that is a whole number that fits.
   [[nodiscard]] std::optional<Word> scaled(int scale) const;
 };
 
 std::optional<NumberShape> number_shape(std::string_view text, char point);
+
+// Takes the marks out of a number whose whole part is in groups of three, and gives nothing for any other text. A space
+// as the mark also stands for the no-break and thin spaces.
+std::optional<std::string> without_thousands(std::string_view text, std::string_view mark);
 
 // The nearest double. Requires text that has a shape.
 double parse_float(std::string_view text, char point);

@@ -1,5 +1,6 @@
 #include "host/types/times.h"
 
+#include <algorithm>
 #include <ctime>
 
 #include "host/base/error.h"
@@ -14,6 +15,7 @@ class Scanner {
 
   [[nodiscard]] bool failed() const { return failed_; }
   [[nodiscard]] bool at_end() const { return text_.empty(); }
+  [[nodiscard]] std::string_view rest() const { return text_; }
   [[nodiscard]] bool at_digit() const { return !text_.empty() && is_digit(text_[0]); }
 
   bool take(char c) {
@@ -41,19 +43,21 @@ class Scanner {
   bool failed_ = false;
 };
 
-std::optional<Moment> moment_of(int year, int month, int day, Word micros, bool has_time) {
-  if (!is_valid_date({year, month, day})) return std::nullopt;
-  micros += day_of_date({year, month, day}) * kMicrosPerDay;
-  if (!is_valid_moment(micros)) return std::nullopt;
-  return Moment{micros, has_time};
+// `time` counts from the start of the day.
+std::optional<Moment> on_date(CivilDate date, Moment time) {
+  if (!is_valid_date(date)) return std::nullopt;
+  time.micros += day_of_date(date) * kMicrosPerDay;
+  return is_valid_moment(time.micros) ? std::optional(time) : std::nullopt;
 }
 
-// Digits past the sixth are dropped.
-Word scan_fraction(Scanner& in) {
+// Digits past the ninth are dropped.
+void scan_fraction(Scanner& in, Moment& time) {
   in.require(in.at_digit());
-  Word micros = 0;
-  for (Word unit = kMicrosPerSecond / 10; in.at_digit(); unit /= 10) micros += unit * in.number(1, 1, 9);
-  return micros;
+  Word nanos = 0;
+  for (Word unit = kNanosPerMicro * kMicrosPerSecond / 10; in.at_digit(); unit /= 10)
+    nanos += unit * in.number(1, 1, 9);
+  time.micros = nanos / kNanosPerMicro;
+  time.nanos = nanos % kNanosPerMicro;
 }
 
 Word scan_offset_seconds(Scanner& in) {
@@ -66,26 +70,59 @@ Word scan_offset_seconds(Scanner& in) {
   return behind ? -seconds : seconds;
 }
 
-Word scan_time(Scanner& in, bool separated) {
+Moment scan_time(Scanner& in, bool separated) {
   Word seconds = Word{in.number(separated ? 1 : 2, 2, 23)} * 3600;
   in.require(in.take(':') || !separated);
   seconds += Word{in.number(2, 2, 59)} * 60;
-  Word micros = 0;
+  Moment time{.has_time = true};
   if (in.take(':') || (!separated && in.at_digit())) {
     seconds += in.number(2, 2, 60);
-    if (in.take('.') || in.take(',')) micros = scan_fraction(in);
+    if (in.take('.') || in.take(',')) scan_fraction(in, time);
   }
-  return (seconds - scan_offset_seconds(in)) * kMicrosPerSecond + micros;
+  time.has_zone = !in.at_end();
+  const Word offset = scan_offset_seconds(in);
+  time.has_offset = offset != 0;
+  time.micros += (seconds - offset) * kMicrosPerSecond;
+  return time;
+}
+
+// Where the first directive with one of the letters starts. Flags may stand before its letter, as in %-d.
+std::size_t find_directive(std::string_view format, std::string_view letters) {
+  constexpr std::size_t kNone = std::string_view::npos;
+  for (std::size_t start = format.find('%'); start != kNone;) {
+    const std::size_t letter = format.find_first_not_of("-_^#0123456789EO", start + 1);
+    if (letter == kNone) break;
+    if (letters.find(format[letter]) != kNone) return start;
+    start = format.find('%', letter + 1);
+  }
+  return kNone;
 }
 
 bool has_directive(std::string_view format, std::string_view letters) {
-  for (std::size_t i = 0; i + 1 < format.size(); ++i) {
-    if (format[i] == '%' && letters.find(format[++i]) != std::string_view::npos) return true;
-  }
-  return false;
+  return find_directive(format, letters) != std::string_view::npos;
+}
+
+// strptime has no %f, so this reads the fraction and takes it out of both the text and the format.
+bool take_fraction(std::string& text, std::string& format, Moment& time) {
+  const std::size_t directive = find_directive(format, "f");
+  if (directive == std::string::npos) return true;
+  std::tm ignored{};
+  const char* const digits = strptime(text.c_str(), format.substr(0, directive).c_str(), &ignored);
+  if (digits == nullptr) return false;
+  const auto start = static_cast<std::size_t>(digits - text.c_str());
+  Scanner in(std::string_view(text).substr(start));
+  scan_fraction(in, time);
+  text.erase(start, text.size() - start - in.rest().size());
+  format.erase(directive, format.find('f', directive) + 1 - directive);
+  return !in.failed();
 }
 
 }  // namespace
+
+std::optional<Word> Moment::nanos_since_1970() const {
+  const Int128 all = Int128{micros} * kNanosPerMicro + nanos;
+  return static_cast<Word>(all) == all ? std::optional(static_cast<Word>(all)) : std::nullopt;
+}
 
 std::optional<Moment> parse_moment(std::string_view text, DateForms forms) {
   Scanner in(text);
@@ -98,25 +135,31 @@ std::optional<Moment> parse_moment(std::string_view text, DateForms forms) {
   const int day = in.number(separated ? 1 : 2, 2, 31);
   const bool has_time = !in.at_end();
   in.require(!has_time || in.take('T') || in.take(' ') || in.take('t') || !separated);
-  const Word micros = has_time ? scan_time(in, separated) : 0;
+  const Moment time = has_time ? scan_time(in, separated) : Moment();
   if (in.failed() || !in.at_end()) return std::nullopt;
-  return moment_of(year, month, day, micros, has_time);
+  return on_date({year, month, day}, time);
 }
 
 std::optional<Moment> parse_moment_as(std::string_view text, const std::string& format) {
-  const std::string terminated(text);
+  std::string terminated(text);
+  std::string whole_seconds = format;
+  Moment moment{.has_time = has_directive(format, "HIklMSTRrXcs")};
+  if (!take_fraction(terminated, whole_seconds, moment)) return std::nullopt;
   std::tm time{};
   time.tm_mday = 1;
   time.tm_year = 70;
-  if (strptime(terminated.c_str(), format.c_str(), &time) != terminated.c_str() + terminated.size())
+  if (strptime(terminated.c_str(), whole_seconds.c_str(), &time) != terminated.c_str() + terminated.size())
     return std::nullopt;
   // %Y also takes 24, as the year 24.
   const int year = time.tm_year + 1900;
   if (year < 1000 && text.find(fmt::format("{:04}", year)) == std::string_view::npos) return std::nullopt;
   const Word seconds = (time.tm_hour * 60 + time.tm_min) * 60 + time.tm_sec - time.tm_gmtoff;
-  return moment_of(year, time.tm_mon + 1, time.tm_mday, seconds * kMicrosPerSecond,
-                   has_directive(format, "HIklMSTRrXcs"));
+  moment.micros += seconds * kMicrosPerSecond;
+  moment.has_offset = time.tm_gmtoff != 0 && has_directive(format, "z");
+  return on_date({year, time.tm_mon + 1, time.tm_mday}, moment);
 }
+
+bool reads_epoch_seconds(std::string_view format) { return has_directive(format, "s"); }
 
 void check_date_format(std::string_view format) {
   const auto refuse = [&](std::string_view problem) {
@@ -124,7 +167,15 @@ void check_date_format(std::string_view format) {
   };
   if (!has_directive(format, "YyGgCFDxcsmbBhHIklTRrX")) refuse("expected a strptime format, as in %d/%m/%Y");
   if (has_directive(format, "Z")) refuse("%Z would ignore the zone (use %z for an offset, or write UTC as it stands)");
-  if (has_directive(format, "f")) refuse("strptime has no %f, and reads no fractions of a second");
+  if (has_directive(format, "f") && !has_directive(format, "STsXr")) refuse("%f is a fraction of the seconds in %S");
+  // strptime reads these, and then ignores them.
+  const bool has_day = has_directive(format, "dejFDxcs");
+  if ((has_directive(format, "Gg") && !has_directive(format, "YyFDxcs")) || (has_directive(format, "V") && !has_day)) {
+    refuse("ISO weeks (%G, %g and %V) cannot be read as dates (as text, weeks like 2024-W09 sort in order)");
+  }
+  if (has_directive(format, "UW") && !has_day && !has_directive(format, "aAuw")) {
+    refuse("%U and %W give a date only with a weekday, such as %w (as text, weeks like 2024-09 sort in order)");
+  }
   if (has_directive(format, "p") && !has_directive(format, "Il")) refuse("%p would be ignored (use %I for the hour)");
 }
 

@@ -8,7 +8,7 @@
 
 namespace keyfold {
 
-// A decimal's word is its digits, a date's its days since 1970, and a timestamp's its microseconds.
+// A decimal's word is its digits, a date's its days since 1970, and a timestamp's its microseconds or nanoseconds.
 // A wide decimal is an exact sum, which may pass 64 bits.
 // clang-format off
 constexpr TypeInfo kTypeTable[] = {
@@ -19,6 +19,7 @@ constexpr TypeInfo kTypeTable[] = {
   {Type::kTimestamp, "timestamp", Storage::kInteger, TypeFamily::kTime, PlainType::kTimestamp, 1, parse_timestamp_value, format_timestamp, "a timestamp"},
   {Type::kText, "text", Storage::kText, TypeFamily::kText, PlainType::kText, 0, nullptr, nullptr, ""},
   {Type::kWideDecimal, "wide decimal", Storage::kWideInteger, TypeFamily::kExactNumber, PlainType::kDecimal, 2, nullptr, format_exact, ""},
+  {Type::kNanoTimestamp, "timestamp(9)", Storage::kInteger, TypeFamily::kTime, PlainType::kNone, 2, parse_nano_timestamp_value, format_nano_timestamp, "a timestamp in the years 1678 to 2261"},
 };
 // clang-format on
 
@@ -40,6 +41,7 @@ DeclaredType parse_type_name(std::string_view name) {
     if (lower == info.name) return {.type = {info.type}, .open_scale = info.type == Type::kDecimal};
     names.emplace_back(info.name);
   }
+  if (lower == "timestamp(6)") return {{Type::kTimestamp}};
   for (int scale = 0; scale <= kMostDecimalDigits; ++scale) {
     if (lower == type_name({Type::kDecimal, scale})) return {{Type::kDecimal, scale}};
   }

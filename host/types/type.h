@@ -11,7 +11,7 @@
 namespace keyfold {
 
 // Each has a row in kTypeTable.
-enum class Type : std::uint8_t { kInt, kDecimal, kFloat, kDate, kTimestamp, kText, kWideDecimal };
+enum class Type : std::uint8_t { kInt, kDecimal, kFloat, kDate, kTimestamp, kText, kWideDecimal, kNanoTimestamp };
 
 struct ColumnType {
   Type type = Type::kInt;

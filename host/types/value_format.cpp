@@ -81,6 +81,15 @@ char* format_timestamp(char* out, ColumnType /*type*/, Word micros, const ValueF
   return put_timestamp(out, micros);
 }
 
+char* format_nano_timestamp(char* out, ColumnType /*type*/, Word nanos, const ValueFormat& /*format*/) {
+  constexpr Word kNanosPerSecond = kNanosPerMicro * kMicrosPerSecond;
+  const Word fraction = (nanos % kNanosPerSecond + kNanosPerSecond) % kNanosPerSecond;
+  out = put_timestamp(out, micros_of_nanos(nanos) - fraction / kNanosPerMicro);
+  if (fraction == 0) return out;
+  *out = '.';
+  return put_digits(out + 1, static_cast<unsigned>(fraction), 9);
+}
+
 char* format_exact(char* out, ColumnType type, Word word, const ValueFormat& format) {
   return put_exact(out, word, type.scale, format.point);
 }

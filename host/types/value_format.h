@@ -25,6 +25,7 @@ char* format_exact(char* out, ColumnType type, Word word, const ValueFormat& for
 char* format_float(char* out, ColumnType type, Word word, const ValueFormat& format);
 char* format_date(char* out, ColumnType type, Word day, const ValueFormat& format);
 char* format_timestamp(char* out, ColumnType type, Word micros, const ValueFormat& format);
+char* format_nano_timestamp(char* out, ColumnType type, Word nanos, const ValueFormat& format);
 
 // Writes at most kMostWordBytes, and returns the end.
 inline char* format_word(char* out, ColumnType type, Word word, const ValueFormat& format) {

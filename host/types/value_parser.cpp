@@ -1,23 +1,42 @@
 #include "host/types/value_parser.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cassert>
-
-#include "host/types/lookalikes.h"
 
 namespace keyfold {
 namespace {
 
 using Kind = ParsedValue::Kind;
 
-bool is_long_whole(const NumberShape& shape) { return shape.is_whole() && !shape.scaled(0); }
+ParsedValue needing(TypeNeed need) { return {Kind::kNeedsWidening, 0, need}; }
 
-std::optional<NumberShape> shape_allowed_by(const TypeRule& rule, std::string_view text, char point) {
-  const std::optional<NumberShape> shape = number_shape(text, point);
-  if (!shape || (rule.refuses_leading_zero && shape->leading_zero)) return std::nullopt;
-  return rule.refuses_long_whole && is_long_whole(*shape) ? std::nullopt : shape;
+bool is_refused(const NumberShape& shape, const TypeRule& rule) {
+  return (rule.refuses_leading_zero && shape.leading_zero) ||
+         (rule.refuses_long_whole && shape.is_whole() && !shape.scaled(0));
+}
+
+bool must_keep_plus(const NumberShape& shape, const TypeRule& rule) {
+  if (rule.text_if == TextIf::kChanged) return shape.has_plus;
+  return rule.text_if == TextIf::kMerged && shape.looks_like_phone_number();
+}
+
+// Gives parse(text, shape) for a number that the rule allows, without its thousands marks.
+template <class Parse>
+ParsedValue parse_number(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax, Parse parse) {
+  const std::optional<std::string> ungrouped = without_thousands(text, syntax.thousands);
+  if (ungrouped) text = *ungrouped;
+  const std::optional<NumberShape> shape = number_shape(text, syntax.point);
+  if (!shape || is_refused(*shape, rule)) return {};
+  return must_keep_plus(*shape, rule) ? needing({.text = true}) : parse(text, *shape);
+}
+
+// Gives parse(moment) for a time that the rule allows.
+template <class Parse>
+ParsedValue parse_time(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax, Parse parse) {
+  const std::optional<Moment> moment =
+      syntax.moment(text, rule.guessed ? DateForms::kSeparated : DateForms::kCompactToo);
+  if (!moment) return {};
+  return rule.text_if == TextIf::kChanged && moment->has_zone ? needing({.text = true}) : parse(*moment);
 }
 
 ParsedValue parse_exact(const NumberShape& shape, const TypeRule& rule) {
@@ -25,41 +44,12 @@ ParsedValue parse_exact(const NumberShape& shape, const TypeRule& rule) {
   if (rule.may_widen()) {
     const std::optional<ColumnType> wider = widened(rule, need);
     if (!wider) return {};
-    if (wider != rule.type) return {Kind::kNeedsWidening, 0, need};
+    if (wider != rule.type) return needing(need);
   }
   const bool fits =
       rule.type.type == Type::kInt ? shape.is_whole() : need.whole_digits + rule.type.scale <= kMostDecimalDigits;
   const std::optional<Word> word = shape.scaled(rule.type.scale);
   return fits && word ? ParsedValue{Kind::kValue, *word} : ParsedValue{};
-}
-
-std::string expectation(const TypeRule& rule) {
-  if (rule.guessed && is_number(rule.type)) return "a number";
-  if (rule.type.type != Type::kDecimal) return std::string(info_of(rule.type.type).expected);
-  if (rule.open_scale) return fmt::format("a number of at most {} digits", kMostDecimalDigits);
-  return fmt::format("a number of at most {} and {} digits", counted(rule.type.scale, "place"), kMostDecimalDigits);
-}
-
-std::string way_out(std::string_view text, std::string_view column, const TypeRule& rule, const ValueSyntax& syntax,
-                    bool may_be_header) {
-  const auto declare = [&](std::string_view type) { return fmt::format("--types {}:{}", column, type); };
-  if (text.find('\0') != std::string_view::npos) return "--encoding UTF-16";
-  if (is_time(rule.type)) {
-    if (syntax.moment(text, DateForms::kSeparated)) return declare("timestamp");
-    if (syntax.moment(text, DateForms::kCompactToo)) return declare(type_name(rule.type));
-    if (std::ranges::any_of(text, is_digit))
-      return rule.guessed ? "--date-format, or " + declare("text") : "--date-format";
-  } else if (const std::optional<NumberShape> shape = number_shape(text, syntax.point)) {
-    if (rule.guessed)
-      return declare("text") + ", or " + declare(is_long_whole(*shape) ? "float" : type_name(rule.type));
-    return declare(rule.type.type == Type::kInt && shape->has_point && !shape->only_float ? "decimal" : "float");
-  } else if (syntax.has_other_point(text)) {
-    return other_point_advice(text, syntax.point);
-  } else if (looks_like_formatted_number(text)) {
-    return std::string(kPlainNumbersAdvice) + (rule.guessed ? ", or " + declare("text") : "");
-  }
-  return fmt::format("{}{}--null, or --on-bad-row skip", may_be_header ? "--header, --skip-rows, " : "",
-                     rule.guessed ? declare("text") + ", " : "");
 }
 
 }  // namespace
@@ -79,14 +69,25 @@ std::optional<Moment> ValueSyntax::moment(std::string_view text, DateForms forms
   return parse_moment(text, forms);
 }
 
+bool ValueSyntax::is_number(std::string_view text) const {
+  const std::optional<std::string> ungrouped = without_thousands(text, thousands);
+  return number_shape(ungrouped ? *ungrouped : text, point).has_value();
+}
+
 bool ValueSyntax::has_other_point(std::string_view text) const {
   const std::optional<NumberShape> shape = number_shape(text, point == '.' ? ',' : '.');
   return shape && shape->has_point;
 }
 
+bool TypeRule::may_widen() const {
+  if (is_exact_number(type)) return guessed || open_scale;
+  return !is_text(type) && (keeps_nanos || text_if != TextIf::kNever);
+}
+
 PlainRule plain_rule(const TypeRule& rule, const ValueSyntax& syntax) {
   if (is_time(rule.type) && !syntax.date_format.empty()) return {};
-  return {info_of(rule.type.type).plain, rule.type.scale, syntax.point, rule.refuses_leading_zero};
+  return {info_of(rule.type.type).plain, rule.type.scale, syntax.point, rule.refuses_leading_zero,
+          is_time(rule.type) ? rule.text_if == TextIf::kChanged : rule.text_if != TextIf::kNever};
 }
 
 TypeNeed TypeNeed::of(const NumberShape& shape) {
@@ -99,9 +100,15 @@ void TypeNeed::add(const TypeNeed& other) {
   floating = floating || other.floating;
   places = std::max(places, other.places);
   whole_digits = std::max(whole_digits, other.whole_digits);
+  text = text || other.text;
+  nanos = nanos || other.nanos;
+  far_year = far_year || other.far_year;
 }
 
 std::optional<ColumnType> widened(const TypeRule& rule, const TypeNeed& need) {
+  if (need.text || is_text(rule.type)) return ColumnType{Type::kText};
+  if (need.far_year) return ColumnType{Type::kTimestamp};
+  if (is_time(rule.type)) return need.nanos && rule.keeps_nanos ? ColumnType{Type::kNanoTimestamp} : rule.type;
   if (rule.type.type == Type::kFloat || (rule.type.type == Type::kInt && !need.decimal && !need.floating))
     return rule.type;
   const int scale = std::max(rule.type.scale, need.places);
@@ -110,39 +117,46 @@ std::optional<ColumnType> widened(const TypeRule& rule, const TypeNeed& need) {
 }
 
 ParsedValue parse_exact_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax) {
-  const std::optional<NumberShape> shape = shape_allowed_by(rule, text, syntax.point);
-  return shape ? parse_exact(*shape, rule) : ParsedValue{};
+  return parse_number(text, rule, syntax,
+                      [&](std::string_view, const NumberShape& shape) { return parse_exact(shape, rule); });
 }
 
 ParsedValue parse_float_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax) {
-  if (!shape_allowed_by(rule, text, syntax.point)) return {};
-  return {Kind::kValue, word_of_float(parse_float(text, syntax.point))};
+  return parse_number(text, rule, syntax, [&](std::string_view digits, const NumberShape& shape) -> ParsedValue {
+    // Arithmetic on floats rounds anyway.
+    const bool is_rounded = rule.may_be_text && shape.exceeds_float();
+    if (is_rounded && rule.text_if != TextIf::kNever) return needing({.text = true});
+    return {.kind = Kind::kValue, .word = word_of_float(parse_float(digits, syntax.point)), .is_rounded = is_rounded};
+  });
 }
 
 ParsedValue parse_timestamp_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax) {
-  const std::optional<Moment> moment =
-      syntax.moment(text, rule.guessed ? DateForms::kSeparated : DateForms::kCompactToo);
-  return moment ? ParsedValue{Kind::kValue, moment->micros} : ParsedValue{};
+  return parse_time(text, rule, syntax, [&](const Moment& moment) -> ParsedValue {
+    if (moment.nanos != 0 && rule.keeps_nanos) return needing({.nanos = true});
+    return {.kind = Kind::kValue, .word = moment.micros, .is_rounded = moment.nanos != 0 && rule.guessed};
+  });
+}
+
+ParsedValue parse_nano_timestamp_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax) {
+  return parse_time(text, rule, syntax, [&](const Moment& moment) -> ParsedValue {
+    if (const std::optional<Word> nanos = moment.nanos_since_1970()) return {Kind::kValue, *nanos};
+    return rule.guessed ? needing({.text = rule.text_if == TextIf::kChanged, .far_year = true}) : ParsedValue{};
+  });
 }
 
 // Spreadsheets write dates as timestamps at midnight.
 ParsedValue parse_date_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax) {
-  const ParsedValue time = parse_timestamp_value(text, rule, syntax);
-  if (time.kind != Kind::kValue || micros_in_day(time.word) != 0) return {};
-  return {Kind::kValue, day_of(time.word)};
+  return parse_time(text, rule, syntax, [](const Moment& moment) {
+    return micros_in_day(moment.micros) == 0 ? ParsedValue{Kind::kValue, day_of(moment.micros)} : ParsedValue{};
+  });
 }
 
 ParsedValue parse_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax) {
   assert(info_of(rule.type.type).parse != nullptr);
   text = trimmed(text);
   if (syntax.is_null(text)) return {Kind::kNull};
-  return info_of(rule.type.type).parse(text, rule, syntax);
-}
-
-std::string describe_bad_value(std::string_view text, std::string_view column, const TypeRule& rule,
-                               const ValueSyntax& syntax, bool may_be_header) {
-  return fmt::format("column {}: expected {}, found {} (try {})", shown(column), expectation(rule), shown(text),
-                     way_out(trimmed(text), column, rule, syntax, may_be_header));
+  const ParsedValue value = info_of(rule.type.type).parse(text, rule, syntax);
+  return value.kind == Kind::kBad && rule.text_if == TextIf::kChanged ? needing({.text = true}) : value;
 }
 
 }  // namespace keyfold

@@ -16,23 +16,35 @@ struct ValueSyntax {
   char point = '.';
   std::string date_format;
   Names null_tokens;
+  std::string thousands;  // Empty when no mark may stand between groups of digits.
 
   [[nodiscard]] bool is_null_token(std::string_view text) const;
   // Outside text, where a few more spellings count.
   [[nodiscard]] bool is_null(std::string_view text) const;
   [[nodiscard]] std::optional<Moment> moment(std::string_view text, DateForms forms) const;
+  [[nodiscard]] bool is_number(std::string_view text) const;
   [[nodiscard]] bool has_other_point(std::string_view text) const;
+};
+
+// Which values turn a guessed column into text, because its type would lose something of them.
+enum class TextIf : std::uint8_t {
+  kNever,
+  kMerged,   // For a key: those that could become equal to another, such as a long id as a float.
+  kChanged,  // For a column that is only copied: also words, and those with a plus sign or a zone.
 };
 
 // A column's type, and how far the data may still change it.
 struct TypeRule {
   ColumnType type;
-  bool guessed = false;     // Numbers may widen it.
+  bool guessed = false;     // Later values may widen it.
   bool open_scale = false;  // Longer fractions add places.
   bool refuses_leading_zero = false;
   bool refuses_long_whole = false;
+  bool keeps_nanos = false;  // A timestamp widens to nanoseconds.
+  bool may_be_text = false;  // The job would run if the column were declared as text.
+  TextIf text_if = TextIf::kNever;
 
-  [[nodiscard]] bool may_widen() const { return (guessed || open_scale) && is_exact_number(type); }
+  [[nodiscard]] bool may_widen() const;
 };
 
 // For the fast paths of both processors. Its type is kNone where a plain spelling might not mean what it usually does.
@@ -44,6 +56,9 @@ struct TypeNeed {
   bool floating = false;
   int places = 0;
   int whole_digits = 0;
+  bool text = false;
+  bool nanos = false;
+  bool far_year = false;  // Too far from 1970 to count in nanoseconds.
 
   static TypeNeed of(const NumberShape& shape);
   void add(const TypeNeed& other);
@@ -57,6 +72,7 @@ struct ParsedValue {
   Kind kind = Kind::kBad;
   Word word = 0;
   TypeNeed need;
+  bool is_rounded = false;  // A guessed type dropped digits, which the user should be told.
 };
 
 // The parsers of kTypeTable.
@@ -64,12 +80,9 @@ ParsedValue parse_exact_value(std::string_view text, const TypeRule& rule, const
 ParsedValue parse_float_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
 ParsedValue parse_date_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
 ParsedValue parse_timestamp_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
+ParsedValue parse_nano_timestamp_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
 
 // For any type but text. Spaces around the value are ignored.
 ParsedValue parse_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
-
-// Says what is wrong with a bad value, and which option would mend it.
-std::string describe_bad_value(std::string_view text, std::string_view column, const TypeRule& rule,
-                               const ValueSyntax& syntax, bool may_be_header);
 
 }  // namespace keyfold

@@ -179,7 +179,7 @@ def item_values(job, item, rows, sort_keys):
 
 def line_of(texts, delimiter):
     """Joins fields; None is a null."""
-    if texts == [b""]:
+    if texts in ([b""], [None]):
         return b'""'
     return delimiter.join(quoted(text) if text and needs_quotes(text, delimiter) else text or b"" for text in texts)
 

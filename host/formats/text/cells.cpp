@@ -10,7 +10,7 @@ namespace keyfold {
 namespace {
 
 PlainStyle quoting_of(const CellFormat& format) {
-  return {.delimiter = byte_at(&format.delimiter),
+  return {.delimiter = format.delimiter.size() == 1 ? byte_at(format.delimiter.data()) : kNoByte,
           .quote = format.quote ? byte_at(&*format.quote) : kNoByte,
           .point = format.values.point,
           .quotes_outer_spaces = format.quotes_outer_spaces,
@@ -21,18 +21,27 @@ bool numbers_may_need_quotes(const CellFormat& format) {
   const auto may_be_in_number = [&](char c) {
     return std::isalnum(byte_at(&c)) != 0 || c == format.values.point || c == '-' || c == '+' || c == ':' || c == '.';
   };
-  return format.quote && (may_be_in_number(format.delimiter) || may_be_in_number(*format.quote));
+  return format.quote && (may_be_in_number(format.delimiter[0]) || may_be_in_number(*format.quote));
 }
 
 }  // namespace
 
 std::optional<PlainStyle> plain_style_of(const CellFormat& format) {
   if (format.escape_formulas || numbers_may_need_quotes(format)) return std::nullopt;
-  return quoting_of(format);
+  PlainStyle style = quoting_of(format);
+  const std::string& null_text = format.null_text;
+  if (style.delimiter == kNoByte || null_text.size() >= sizeof style.null_text ||
+      null_text.find('\0') != std::string::npos)
+    return std::nullopt;
+  std::ranges::copy(null_text, style.null_text);
+  return style;
 }
 
 Cells::Cells(const CellFormat& format)
-    : format_(format), style_(quoting_of(format)), numbers_may_need_quotes_(numbers_may_need_quotes(format)) {}
+    : format_(format),
+      style_(quoting_of(format)),
+      null_text_(format.null_text),
+      numbers_may_need_quotes_(numbers_may_need_quotes(format)) {}
 
 char* Cells::room_for_number() {
   constexpr std::size_t kPageBytes = 16 << 10;
@@ -63,8 +72,14 @@ void Cells::put_text(Text text) {
   put_quoted_if_needed(needs_escape(view_of(text)) ? arena_.copy(fmt::format("'{}", view_of(text))) : text);
 }
 
+// Also when the text's end would run into the delimiter after it, as "a:" does into "::".
+bool Cells::hides_long_delimiter(std::string_view text) const {
+  if (style_.delimiter != kNoByte || !format_.quote) return false;
+  return (std::string(text) + format_.delimiter).find(format_.delimiter) < text.size();
+}
+
 void Cells::put_quoted_if_needed(Text text) {
-  if (needs_quotes(style_, text)) {
+  if (needs_quotes(style_, text) || hides_long_delimiter(view_of(text))) {
     char* const out = arena_.allocate(quoted_length(style_, text));
     text = text_of({out, put_quoted(out, style_, text)});
   }
@@ -91,14 +106,18 @@ void Cells::put_column(ColumnType type, const Column& column, std::size_t rows) 
 void Cells::stream_long_text(const Spool& text, const std::function<void(std::string_view)>& write) const {
   bool special = false;
   std::string edges;  // The first byte and the last.
+  std::string tail;   // In which a long delimiter may have begun.
   text.read([&](std::string_view part) {
     if (part.empty()) return;
     special = special || has_special_byte(style_, text_of(part));
+    tail += part;
+    special = special || tail.find(format_.delimiter) != std::string::npos;
+    tail.erase(0, tail.size() - std::min(tail.size(), format_.delimiter.size()));
     edges = {edges.empty() ? part.front() : edges.front(), part.back()};
   });
   const std::string_view escape = needs_escape(edges) ? "'" : "";
   if (!escape.empty()) edges.front() = '\'';
-  const bool quoted = format_.quote && (special || needs_quotes(style_, text_of(edges)));
+  const bool quoted = format_.quote && (special || hides_long_delimiter(tail) || needs_quotes(style_, text_of(edges)));
   Vector<char> doubled;
   const auto write_text = [&](std::string_view part) {
     doubled.resize(2 * part.size());

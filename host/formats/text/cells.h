@@ -14,11 +14,12 @@ namespace keyfold {
 
 struct CellFormat {
   ValueFormat values;
-  char delimiter = ',';
+  std::string delimiter = ",";
   std::optional<char> quote = '"';
   bool quotes_outer_spaces = true;  // A reader that trims would lose them.
   bool quotes_empty_text = false;   // Alone in its row it would be a blank line.
   bool escape_formulas = false;
+  std::string null_text;  // As it is written, with any quotes.
 };
 
 // The style in which the rules of kernels/ write the same fields as Cells, if there is one.
@@ -28,7 +29,7 @@ class Cells {
  public:
   explicit Cells(const CellFormat& format);
 
-  void put_null() { texts_.push_back(empty_text()); }
+  void put_null() { texts_.push_back(text_of(null_text_.view())); }
   void put_word(ColumnType type, Word word);
   // The text is padded, and lasts until clear().
   void put_text(Text text);
@@ -46,10 +47,12 @@ class Cells {
  private:
   char* room_for_number();
   void put_number(char* end);
+  [[nodiscard]] bool hides_long_delimiter(std::string_view text) const;
   [[nodiscard]] bool needs_escape(std::string_view text) const;
 
   CellFormat format_;
   PlainStyle style_;
+  Bytes null_text_;
   bool numbers_may_need_quotes_ = false;
   Vector<Text> texts_;
   TextArena arena_;

@@ -5,7 +5,7 @@
 
 namespace keyfold {
 
-// As Source::guess_types().
-void infer_types(const TextSource& source, Selection& selection);
+// As Source::guess_types(). Returns the notes about the types that are in doubt.
+Names infer_types(const TextSource& source, Selection& selection);
 
 }  // namespace keyfold

@@ -11,6 +11,15 @@ constexpr std::uint64_t kSmallestMappedFile = 1 << 20;
 constexpr std::size_t kMostMappedFiles = 8192;
 constexpr std::uint64_t kSmallestFileReadAhead = 32 << 10;
 
+// Tiny pieces let tests cut a small input everywhere, but would make a large one crawl. So they grow as they go on.
+constexpr std::size_t kEfficientPieceBytes = 64 << 10;
+constexpr std::uint64_t kPiecesBeforeDoubling = 512;
+
+std::size_t bytes_of_piece(std::uint64_t number, std::size_t first_bytes) {
+  const std::uint64_t doublings = std::min<std::uint64_t>(number / kPiecesBeforeDoubling, 16);
+  return std::max(first_bytes, std::min(first_bytes << doublings, kEfficientPieceBytes));
+}
+
 std::string describe_long_row(std::string_view row, const ReadOptions& options) {
   const bool quoted = options.dialect.quote && std::ranges::any_of(row.substr(0, row.size() - 1), is_line_end);
   return fmt::format(
@@ -47,10 +56,10 @@ std::shared_ptr<PieceReader::OpenInput> PieceReader::open(std::size_t index) {
     return source;
   }
   source->file = file_system_for(input.path).open(input.path);
-  if (options_.map_files && input.size >= kSmallestMappedFile && mapped_inputs_.size() < kMostMappedFiles) {
-    source->mapping = source->file->map(input.size);
-    mapped_inputs_.push_back(&input);
-  }
+  if (input.size < kSmallestMappedFile) return source;
+  const bool maps = options_.map_files && large_files_.size() < kMostMappedFiles;
+  large_files_.push_back({&input, file_system_for(input.path).examine(input.path).modified_ns, maps});
+  if (maps) source->mapping = source->file->map(input.size);
   return source;
 }
 
@@ -58,14 +67,16 @@ PieceReader::Claim PieceReader::claim(Piece& piece) {
   if (!current_) current_ = open(next_input_);
   Claim claimed{.source = current_, .offset = current_->offset};
   RawBytes& raw = claimed.raw;
-  if (!piece.buffer) piece.buffer = options_.allocate(kHeadroomBytes + options_.piece_bytes);
+  const std::size_t bytes = bytes_of_piece(piece.number, options_.piece_bytes);
+  if (!piece.buffer)
+    piece.buffer = options_.allocate(kHeadroomBytes + std::max(options_.piece_bytes, kEfficientPieceBytes));
   raw.mapped = current_->mapping != nullptr;
   raw.data = raw.mapped ? current_->mapping.get() + claimed.offset : piece.buffer.get() + kHeadroomBytes;
   if (current_->stream) {
-    raw.size = current_->stream->read(raw.data, options_.piece_bytes);
-    raw.ends_range = raw.ends_file = raw.size < options_.piece_bytes;
+    raw.size = current_->stream->read(raw.data, bytes);
+    raw.ends_range = raw.ends_file = raw.size < bytes;
   } else {
-    raw.size = std::min<std::uint64_t>(options_.piece_bytes, current_->input.end - claimed.offset);
+    raw.size = std::min<std::uint64_t>(bytes, current_->input.end - claimed.offset);
     current_->offset += raw.size;
     raw.ends_range = current_->offset == current_->input.end;
     raw.ends_file = current_->offset == current_->input.size;
@@ -98,6 +109,7 @@ void PieceReader::cut(const Claim& claim, Piece& piece) {
   piece.ends_inside_row = claim.raw.ends_range && !unfinished.empty();
   if (unfinished.size() > options_.most_row_bytes) {
     piece.long_row_message = describe_long_row(unfinished, options_);
+    piece.long_row_start = unfinished.substr(0, kLongRowStartBytes);
     piece.starts_rows = piece.starts_rows || (piece.layout && !std::exchange(source.rows_started, true));
     broken_ = true;
   }
@@ -109,6 +121,7 @@ bool PieceReader::next(Piece& piece) {
   piece.lasting = {};
   piece.failure = nullptr;
   piece.long_row_message.clear();
+  piece.long_row_start.clear();
   piece.starts_rows = piece.ends_inside_row = false;
   if (piece.overflow.size() > options_.piece_bytes) piece.overflow = {};
   // A fault of the input waits in the piece, so that a bad row before it is still the one reported.
@@ -137,11 +150,15 @@ bool PieceReader::next(Piece& piece) {
   return true;
 }
 
-void PieceReader::check_mapped_files() const {
-  for (const Input* input : mapped_inputs_) {
+void PieceReader::check_files() const {
+  for (const auto& [input, modified_ns, is_mapped] : large_files_) {
     const FileSystem& file_system = file_system_for(input->path);
-    if (file_system.exists(input->path) && file_system.examine(input->path).size < input->size) {
-      throw truncated_error(input->name);
+    if (!file_system.exists(input->path)) continue;
+    const PathInfo now = file_system.examine(input->path);
+    if (is_mapped && now.size < input->size) throw truncated_error(input->name);
+    // A file that grew is taken for a log, whose earlier rows still stand.
+    if (now.size == input->size && now.modified_ns != modified_ns) {
+      throw machine_error("{} changed while it was being read", input->name);
     }
   }
 }

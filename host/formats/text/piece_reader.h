@@ -33,6 +33,8 @@ inline bool is_seekable(const Input& input, const std::string& encoding) {
   return !input.tape && input.compression == Compression::kNone && encoding.empty() && input.size > 0;
 }
 
+constexpr std::size_t kLongRowStartBytes = 1 << 20;
+
 // Reused by one thread, with one reader.
 struct Piece {
   std::uint64_t number = 0;
@@ -44,6 +46,7 @@ struct Piece {
   // Each of these comes after the rows, and ends the reading.
   std::exception_ptr failure;
   std::string long_row_message;
+  std::string long_row_start;    // Up to kLongRowStartBytes of that row.
   bool ends_inside_row = false;  // A map task's range did.
 
   Buffer buffer;
@@ -60,8 +63,9 @@ class PieceReader {
   void cancel() { turnstile_.cancel(); }
 
   [[nodiscard]] std::uint64_t stored_bytes_read() const { return stored_bytes_read_; }
-  // A mapped file that lost part of a page reads as zeros, so call this after the last use of its rows.
-  void check_mapped_files() const;
+  // Throws if a file was overwritten or cut short. A mapped file's rows change with it, so call this after their last
+  // use.
+  void check_files() const;
 
  private:
   struct OpenInput {
@@ -72,6 +76,11 @@ class PieceReader {
     std::unique_ptr<ByteStream> stream;
     std::uint64_t offset = 0;
     bool rows_started = false;
+  };
+  struct LargeFile {
+    const Input* input;
+    std::int64_t modified_ns;  // When it was opened.
+    bool is_mapped;
   };
   struct Claim {
     std::shared_ptr<OpenInput> source;
@@ -93,7 +102,7 @@ class PieceReader {
   std::uint64_t next_number_ = 0;
   std::shared_ptr<OpenInput> current_;
   std::map<std::size_t, std::unique_ptr<ByteStream>> streams_ahead_;
-  std::vector<const Input*> mapped_inputs_;
+  std::vector<LargeFile> large_files_;
   Turnstile turnstile_;
   std::atomic<bool> broken_ = false;
 };

@@ -1,10 +1,10 @@
 #include "host/formats/text/preamble.h"
 
 #include <algorithm>
-#include <array>
 
 #include "host/formats/source.h"
 #include "host/formats/text/row_table.h"
+#include "host/formats/text/signatures.h"
 
 namespace keyfold {
 namespace {
@@ -12,28 +12,6 @@ namespace {
 constexpr std::size_t kMostSearchedLines = 100;
 constexpr std::size_t kMostHeaderLines = 32;  // Quoted names may hold line ends.
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
-struct BinaryFormat {
-  std::string_view start;
-  std::string_view description;
-};
-
-constexpr std::size_t kLongestStart = 10;
-constexpr std::array kBinaryFormats{
-    BinaryFormat{"\x1f\x8b\x08", "gzip data (name it *.gz, or pipe it through gzip -dc)"},
-    BinaryFormat{"BZh91AY&SY", "bzip2 data (name it *.bz2, or pipe it through bzip2 -dc)"},
-    BinaryFormat{"\x28\xb5\x2f\xfd", "zstd data (name it *.zst, or pipe it through zstd -dc)"},
-    BinaryFormat{"\3757zXZ", "xz data (pipe it through xz -dc)"},
-    BinaryFormat{"PK\x03\x04", "a zip archive or a spreadsheet (unzip it, or save it as CSV)"},
-    BinaryFormat{"PAR1\x15", "Parquet (export it as CSV)"},
-    BinaryFormat{"SEQ\x06", "a SequenceFile (pipe it through hadoop fs -text)"}};
-
-// Any bytes would pass for rows of text.
-void refuse_binary_format(std::string_view text, const std::string& file_name) {
-  for (const BinaryFormat& format : kBinaryFormats) {
-    if (text.starts_with(format.start)) throw data_error("{} is not text but {}", file_name, format.description);
-  }
-}
 
 // Just past the line that starts at `begin`, if that is known yet.
 std::optional<std::size_t> end_of_line(std::string_view text, std::size_t begin, bool at_end) {
@@ -53,7 +31,14 @@ std::optional<std::size_t> end_of_row(std::string_view text, const Dialect& dial
   return end_of_line(text, 0, at_end);
 }
 
+// As in the ## of "##source=x".
+std::string_view leading_marks(std::string_view line) { return line.substr(0, line.find_first_not_of("#%/;!@*-")); }
+
 }  // namespace
+
+Error too_many_columns(const std::string& file_name) {
+  return data_error("{}: more than {} columns", file_name, kMostColumns);
+}
 
 void PreambleReader::take(std::string_view& text, std::size_t bytes) {
   layout_.lines += count_lines(text.substr(0, bytes));
@@ -63,8 +48,8 @@ void PreambleReader::take(std::string_view& text, std::size_t bytes) {
 
 std::shared_ptr<const FileLayout> PreambleReader::read(std::string_view& text, bool at_end) {
   if (!past_mark_) {
-    if (text.size() < kLongestStart && !at_end) return nullptr;
-    refuse_binary_format(text, file_name_);
+    if (text.size() < kSignatureBytes && !at_end) return nullptr;
+    refuse_unless_text(text, file_name_);
     if (text.starts_with(kByteOrderMark)) take(text, kByteOrderMark.size());
     past_mark_ = true;
   }
@@ -84,8 +69,8 @@ bool PreambleReader::find_header(std::string_view& text, bool at_end) {
     if (!end) return false;
     table.build(text.substr(0, *end), dialect_);
     if (table.rows() > 0) {
+      if (table.field_count(0) > kMostColumns) throw too_many_columns(file_name_);
       Names names = table.values_of(0);
-      if (names.size() > kMostColumns) throw data_error("{}: more than {} columns", file_name_, kMostColumns);
       const auto is_there = [&](const std::string& name) { return !matching_names(names, name).empty(); };
       if (std::ranges::all_of(rule_.wanted, is_there)) {
         if (!table.faulty_rows().empty()) {
@@ -96,6 +81,7 @@ bool PreambleReader::find_header(std::string_view& text, bool at_end) {
         return true;
       }
       consider(names);
+      if (searched_lines_ == 0) first_line_marks_ = leading_marks(view_of(table.row_text(0)));
       ++layout_.title_lines;
       ++searched_lines_;
     }
@@ -140,11 +126,20 @@ void PreambleReader::accept(Names names, std::string_view row) {
 void PreambleReader::throw_missing_column() const {
   const auto missing = std::ranges::find_if(
       rule_.wanted, [&](const std::string& name) { return matching_names(likeliest_header_, name).empty(); });
-  const bool has_nul = joined(likeliest_header_).find('\0') != std::string::npos;
+  const std::string names = joined(likeliest_header_);
+  std::string ways;
+  if (names.find('\0') != std::string::npos) {
+    ways = "--encoding, ";
+  } else if (!is_utf8(names)) {
+    ways = "--encoding WINDOWS-1252, since the header is not UTF-8, ";
+  }
+  if (searched_lines_ == kMostSearchedLines) {
+    const std::string comment = first_line_marks_.empty() ? "" : " " + shell_word(first_line_marks_);
+    ways += fmt::format("--comment{} or --skip-rows for a header below line {}, ", comment, kMostSearchedLines);
+  }
   throw MissingColumn(
-      fmt::format("{}: {} (read with the delimiter {}; try {})", file_name_,
-                  describe_unknown_column(*missing, likeliest_header_), dialect_.delimiter_name(),
-                  has_nul ? "--encoding UTF-16" : "--delimiter, or --columns for a file without a header"));
+      fmt::format("{}: {} (read with the delimiter {}; try {}--delimiter, or --columns for a file without a header)",
+                  file_name_, describe_unknown_column(*missing, likeliest_header_), dialect_.delimiter_name(), ways));
 }
 
 }  // namespace keyfold

@@ -29,6 +29,8 @@ struct FileLayout {
   std::uint64_t title_lines = 0;  // Passed over in search of the header, not counting blank ones.
 };
 
+Error too_many_columns(const std::string& file_name);
+
 class PreambleReader {
  public:
   PreambleReader(const HeaderRule& rule, const Dialect& dialect, std::string file_name)
@@ -51,6 +53,7 @@ class PreambleReader {
   FileLayout layout_;
   bool past_mark_ = false;
   std::size_t searched_lines_ = 0;
+  std::string first_line_marks_;
   Names likeliest_header_;
   std::size_t likeliest_matches_ = 0;
 };

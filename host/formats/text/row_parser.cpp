@@ -27,11 +27,19 @@ void RowParser::collect_needs(TypeNeeds& needs, std::size_t end_row) const {
   }
 }
 
+std::size_t RowParser::count_rejects() const {
+  std::size_t count = bad_rows_.count();
+  for (const std::uint32_t row : misshapen_rows_) count += count_lines(view_of(table_.row_text(row)));
+  return count;
+}
+
 void RowParser::parse(std::string_view text, const FileLayout& layout, FirstRow first_row, Block& block) {
   table_.build(text, dialect_, layout.header.empty() ? most_fields_ : layout.header.size());
   block.rows = table_.rows();
   bad_rows_.reset(block.rows);
   widenings_.clear();
+  misshapen_rows_.clear();
+  doubts_.clear();
   if (block.rows == 0) return;
   starts_headless_file_ = first_row == FirstRow::kStartsFile && layout.header.empty();
   mark_faulty_rows(layout);
@@ -39,7 +47,7 @@ void RowParser::parse(std::string_view text, const FileLayout& layout, FirstRow 
     const bool whole_row = input.source.kind == FieldSource::Kind::kWholeRow;
     FieldBounds fields = whole_row ? table_.whole_rows() : input.source.find(table_, layout);
     fields.bare = fields.bare || whole_row;
-    for (const std::uint32_t row : fields.missing) bad_rows_.mark(row, [&] { return describe_missing(input, row); });
+    for (const std::uint32_t row : fields.missing) mark_missing(input, row);
     if (is_text(input.rule.type)) {
       parse_text(input, fields, block);
     } else {
@@ -48,35 +56,94 @@ void RowParser::parse(std::string_view text, const FileLayout& layout, FirstRow 
   }
 }
 
+std::string RowParser::describe_row(std::size_t row) const {
+  const std::string_view text = view_of(table_.row_text(row));
+  const std::size_t lines = count_lines(text) + 1;
+  return lines > 1 ? fmt::format("{}, where a quote joins {} lines", shown(text), lines) : shown(text);
+}
+
+// Empty, or the first item of a list of options.
+std::string RowParser::escape_advice(std::size_t row) const {
+  const std::string_view text = view_of(table_.row_text(row));
+  const auto escapes = [&](char c) { return text.find(std::string{'\\', c}) != std::string_view::npos; };
+  const bool seems_escaped =
+      escapes(dialect_.quote.value_or('"')) || escapes(dialect_.delimiter) || text.ends_with('\\');
+  return seems_escaped && !dialect_.escape && dialect_.fields != Dialect::Fields::kFixedWidth ? R"(--escape '\' or )"
+                                                                                              : "";
+}
+
 void RowParser::mark_faulty_rows(const FileLayout& layout) {
-  for (const RowTable::FaultyRow& faulty : table_.faulty_rows()) {
-    bad_rows_.mark(faulty.row, [&] {
-      const std::string row = shown(view_of(table_.row_text(faulty.row)));
-      if (faulty.fault == RowTable::Fault::kTooManyFields) {
+  for (const auto& [row, fault] : table_.faulty_rows()) {
+    if (!bad_rows_.contains(row)) misshapen_rows_.push_back(row);
+    bad_rows_.mark(row, [&] {
+      if (fault == RowTable::Fault::kTooManyFields) {
         return fmt::format(
             "{} fields, but the {} has {}, in {} (quote a field that holds the delimiter, or try "
-            "--delimiter{}, --skip-rows or --on-bad-row skip)",
-            table_.values_of(faulty.row).size(), layout.header.empty() ? "first row" : "header",
-            layout.header.empty() ? most_fields_ : layout.header.size(), row,
+            "{}--delimiter{}, --skip-rows or --on-bad-row skip)",
+            table_.field_count(row), layout.header.empty() ? "first row" : "header",
+            layout.header.empty() ? most_fields_ : layout.header.size(), describe_row(row), escape_advice(row),
             dialect_.delimiter_name() == "space" ? " whitespace" : "");
       }
-      const bool unclosed = faulty.fault == RowTable::Fault::kUnclosedQuote;
-      return fmt::format("{} in {} (try --quote none)",
-                         unclosed ? "a quote is never closed" : "text follows a closing quote", row);
+      const bool unclosed = fault == RowTable::Fault::kUnclosedQuote;
+      return fmt::format("{} in {} (try {}--quote none)",
+                         unclosed ? "a quote is never closed" : "text follows a closing quote", describe_row(row),
+                         escape_advice(row));
     });
   }
+}
+
+void RowParser::mark_missing(const InputColumn& input, std::uint32_t row) {
+  if (dialect_.pads_rows || bad_rows_.contains(row)) return;
+  misshapen_rows_.push_back(row);
+  bad_rows_.mark(row, [&] { return describe_missing(input, row); });
 }
 
 std::string RowParser::describe_missing(const InputColumn& input, std::size_t row) const {
   const std::string_view text = view_of(table_.row_text(row));
   const bool fixed = input.source.kind == FieldSource::Kind::kBytes;
-  const std::string found =
-      fixed ? counted(text.size(), "byte")
-            : fmt::format("{} with the delimiter {}", counted(table_.values_of(row).size(), "field"),
-                          dialect_.delimiter_name());
-  return fmt::format("column {} is missing: found {} in {} (try {}{}{}--on-bad-row skip)", shown(input.name), found,
-                     shown(text), text.find('\0') != std::string_view::npos ? "--encoding UTF-16, " : "",
-                     may_be_header(row) ? "--skip-rows, " : "", fixed ? "" : "--delimiter or ");
+  const std::string found = fixed ? counted(text.size(), "byte")
+                                  : fmt::format("{} with the delimiter {}", counted(table_.field_count(row), "field"),
+                                                dialect_.delimiter_name());
+  std::string ways = escape_advice(row);
+  if (may_be_header(row)) {
+    const std::string number = std::to_string(input.source.index + 1);
+    const bool is_name = !fixed && !matching_names(table_.values_of(row), number).empty();
+    ways += is_name ? fmt::format(R"(double quotes if '"{}"' is a name, )", number) : "--skip-rows, ";
+  }
+  return fmt::format("column {} is missing: found {} in {} (try {}{}--pad-rows or --on-bad-row skip)",
+                     shown(input.name), found, describe_row(row), ways, fixed ? "" : "--delimiter, ");
+}
+
+void RowParser::mark_bad_value(const InputColumn& input, std::uint32_t row, std::string_view text) {
+  if (!bad_rows_.contains(row) && std::ranges::any_of(text, is_line_end)) misshapen_rows_.push_back(row);
+  bad_rows_.mark(row, [&] {
+    // A row that was never split is a matter of the delimiter, whatever its one value is.
+    const auto later = std::ranges::find_if(columns_, is_past_first_field);
+    if (later != columns_.end() && table_.field_count(row) == 1 && !dialect_.pads_rows)
+      return describe_missing(*later, row);
+    return describe_bad_value(text, input.name, input.rule, syntax_,
+                              may_be_header(row) ? RowRole::kMayBeHeader : RowRole::kData);
+  });
+}
+
+void RowParser::doubt_rounding(const InputColumn& input, std::uint32_t row) {
+  doubts_.push_back(
+      {table_.lines_before(row),
+       fmt::format("column {} is read as {}, which drops some of this value's digits{}", shown(input.name),
+                   type_name(input.rule.type),
+                   input.rule.may_be_text ? fmt::format(" ({} keeps them)", types_option(input.name, "text")) : "")});
+}
+
+void RowParser::find_text_nulls(const FieldBounds& fields, Column& column) const {
+  for (const std::uint32_t row : fields.missing) column.set_null(row);
+  if (syntax_.null_tokens.empty() && !dialect_.escape) return;
+  for (std::size_t row = 0; row < fields.rows; ++row) {
+    const std::string_view value = view_of(column.texts[row]);
+    // Only the field as written tells \N from \\N.
+    const bool may_be_escaped_null = dialect_.escape == '\\' && value == "\\N";
+    if (may_be_escaped_null ? is_escaped_null(fields.at(row), dialect_) : syntax_.is_null_token(value))
+      column.set_null(row);
+  }
 }
 
 void RowParser::parse_text(const InputColumn& input, const FieldBounds& field_bounds, Block& block) {
@@ -86,7 +153,9 @@ void RowParser::parse_text(const InputColumn& input, const FieldBounds& field_bo
   Text* const texts = column.texts.data();
 #pragma GCC unroll 4
   for (std::size_t row = 0; row < fields.rows; ++row) texts[row] = fields.at(row);
-  if (!fields.bare) {
+  if (dialect_.escape && input.source.kind != FieldSource::Kind::kWholeRow) {
+    for (Text& text : column.texts) text = field_value(text, dialect_, block.arena);
+  } else if (!fields.bare) {
     const char quote = dialect_.quote.value_or(' ');
     for (Text& text : column.texts) {
       if (text.size > 0 && (text.data[0] == quote || text.data[0] == ' ' || text.data[text.size - 1] == ' ')) {
@@ -94,10 +163,7 @@ void RowParser::parse_text(const InputColumn& input, const FieldBounds& field_bo
       }
     }
   }
-  if (input.verbatim || syntax_.null_tokens.empty()) return;
-  for (std::size_t row = 0; row < fields.rows; ++row) {
-    if (syntax_.is_null_token(view_of(texts[row]))) column.set_null(row);
-  }
+  if (!input.verbatim) find_text_nulls(fields, column);
 }
 
 void RowParser::parse_words(const InputColumn& input, const FieldBounds& fields, Block& block) {
@@ -114,23 +180,20 @@ void RowParser::parse_words(const InputColumn& input, const FieldBounds& fields,
     std::iota(left_rows_.begin(), left_rows_.end(), 0);
   }
 
+  bool has_doubt = false;
   for (const std::uint32_t row : left_rows_) {
     const Text text = field_value(fields.at(row), dialect_, block.arena);
     const bool may_be_plain = !(number && fields.bare) && syntax_.null_tokens.empty();
     if (may_be_plain && parse_plain_value(text, plain, words[row])) continue;
     const ParsedValue value = parse_value(view_of(text), input.rule, syntax_);
     words[row] = value.word;
+    if (value.is_rounded && !std::exchange(has_doubt, true)) doubt_rounding(input, row);
     if (value.kind == ParsedValue::Kind::kValue) continue;
     column.set_null(row);
     if (value.kind == ParsedValue::Kind::kNeedsWidening) {
       widenings_.push_back({row, input.column, value.need});
     } else if (value.kind == ParsedValue::Kind::kBad) {
-      bad_rows_.mark(row, [&] {
-        // A row that was never split is a matter of the delimiter, whatever its one value is.
-        const auto later = std::ranges::find_if(columns_, is_past_first_field);
-        if (later != columns_.end() && table_.values_of(row).size() == 1) return describe_missing(*later, row);
-        return describe_bad_value(view_of(text), input.name, input.rule, syntax_, may_be_header(row));
-      });
+      mark_bad_value(input, row, view_of(text));
     }
   }
 

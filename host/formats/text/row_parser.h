@@ -7,7 +7,7 @@
 #include "host/formats/source.h"
 #include "host/formats/text/preamble.h"
 #include "host/formats/text/row_table.h"
-#include "host/types/value_parser.h"
+#include "host/types/advice.h"
 
 namespace keyfold {
 
@@ -51,6 +51,10 @@ class RowParser {
   [[nodiscard]] const RowTable& table() const { return table_; }
   BadRows& bad_rows() { return bad_rows_; }
   [[nodiscard]] const BadRows& bad_rows() const { return bad_rows_; }
+  // A row that is bad in its shape may be many good ones that a stray quote joined, so each of its lines counts.
+  [[nodiscard]] std::size_t count_rejects() const;
+  // One for each column in which a guessed type dropped digits.
+  [[nodiscard]] const std::vector<Doubt>& doubts() const { return doubts_; }
   // Adds what the good rows before `end_row` need to `needs`, by column of the block.
   void collect_needs(TypeNeeds& needs, std::size_t end_row = SIZE_MAX) const;
 
@@ -62,6 +66,12 @@ class RowParser {
   };
 
   void mark_faulty_rows(const FileLayout& layout);
+  void mark_missing(const InputColumn& input, std::uint32_t row);
+  void mark_bad_value(const InputColumn& input, std::uint32_t row, std::string_view text);
+  void doubt_rounding(const InputColumn& input, std::uint32_t row);
+  void find_text_nulls(const FieldBounds& fields, Column& column) const;
+  [[nodiscard]] std::string describe_row(std::size_t row) const;
+  [[nodiscard]] std::string escape_advice(std::size_t row) const;
   [[nodiscard]] std::string describe_missing(const InputColumn& input, std::size_t row) const;
   void parse_text(const InputColumn& input, const FieldBounds& fields, Block& block);
   void parse_words(const InputColumn& input, const FieldBounds& fields, Block& block);
@@ -75,6 +85,8 @@ class RowParser {
   BadRows bad_rows_;
   std::vector<Widening> widenings_;
   Vector<std::uint32_t> left_rows_;
+  std::vector<std::uint32_t> misshapen_rows_;
+  std::vector<Doubt> doubts_;
   bool starts_headless_file_ = false;
 };
 

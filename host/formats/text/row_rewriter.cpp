@@ -2,15 +2,21 @@
 
 namespace keyfold {
 
-void RowRewriter::put_field(std::size_t index, Text value) {
+void RowRewriter::put_field(std::size_t index, Text field) {
+  const Text value = field_value(field, rule_.dialect, arena_);
   const auto known = rule_.known_types.find(index);
   const bool has_type = known != rule_.known_types.end();
+  if (rule_.rewrites_nulls) {
+    const bool is_null = has_type && !is_text(known->second) ? rule_.syntax.is_null(trimmed(view_of(value)))
+                                                             : rule_.syntax.is_null_token(view_of(value));
+    if (is_null || is_escaped_null(field, rule_.dialect)) return cells_.put_null();
+  }
   if (has_type && known->second.type == Type::kFloat && rule_.reformats_floats) {
     const ParsedValue parsed = parse_value(view_of(value), {known->second}, rule_.syntax);
     if (parsed.kind == ParsedValue::Kind::kValue) return cells_.put_word(known->second, parsed.word);
   }
   // -4 is no formula.
-  const bool is_text_field = has_type ? is_text(known->second) : !number_shape(view_of(value), rule_.syntax.point);
+  const bool is_text_field = has_type ? is_text(known->second) : !rule_.syntax.is_number(view_of(value));
   if (is_text_field) return cells_.put_text(value);
   cells_.put_quoted_if_needed(value);
 }
@@ -25,18 +31,17 @@ void RowRewriter::write(std::span<const Text> rows, Bytes& out) {
   arena_.clear();
   cells_.clear();
   for (std::size_t row = 0; row < table_.rows(); ++row) {
-    table_.fields_of(row, fields_);
-    if (!rule_.byte_ranges.empty()) {
-      const std::string_view line = view_of(table_.row_text(row));
-      fields_.clear();
-      for (const ByteRange& range : rule_.byte_ranges)
-        fields_.push_back(text_of(fixed_field(line, range.begin, range.end, rule_.dialect)));
-    }
     const std::size_t row_start = out.size();
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      put_field(i, field_value(fields_[i], rule_.dialect, arena_));
-      if (i > 0) *out.extend(1) = cells_.format().delimiter;
+    std::size_t index = 0;
+    const auto write_field = [&](Text field) {
+      if (index > 0) out.append(cells_.format().delimiter);
+      put_field(index++, field);
       out.append(view_of(cells_.texts().back()));
+      if (cells_.texts().size() >= kMostColumns) cells_.clear();
+    };
+    if (rule_.byte_ranges.empty()) table_.for_each_field(row, write_field);
+    for (const ByteRange& range : rule_.byte_ranges) {
+      write_field(text_of(fixed_field(view_of(table_.row_text(row)), range.begin, range.end, rule_.dialect)));
     }
     if (const std::optional<char> quote = cells_.format().quote; quote && out.size() == row_start)
       out.append(std::string(2, *quote));

@@ -14,6 +14,7 @@ struct RewriteRule {
   std::vector<ByteRange> byte_ranges;             // The fields of fixed-width rows.
   std::map<std::size_t, ColumnType> known_types;  // By field.
   bool reformats_floats = false;
+  bool rewrites_nulls = false;
 };
 
 class RowRewriter {
@@ -24,14 +25,13 @@ class RowRewriter {
   void write(std::span<const Text> rows, Bytes& out);
 
  private:
-  void put_field(std::size_t index, Text value);
+  void put_field(std::size_t index, Text field);
 
   const RewriteRule& rule_;
   Cells cells_;
   Bytes text_;
   RowTable table_;
   TextArena arena_;
-  std::vector<Text> fields_;
 };
 
 }  // namespace keyfold

@@ -4,7 +4,30 @@
 
 namespace keyfold {
 
+namespace {
+
+Text unescaped_value(Text field, const Dialect& dialect, TextArena& arena) {
+  std::string_view value = dialect.trim ? trimmed(view_of(field)) : view_of(field);
+  if (is_escaped_null(field, dialect)) return text_of(value);
+  const bool quoted = value.size() >= 2 && value.front() == dialect.quote && value.back() == dialect.quote;
+  if (quoted) value = value.substr(1, value.size() - 2);
+  char* const unescaped = arena.allocate(value.size());
+  std::size_t size = 0;
+  for (const char* at = value.data(); at < value.data() + value.size(); ++at) {
+    // An escape at the end may take a space that was trimmed.
+    const bool takes_next = *at == dialect.escape || (quoted && *at == dialect.quote);
+    if (takes_next && at + 1 < field.data + field.size) ++at;
+    unescaped[size++] = *at;
+  }
+  return {unescaped, size};
+}
+
+}  // namespace
+
 Text field_value(Text field, const Dialect& dialect, TextArena& arena) {
+  if (dialect.escape && view_of(field).find(*dialect.escape) != std::string_view::npos) {
+    return unescaped_value(field, dialect, arena);
+  }
   std::string_view value = dialect.trim ? trimmed(view_of(field)) : view_of(field);
   if (value.size() < 2 || value.front() != dialect.quote || value.back() != dialect.quote) return text_of(value);
   const char quote = value.front();
@@ -38,6 +61,7 @@ void RowTable::build(std::string_view text, const Dialect& dialect, std::size_t 
   text_ = text;
   dialect_ = dialect;
   skipped_lines_ = 0;
+  first_lone_return_ = first_empty_row_ = nullptr;
   faulty_rows_.clear();
   find_separators(text, dialect, separators_);
   const std::optional<std::uint32_t> unclosed = separators_.open_quote;
@@ -52,13 +76,31 @@ void RowTable::build(std::string_view text, const Dialect& dialect, std::size_t 
 }
 
 Text RowTable::text_between(std::size_t first, std::size_t last) const {
-  const std::uint32_t begin = separators_.offsets[first] + 1;
+  std::uint32_t begin = separators_.offsets[first] + 1;
+  if (!dialect_.delimiter_rest.empty() && first > 0 && !is_line_end(text_[begin - 1])) {
+    begin = std::min<std::size_t>(begin + dialect_.delimiter_rest.size(), separators_.offsets[last]);
+  }
   return {text_.data() + begin, separators_.offsets[last] - begin};
 }
 
 bool RowTable::is_skipped(Text line) const {
   if (!dialect_.comment.empty() && view_of(line).starts_with(dialect_.comment)) return true;
-  return std::ranges::all_of(view_of(line), [&](char c) { return c == ' ' || dialect_.is_separator(c); });
+  for (std::string_view rest = view_of(line); !rest.empty();) {
+    const std::size_t length = dialect_.separator_length(rest);
+    if (length == 0 && rest[0] != ' ') return false;
+    rest.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return true;
+}
+
+// CR CR LF is what a file gets from being converted twice.
+bool RowTable::is_lone_return(const char* line_end) const {
+  return *line_end == '\r' && (line_end + 1 == text_.data() + text_.size() || !is_line_end(line_end[1]));
+}
+
+bool RowTable::ends_in_lone_return(std::size_t row) const {
+  const Text line = row_text(row);
+  return is_lone_return(line.data + line.size);
 }
 
 bool RowTable::try_regular(std::size_t most_fields) {
@@ -66,7 +108,8 @@ bool RowTable::try_regular(std::size_t most_fields) {
   const std::size_t count = separators_.offsets.size() - 1;
   if (count == 0 || (dialect_.fields == Dialect::Fields::kWhitespace && separators_.has_padding)) return false;
   std::uint32_t fields = 1;
-  while (!is_line_end(text_[offsets[fields]])) ++fields;
+  // The text may lie in a mapped file that is being overwritten, and so have lost its last line end.
+  while (fields < count && !is_line_end(text_[offsets[fields]])) ++fields;
   const std::size_t ending_bytes = text_.substr(offsets[fields]).starts_with("\r\n") ? 2 : 1;
   const std::size_t stride = fields + ending_bytes - 1;
   const std::size_t rows = count / stride;
@@ -88,31 +131,47 @@ bool RowTable::try_regular(std::size_t most_fields) {
   for (std::size_t row = 0; may_skip && row < rows; ++row) {
     if (is_skipped(row_text(row))) return false;
   }
+  if (const char* const end = &text_[offsets[fields]]; is_lone_return(end)) first_lone_return_ = end;
   return true;
+}
+
+bool RowTable::has_value_past(std::size_t row, std::size_t most_fields) const {
+  TextArena arena;
+  std::size_t index = 0;
+  bool found = false;
+  for_each_field(row, [&](Text field) {
+    if (index++ < most_fields || found || field.size == 0) return;
+    found = !trimmed(view_of(field_value(field, dialect_, arena))).empty();
+  });
+  return found;
+}
+
+void RowTable::skip_line(Row row, Text line) {
+  const bool ends_crlf = line.size == 0 && row.first > 0 && line.data[-1] == '\r' && line.data[0] == '\n';
+  if (!ends_crlf) ++skipped_lines_;
+  const bool is_comment = !dialect_.comment.empty() && view_of(line).starts_with(dialect_.comment);
+  if (first_empty_row_ == nullptr && row.fields > 1 && dialect_.delimiter != ' ' && !is_comment) {
+    first_empty_row_ = line.data;
+  }
 }
 
 void RowTable::list_ragged_rows(std::size_t most_fields) {
   stride_ = 0;
   ragged_rows_.clear();
   const Vector<std::uint32_t>& offsets = separators_.offsets;
-  std::vector<Text> fields;
-  TextArena arena;
   for (std::uint32_t first = 0, last = 1; last < offsets.size(); ++last) {
-    if (!is_line_end(text_[offsets[last]])) continue;
+    const char* const end = &text_[offsets[last]];
+    if (!is_line_end(*end)) continue;
+    if (is_lone_return(end) && first_lone_return_ == nullptr) first_lone_return_ = end;
     const Row row{std::exchange(first, last), last - row.first};
     if (const Text line = text_between(row.first, last); is_skipped(line)) {
-      const bool ends_crlf = line.size == 0 && row.first > 0 && line.data[-1] == '\r' && line.data[0] == '\n';
-      if (!ends_crlf) ++skipped_lines_;
+      skip_line(row, line);
       continue;
     }
+    const auto index = static_cast<std::uint32_t>(ragged_rows_.size());
     ragged_rows_.push_back(row);
-    if (row.fields <= most_fields) continue;
-    const auto index = static_cast<std::uint32_t>(ragged_rows_.size() - 1);
-    fields_of(index, fields);
-    const auto has_value = [&](Text field) { return !trimmed(view_of(field_value(field, dialect_, arena))).empty(); };
-    if (std::ranges::any_of(std::span(fields).subspan(std::min(most_fields, fields.size())), has_value)) {
+    if (row.fields > most_fields && has_value_past(index, most_fields))
       faulty_rows_.push_back({index, Fault::kTooManyFields});
-    }
   }
   rows_ = ragged_rows_.size();
 }
@@ -131,21 +190,19 @@ Text RowTable::row_text(std::size_t row) const {
 
 std::size_t RowTable::lines_before(std::size_t row) const { return count_lines({text_.data(), row_text(row).data}); }
 
-void RowTable::fields_of(std::size_t row, std::vector<Text>& fields) const {
-  fields.clear();
-  const Row place = row_at(row);
-  for (std::size_t i = place.first; i < place.first + place.fields; ++i) {
-    const Text field = text_between(i, i + 1);
-    if (field.size > 0 || dialect_.fields != Dialect::Fields::kWhitespace) fields.push_back(field);
-  }
+std::size_t RowTable::field_count(std::size_t row) const {
+  if (dialect_.fields != Dialect::Fields::kWhitespace) return row_at(row).fields;
+  std::size_t count = 0;
+  for_each_field(row, [&](Text) { ++count; });
+  return count;
 }
 
 Names RowTable::values_of(std::size_t row) const {
-  std::vector<Text> fields;
-  fields_of(row, fields);
   TextArena arena;
   Names values;
-  for (const Text& field : fields) values.emplace_back(view_of(field_value(field, dialect_, arena)));
+  for_each_field(row, [&](Text field) {
+    if (values.size() < kMostColumns) values.emplace_back(view_of(field_value(field, dialect_, arena)));
+  });
   return values;
 }
 
@@ -166,7 +223,7 @@ FieldBounds RowTable::bounds_by_row(Find find) {
 
 FieldBounds RowTable::field(std::size_t index) {
   FieldBounds bounds{.text = text_.data(), .stride = stride_, .rows = rows_};
-  if (stride_ != 0 && index < fields_) {
+  if (stride_ != 0 && index < fields_ && dialect_.delimiter_rest.empty()) {
     bounds.offsets = &separators_.offsets[index];
   } else {
     bounds = bounds_by_row([&](std::size_t row) -> std::optional<Text> {

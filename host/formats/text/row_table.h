@@ -29,8 +29,13 @@ struct FieldBounds {
   }
 };
 
-// A field's value: without its quotes, or else without spaces around it if the dialect trims.
+// A field's value: without its quotes, or else without spaces around it if the dialect trims, and unescaped.
 Text field_value(Text field, const Dialect& dialect, TextArena& arena);
+
+// Where a backslash escapes, \N stands for no text but for null.
+inline bool is_escaped_null(Text field, const Dialect& dialect) {
+  return dialect.escape == '\\' && trimmed(view_of(field)) == "\\N";
+}
 
 // The part of a fixed-width line that was the file's bytes from `begin` up to `end`.
 std::string_view fixed_field(std::string_view line, std::size_t begin, std::size_t end, const Dialect& dialect);
@@ -55,6 +60,10 @@ class RowTable {
     return std::ranges::binary_search(faulty_rows_, row, {}, &FaultyRow::row);
   }
 
+  // The first CR that ends a line without an LF, and the first skipped line that has a delimiter. Null for none.
+  [[nodiscard]] const char* first_lone_return() const { return first_lone_return_; }
+  [[nodiscard]] const char* first_empty_row() const { return first_empty_row_; }
+
   // What these return is valid until the next call of one of them.
   FieldBounds field(std::size_t index);
   FieldBounds byte_range(std::size_t begin, std::size_t end);
@@ -62,9 +71,19 @@ class RowTable {
 
   [[nodiscard]] Text row_text(std::size_t row) const;
   [[nodiscard]] std::size_t lines_before(std::size_t row) const;
-  // As written.
-  void fields_of(std::size_t row, std::vector<Text>& fields) const;
+  [[nodiscard]] bool ends_in_lone_return(std::size_t row) const;
+  [[nodiscard]] std::size_t field_count(std::size_t row) const;
+  // Stops after kMostColumns, since a value takes far more memory than its delimiter did.
   [[nodiscard]] Names values_of(std::size_t row) const;
+  // Calls visit(field) for each field as written.
+  template <class Visit>
+  void for_each_field(std::size_t row, Visit visit) const {
+    const Row place = row_at(row);
+    for (std::size_t i = place.first; i < place.first + place.fields; ++i) {
+      const Text field = text_between(i, i + 1);
+      if (field.size > 0 || dialect_.fields != Dialect::Fields::kWhitespace) visit(field);
+    }
+  }
 
  private:
   // A row's separators are offsets[first] to offsets[first + fields].
@@ -78,6 +97,9 @@ class RowTable {
   }
   [[nodiscard]] Text text_between(std::size_t first, std::size_t last) const;
   [[nodiscard]] bool is_skipped(Text line) const;
+  [[nodiscard]] bool is_lone_return(const char* line_end) const;
+  [[nodiscard]] bool has_value_past(std::size_t row, std::size_t most_fields) const;
+  void skip_line(Row row, Text line);
   bool try_regular(std::size_t most_fields);
   void list_ragged_rows(std::size_t most_fields);
   void blame_quote(std::uint32_t offset, Fault fault);
@@ -89,6 +111,8 @@ class RowTable {
   Separators separators_;
   std::size_t rows_ = 0;
   std::size_t skipped_lines_ = 0;
+  const char* first_lone_return_ = nullptr;
+  const char* first_empty_row_ = nullptr;
   // When every row has the same separators, there is no list of rows; otherwise the stride is 0.
   std::size_t stride_ = 0;
   std::uint32_t fields_ = 0;

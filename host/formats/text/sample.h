@@ -13,8 +13,11 @@ namespace keyfold {
 constexpr std::size_t kGuessRows = 1000;
 constexpr std::size_t kMostGuessBytes = 16 << 20;
 
-// Tries the usual delimiters on the first input that has rows. `point` is the numbers' decimal point.
-char detect_delimiter(std::span<const Input> inputs, const ReadOptions& options, char point);
+// Reads in small pieces whose size no option changes, and starts no threads.
+ReadOptions for_sampling(ReadOptions options);
+
+// The comments above the input's header or first row, each with an LF.
+std::string read_leading_comments(const Input& input, ReadOptions options);
 
 class Sample {
  public:
@@ -34,12 +37,15 @@ class Sample {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   // Of the first file that has a header or rows; null when none has.
   [[nodiscard]] const FileLayout* first_layout() const { return first_layout_.get(); }
-  [[nodiscard]] std::size_t first_row_fields() const { return first_row_fields_; }
+  // Of the first row, or of the longest where rows are padded.
+  [[nodiscard]] std::size_t field_count() const { return field_count_; }
+  [[nodiscard]] bool is_whole_input() const { return is_whole_input_; }
 
  private:
   std::vector<Part> parts_;
   std::shared_ptr<const FileLayout> first_layout_;
-  std::size_t first_row_fields_ = 0;
+  std::size_t field_count_ = 0;
+  bool is_whole_input_ = false;
   std::size_t rows_ = 0;
   std::size_t bytes_ = 0;
 };

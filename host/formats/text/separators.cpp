@@ -5,6 +5,7 @@
 
 #include "host/base/error.h"
 #include "host/base/strings.h"
+#include "host/formats/text/byte_scanner.h"
 #include "host/formats/text/quote_tracker.h"
 #include "kernels/value.h"
 
@@ -116,6 +117,7 @@ HWY_EXPORT(chosen_target);
 
 void find_separators(std::string_view text, const Dialect& dialect, Separators& found,
                      std::optional<std::uint32_t> literal_quote) {
+  if (dialect.needs_context()) return find_separators_bytewise(text, dialect, found, literal_quote);
   constexpr std::size_t kSpareOffsets = 16;
   found.offsets.clear();
   found.offsets.resize(text.size() + kSpareOffsets);
@@ -128,6 +130,7 @@ void find_separators(std::string_view text, const Dialect& dialect, Separators& 
 }
 
 std::size_t whole_rows_length(std::string_view text, const Dialect& dialect) {
+  if (dialect.needs_context()) return whole_rows_length_bytewise(text, dialect);
   if (!dialect.quote || text.find(*dialect.quote) == std::string_view::npos) {
     std::size_t length = text.size();
     while (length > 0 && !is_line_end(text[length - 1])) --length;

@@ -58,6 +58,7 @@ struct ShortRule {
   std::uint64_t point;
   std::uint64_t scale_factor;
   bool refuses_leading_zero;
+  std::uint8_t other_sign;  // A plus, or a minus again where a plus is not allowed.
 };
 
 // Sets some bit of `misfit` in the lanes it could not read.
@@ -65,7 +66,7 @@ template <PlainType kType>
 HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lanes& misfit) {
   const Lanes first = hn::And(bytes, all(0xff));
   const Lanes negative = ones_if_equal(first, all('-'));
-  const Lanes has_sign = hn::Or(negative, ones_if_equal(first, all('+')));
+  const Lanes has_sign = hn::Or(negative, ones_if_equal(first, all(rule.other_sign)));
   // The sign becomes a leading zero, and the field moves to the lane's end.
   const Lanes spare = hn::Sub(all(8), size);
   Lanes digits = hn::AndNot(hn::And(has_sign, all(0xff)), hn::Xor(bytes, all('0' * kEveryByte)));
@@ -183,7 +184,8 @@ std::size_t parse_short_by_type(const FieldBounds& fields, const PlainRule& rule
                                 Vector<std::uint32_t>& left_rows) {
   constexpr int kMostExactScale = 7;  // Eight digits and these places stay below 2^52.
   const ShortRule short_rule{static_cast<std::uint8_t>(rule.point ^ '0') * kEveryByte,
-                             static_cast<std::uint64_t>(power_of_ten(rule.scale)), rule.refuses_leading_zero};
+                             static_cast<std::uint64_t>(power_of_ten(rule.scale)), rule.refuses_leading_zero,
+                             static_cast<std::uint8_t>(rule.keeps_marks ? '-' : '+')};
   if (fields.rows == 0) return 0;
   if (fields.at(0).size > 8 && fields.at(fields.rows / 2).size > 8) {
     return rule.type == PlainType::kInt ? parse_long_ints(fields, short_rule, words, left_rows) : 0;

@@ -9,6 +9,11 @@
 namespace keyfold {
 namespace {
 
+constexpr std::string_view kStrayReturn =
+    "a stray CR ends a line here, though most lines end in LF (if it is part of a value, quote the field)";
+constexpr std::string_view kEmptyRow =
+    "rows of nothing but delimiters are skipped (to keep rows of nulls, write them with --output-null)";
+
 ReadOptions with_options(ReadOptions read, const ReadingOptions& options) {
   read.piece_bytes = options.piece_bytes;
   read.map_files = options.maps_files;
@@ -29,7 +34,7 @@ class TextReading final : public Reading {
   std::unique_ptr<BlockReader> reader() override;
   void cancel() override { pieces_.cancel(); }
   [[nodiscard]] std::uint64_t stored_bytes_read() const override { return pieces_.stored_bytes_read(); }
-  void check_inputs() const override { pieces_.check_mapped_files(); }
+  void check_inputs() const override { pieces_.check_files(); }
 
  private:
   friend class TextReader;
@@ -66,6 +71,7 @@ class TextReader final : public BlockReader {
     report.lines = parser_.table().lines();
     report.skipped_lines = parser_.table().skipped_lines();
     parser_.collect_needs(report.needs);
+    report.doubts = doubts();
   }
 
   std::optional<PlainText> plain_text() override {
@@ -77,7 +83,7 @@ class TextReader final : public BlockReader {
       TypeNeeds needs;
       parser_.collect_needs(needs);
       return block.rows == count && parser_.table().lines() == count && parser_.bad_rows().count() == 0 &&
-             needs.empty();
+             needs.empty() && parser_.doubts().empty();
     };
     return plain;
   }
@@ -90,11 +96,12 @@ class TextReader final : public BlockReader {
   void report_bad_rows(PieceReport& report) const override {
     const BadRows& bad_rows = parser_.bad_rows();
     const RowTable& table = parser_.table();
-    report.bad_rows = bad_rows.count();
+    report.bad_rows = parser_.count_rejects();
     report.good_rows = table.rows() - bad_rows.count();
     if (bad_rows.count() == 0) return;
     report.first_bad_line = table.lines_before(bad_rows.first_row());
     report.first_bad_reason = bad_rows.first_reason();
+    if (is_beside_stray_return(bad_rows.first_row())) report.first_bad_reason += fmt::format("; {}", kStrayReturn);
     for (std::size_t row = 0; reading_.options_.keeps_rejects && row < table.rows(); ++row) {
       if (bad_rows.contains(row)) report.rejected_text.append(row_text(row)).push_back('\n');
     }
@@ -103,6 +110,22 @@ class TextReader final : public BlockReader {
   [[nodiscard]] LastingText lasting_text() const override { return piece_.lasting; }
 
  private:
+  [[nodiscard]] bool is_beside_stray_return(std::size_t row) const {
+    const char before =
+        parser_.table().row_text(row).data == piece_.text.data() ? '\n' : parser_.table().row_text(row).data[-1];
+    return reading_.plan_.expects_line_feeds && (before == '\r' || parser_.table().ends_in_lone_return(row));
+  }
+
+  [[nodiscard]] std::vector<Doubt> doubts() const {
+    std::vector<Doubt> found = parser_.doubts();
+    const auto add = [&](const char* place, std::string_view reason) {
+      if (place != nullptr) found.push_back({count_lines({piece_.text.data(), place}), std::string(reason)});
+    };
+    if (reading_.plan_.expects_line_feeds) add(parser_.table().first_lone_return(), kStrayReturn);
+    add(parser_.table().first_empty_row(), kEmptyRow);
+    return found;
+  }
+
   void report_preamble(const FileLayout& layout, PieceReport& report) const {
     report.leading_lines = layout.lines;
     report.skipped_leading_lines = layout.lines - (layout.header.empty() ? 0 : count_lines(layout.header_text) + 1);

@@ -71,7 +71,8 @@ class TextWriter final : public BlockWriter {
       cells_[c].clear();
       cells_[c].put_column(style_.shape.types[c], results.columns[c], results.rows);
     }
-    if (std::ranges::all_of(results.columns, [](const Column& column) { return column.long_texts.empty(); })) {
+    const auto is_short = [](const Column& column) { return column.long_texts.empty(); };
+    if (style_.cells.delimiter.size() == 1 && std::ranges::all_of(results.columns, is_short)) {
       join_cells(results.rows);
     } else {
       stream_cells(results);
@@ -85,7 +86,7 @@ class TextWriter final : public BlockWriter {
       columns.push_back(cells.texts().data());
       for (const Text& text : cells.texts()) bytes += text.size;
     }
-    const char delimiter = style_.cells.delimiter;
+    const char delimiter = style_.cells.delimiter[0];
     char* out = writer_.buffer().extend(bytes);
     for (std::size_t row = 0; row < rows; ++row) {
       for (const Text* column : columns) {
@@ -96,7 +97,7 @@ class TextWriter final : public BlockWriter {
     }
   }
 
-  // For rows that may be too long for the buffer.
+  // For rows that may be too long for the buffer, and for long delimiters.
   void stream_cells(const Block& results) {
     const auto append = [&](std::string_view bytes) {
       writer_.buffer().append(bytes);
@@ -110,7 +111,7 @@ class TextWriter final : public BlockWriter {
         } else {
           append(view_of(cells_[c].texts()[row]));
         }
-        *writer_.buffer().extend(1) = c + 1 == cells_.size() ? '\n' : style_.cells.delimiter;
+        writer_.buffer().append(c + 1 == cells_.size() ? std::string_view("\n") : style_.cells.delimiter);
       }
     }
   }
@@ -137,21 +138,36 @@ class TextSink final : public FileSink {
   OrderedOutput output_;
 };
 
+std::string null_field(const OutputOptions& options, const CellFormat& format) {
+  if (options.null_text && !options.null_text->empty()) {
+    Cells cells(format);
+    const Bytes padded(*options.null_text);
+    cells.put_quoted_if_needed(text_of(padded.view()));
+    return std::string(view_of(cells.texts().back()));
+  }
+  // Alone in its row, an empty field would be a blank line, which readers skip.
+  if (options.null_text || !format.quotes_empty_text) return "";
+  return format.quote ? std::string(2, *format.quote) : "\\N";
+}
+
 // `source` is null when the input is not text. Text input lends its habits to the output.
 CellFormat cell_format(const SinkRequest& request, const TextSource* source) {
   const OutputOptions& options = request.options;
   const Dialect input = source != nullptr ? source->dialect() : Dialect();
   const bool is_hadoop = source != nullptr && source->options().hadoop_dialect;
   const bool keeps_delimiter = input.fields == Dialect::Fields::kDelimited && !is_hadoop;
-  return {.values = options.values,
-          .delimiter = options.delimiter.value_or(keeps_delimiter ? input.delimiter : '\t'),
-          .quote = options.quote,
-          .quotes_outer_spaces = input.trim,
-          .quotes_empty_text = !request.shape.whole_rows && request.shape.types.size() == 1,
-          .escape_formulas = options.escape_formulas};
+  CellFormat format{.values = options.values,
+                    .delimiter = options.delimiter.value_or(keeps_delimiter ? input.whole_delimiter() : "\t"),
+                    .quote = options.quote,
+                    .quotes_outer_spaces = input.trim,
+                    .quotes_empty_text = !request.shape.whole_rows && request.shape.types.size() == 1,
+                    .escape_formulas = options.escape_formulas};
+  format.null_text = null_field(options, format);
+  return format;
 }
 
-std::optional<RewriteRule> rewrite_rule(const SinkRequest& request, const TextSource& source, char delimiter) {
+std::optional<RewriteRule> rewrite_rule(const SinkRequest& request, const TextSource& source,
+                                        const std::string& delimiter) {
   RewriteRule rule{source.dialect(), source.options().syntax};
   rule.dialect.comment.clear();
   for (const ColumnDeclaration& column : source.options().columns) {
@@ -165,9 +181,11 @@ std::optional<RewriteRule> rewrite_rule(const SinkRequest& request, const TextSo
       request.options.has_float_format &&
       std::ranges::any_of(rule.known_types, [](const auto& known) { return is_float(known.second); });
   const bool changes_delimiter = rule.dialect.fields == Dialect::Fields::kDelimited
-                                     ? delimiter != rule.dialect.delimiter
+                                     ? delimiter != rule.dialect.whole_delimiter()
                                      : request.options.delimiter.has_value();
-  if (!changes_delimiter && !rule.reformats_floats && !request.options.escape_formulas) return std::nullopt;
+  rule.rewrites_nulls = request.options.null_text.has_value();
+  if (!changes_delimiter && !rule.reformats_floats && !rule.rewrites_nulls && !request.options.escape_formulas)
+    return std::nullopt;
   return rule;
 }
 
@@ -182,7 +200,7 @@ std::string header_line(const SinkRequest& request, const TextSource* source, co
     cells.put_text_copy(heading);
     heading = view_of(cells.texts().back());
   }
-  return headings.empty() ? "" : joined(headings, {&style.cells.delimiter, 1}) + "\n";
+  return headings.empty() ? "" : joined(headings, style.cells.delimiter) + "\n";
 }
 
 class TextSinkPlan final : public SinkPlan {
@@ -192,7 +210,7 @@ class TextSinkPlan final : public SinkPlan {
     assert(source != nullptr || !request.shape.whole_rows);
     style_ = {request.shape, cell_format(request, source)};
     if (request.shape.whole_rows) style_.rewrite = rewrite_rule(request, *source, style_.cells.delimiter);
-    header_ = header_line(request, source, style_);
+    header_ = (source != nullptr ? source->leading_comments() : "") + header_line(request, source, style_);
   }
 
   [[nodiscard]] std::string part_name(std::uint32_t part) const override {

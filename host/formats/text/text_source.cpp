@@ -15,7 +15,8 @@ namespace keyfold {
 
 // Part of a cluster's plan, so a change here needs a new record version.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileLayout, header, header_text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TextFindings, delimiter, first_row_fields, bytes_per_row, starts_like_a_header)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TextFindings, delimiter, field_count, bytes_per_row, expects_line_feeds,
+                                   leading_comments, notes)
 
 namespace {
 
@@ -53,6 +54,16 @@ bool starts_like_a_header(const Sample& sample, const Dialect& dialect, char poi
   return std::ranges::find(numeric, true) != numeric.end();
 }
 
+bool ends_lines_in_feeds(const Sample& sample) {
+  std::size_t feeds = 0;
+  std::size_t lines = 0;
+  for (const Sample::Part& part : sample.parts()) {
+    feeds += std::ranges::count(part.text.view(), '\n');
+    lines += count_lines(part.text.view());
+  }
+  return 2 * feeds >= lines && feeds > 1;
+}
+
 TextFindings decode_findings(const std::string& bytes) {
   const nlohmann::json record = nlohmann::json::from_cbor(bytes);
   auto found = record.get<TextFindings>();
@@ -78,21 +89,29 @@ FieldSource field_source_of(const SelectedColumn& column, const InputOptions& op
 
 TextSource::TextSource(const SourceRequest& request)
     : options_(request.options), inputs_(request.inputs), read_(stated_read_options(request)) {
-  found_ = request.decisions != nullptr ? decode_findings(*request.decisions) : look_at_first_rows();
-  read_.dialect.delimiter = found_.delimiter;
+  if (request.decisions != nullptr) {
+    found_ = decode_findings(*request.decisions);
+    read_.dialect.delimiter = found_.delimiter;
+  } else {
+    delimiter_guess_ = guess_delimiter(inputs_, read_, options_);
+    read_.dialect.delimiter = delimiter_guess_.delimiter;
+    found_ = look_at_first_rows();
+  }
   info_ = make_info();
 }
 
 TextFindings TextSource::look_at_first_rows() const {
-  ReadOptions read = read_;
-  const char point = options_.syntax.point;
-  if (!options_.has_delimiter) read.dialect.delimiter = detect_delimiter(inputs_, read, point);
-  const Sample sample(inputs_, read, kGuessRows, kMostGuessBytes);
-  TextFindings found{.delimiter = read.dialect.delimiter, .first_row_fields = sample.first_row_fields()};
+  const Sample sample(inputs_, read_, kGuessRows, kMostGuessBytes);
+  TextFindings found{.delimiter = read_.dialect.delimiter,
+                     .field_count = sample.field_count(),
+                     .expects_line_feeds = ends_lines_in_feeds(sample)};
+  if (options_.keeps_comments && !inputs_.empty()) found.leading_comments = read_leading_comments(inputs_[0], read_);
   if (sample.first_layout() != nullptr) found.first_layout = *sample.first_layout();
   if (sample.rows() > 0) found.bytes_per_row = static_cast<double>(sample.bytes()) / static_cast<double>(sample.rows());
-  found.starts_like_a_header =
-      !options_.header && !read.header.has_header && starts_like_a_header(sample, read.dialect, point);
+  if (!options_.header && !read_.header.has_header &&
+      starts_like_a_header(sample, read_.dialect, options_.syntax.point)) {
+    found.notes.emplace_back("the first row looks like a header, but is read as data (say --header or --no-header)");
+  }
   return found;
 }
 
@@ -109,18 +128,16 @@ SourceInfo TextSource::make_info() const {
   const bool is_fixed_width = dialect.fields == Dialect::Fields::kFixedWidth;
   SourceInfo info{.count_is_final = is_fixed_width || header_text(),
                   .finds_by_name = read_.header.has_header && options_.columns.empty(),
-                  .bytes_per_row = found_.bytes_per_row};
+                  .bytes_per_row = found_.bytes_per_row,
+                  .notes = found_.notes};
   if (!is_fixed_width) {
     // With no input at all, any name will do.
     info.names = found_.first_layout ? found_.first_layout->header : read_.header.wanted;
-    info.field_count = info.names.empty() ? found_.first_row_fields : info.names.size();
+    info.field_count = info.names.empty() ? found_.field_count : info.names.size();
   }
-  if (dialect.fields == Dialect::Fields::kDelimited) info.key_separator = dialect.delimiter;
+  if (dialect.fields == Dialect::Fields::kDelimited) info.key_separator = dialect.whole_delimiter();
   info.description = fmt::format("{}{}, {}", is_fixed_width ? "" : "delimiter ", dialect.delimiter_name(),
                                  read_.header.has_header ? "with a header" : "no header");
-  if (found_.starts_like_a_header) {
-    info.note = "the first row looks like a header, but is read as data (say --header or --no-header)";
-  }
   return info;
 }
 
@@ -130,7 +147,7 @@ std::optional<std::string> TextSource::header_text() const {
 }
 
 TextPlan TextSource::plan_for(const Selection& selection) const {
-  TextPlan plan{.read = read_};
+  TextPlan plan{.read = read_, .expects_line_feeds = found_.expects_line_feeds};
   if (selection.needs_same_fields && header_text()) plan.read.header.must_equal = found_.first_layout->header;
   if (selection.has_star && read_.dialect.fields != Dialect::Fields::kFixedWidth) {
     plan.most_fields = selection.input_names.size();
@@ -147,7 +164,33 @@ TextPlan TextSource::plan_for(const Selection& selection) const {
   return plan;
 }
 
-void TextSource::guess_types(Selection& selection) const { infer_types(*this, selection); }
+// Whether the job might get other fields than it meant.
+Names TextSource::doubts_about_fields(const Selection& selection) const {
+  Names notes;
+  std::size_t fields_reached = 0;
+  for (const SelectedColumn& column : selection.columns) {
+    if (column.form != SelectedColumn::Form::kValue) continue;
+    fields_reached = std::max(fields_reached, column.field + 1);
+    const std::string number = std::to_string(column.field + 1);
+    if (!column.header_name && !selection.has_star && column.name != number &&
+        std::ranges::find(info_.names, number) != info_.names.end()) {
+      notes.push_back(fmt::format(R"({0} stands for column {1} (for the column named {0}, quote it: '"{0}"'))", number,
+                                  shown(column.name)));
+    }
+  }
+  if (fields_reached > 0 && !delimiter_guess_.rival_note.empty()) {
+    notes.push_back(delimiter_guess_.rival_note);
+  } else if (fields_reached == 1 && !delimiter_guess_.one_column_note.empty()) {
+    notes.push_back(delimiter_guess_.one_column_note);
+  }
+  return notes;
+}
+
+void TextSource::guess_types(Selection& selection) {
+  std::ranges::copy(doubts_about_fields(selection), std::back_inserter(found_.notes));
+  std::ranges::copy(infer_types(*this, selection), std::back_inserter(found_.notes));
+  info_.notes = found_.notes;
+}
 
 std::unique_ptr<Reading> TextSource::read(std::span<const Input> inputs, const Selection& selection,
                                           const ReadingOptions& options) const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "host/formats/source.h"
+#include "host/formats/text/delimiter.h"
 #include "host/formats/text/piece_reader.h"
 #include "host/formats/text/row_parser.h"
 
@@ -18,9 +19,11 @@ namespace keyfold {
 struct TextFindings {
   char delimiter = ',';
   std::optional<FileLayout> first_layout;  // Of the first file that has a header or rows.
-  std::size_t first_row_fields = 0;
+  std::size_t field_count = 0;
   double bytes_per_row = 1;
-  bool starts_like_a_header = false;
+  bool expects_line_feeds = false;
+  std::string leading_comments;
+  Names notes;
 };
 
 // How to cut the input into rows, and the rows into the selected columns.
@@ -28,6 +31,7 @@ struct TextPlan {
   ReadOptions read;
   std::vector<InputColumn> columns;
   std::size_t most_fields = SIZE_MAX;  // In a file without a header.
+  bool expects_line_feeds = false;     // Most lines end in one, so a lone CR is suspect.
 };
 
 class TextSource final : public Source {
@@ -36,7 +40,7 @@ class TextSource final : public Source {
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   [[nodiscard]] std::string decisions() const override;
-  void guess_types(Selection& selection) const override;
+  void guess_types(Selection& selection) override;
   [[nodiscard]] std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
                                               const ReadingOptions& options) const override;
   [[nodiscard]] std::string why_not_plain(const Selection& selection) const override;
@@ -48,16 +52,20 @@ class TextSource final : public Source {
   [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
   [[nodiscard]] const InputOptions& options() const { return options_; }
   [[nodiscard]] const Dialect& dialect() const { return read_.dialect; }
+  // Empty unless the job keeps them.
+  [[nodiscard]] const std::string& leading_comments() const { return found_.leading_comments; }
   // The first file's header as it was written, if it has one.
   [[nodiscard]] std::optional<std::string> header_text() const;
 
  private:
   [[nodiscard]] TextFindings look_at_first_rows() const;
+  [[nodiscard]] Names doubts_about_fields(const Selection& selection) const;
   [[nodiscard]] SourceInfo make_info() const;
 
   const InputOptions& options_;
   std::span<const Input> inputs_;
   ReadOptions read_;
+  DelimiterGuess delimiter_guess_;
   TextFindings found_;
   SourceInfo info_;
 };

@@ -1,0 +1,249 @@
+#include "host/formats/text/delimiter.h"
+
+#include <algorithm>
+#include <map>
+
+#include "host/formats/text/sample.h"
+
+namespace keyfold {
+namespace {
+
+constexpr std::size_t kWeighedRows = 100;
+constexpr std::size_t kMostWeighedBytes = 1 << 20;
+constexpr std::size_t kLongestWholeLine = 4 << 20;  // Of a longer one, only the start is weighed.
+// Text holds control characters least often, so they win a tie.
+constexpr std::string_view kCandidates = "\x01\t,;|~ ";
+constexpr std::string_view kFirstReleaseCandidates = ",\t;|~ ";
+
+struct FirstLines {
+  Bytes text;
+  const Input* input = nullptr;
+  bool is_one_long_line = false;
+};
+
+// Enough lines for kWeighedRows rows, even with blank lines or quoted line ends among them.
+FirstLines read_first_lines(std::span<const Input> inputs, ReadOptions read, bool as_first_release) {
+  const std::optional<char> quote = std::exchange(read.dialect.quote, std::nullopt);
+  read.dialect.escape.reset();
+  read.header = {.skip_lines = read.header.skip_lines};
+  const std::size_t most_bytes = as_first_release ? read.most_row_bytes : kMostWeighedBytes;
+  if (!as_first_release) read.most_row_bytes = std::min(read.most_row_bytes, kLongestWholeLine);
+  PieceReader reader(inputs, for_sampling(read));
+  FirstLines first;
+  Piece piece;
+  RowTable table;
+  std::size_t lines = 0;
+  bool is_in_quotes = false;
+  while ((lines < 4 * kWeighedRows || is_in_quotes) && first.text.size() < most_bytes && reader.next(piece)) {
+    if (first.text.empty()) first.input = &inputs[piece.input];
+    table.build(piece.text, read.dialect);
+    if (table.rows() > 0) first.text.append(piece.text);
+    lines += table.rows();
+    if (as_first_release) continue;
+    if (quote) is_in_quotes ^= std::ranges::count(piece.text, *quote) % 2 != 0;
+    if (piece.long_row_start.empty() || !piece.layout) continue;
+    first.is_one_long_line = first.text.empty();
+    first.text.append(piece.long_row_start + "\n");
+  }
+  return first;
+}
+
+// A row counts once for each of its lines, so that the lines inside its quotes cannot outvote it.
+struct Evidence {
+  std::size_t lines = 0;
+  std::size_t split_lines = 0;     // In rows of several fields.
+  std::size_t agreeing_lines = 0;  // In rows with the commonest such number; 0 unless they are most lines.
+  bool finds_header = false;
+
+  [[nodiscard]] bool splits_most() const { return 2 * split_lines > lines; }
+};
+
+std::string delimiter_option(char delimiter) {
+  if (delimiter == '\x01') return R"(--delimiter '\001')";
+  const bool has_name = delimiter == '\t' || delimiter == ' ';
+  return "--delimiter " + (has_name ? Dialect{.delimiter = delimiter}.delimiter_name() : shell_word({&delimiter, 1}));
+}
+
+class DelimiterGuesser {
+ public:
+  DelimiterGuesser(const FirstLines& first, const ReadOptions& read, const InputOptions& options)
+      : text_(first.text.view()),
+        file_name_(first.input != nullptr ? first.input->name : ""),
+        read_(read),
+        syntax_(options.syntax),
+        as_first_release_(options.guesses_as_first_release) {
+    for (const char candidate : candidates_in_order()) weighed_.emplace_back(candidate, weigh(candidate));
+  }
+
+  [[nodiscard]] DelimiterGuess guess() const {
+    const std::optional<char> found = winner();
+    const bool has_comma_in_numbers = syntax_.point == ',' || splits_lone_numbers(',');
+    DelimiterGuess guess{.delimiter = found.value_or(has_comma_in_numbers ? ';' : ',')};
+    const Evidence& chosen = evidence_for(guess.delimiter);
+    if (chosen.finds_header || (guess.delimiter == '\t' && is_named(".tsv"))) return guess;
+    const std::string said = fmt::format("{} is read with {}", file_name_, delimiter_option(guess.delimiter));
+    for (const auto& [other, evidence] : weighed_) {
+      const bool is_in_numbers = other == ',' && has_comma_in_numbers;
+      if (other == guess.delimiter || other == ' ' || is_in_numbers || !evidence.splits_most()) continue;
+      if (evidence.split_lines < chosen.agreeing_lines) continue;
+      guess.rival_note = fmt::format("{}, but {} would split it too (say which)", said, delimiter_option(other));
+      break;
+    }
+    const auto unused = std::ranges::find_if(weighed_, [](const auto& one) { return one.second.split_lines == 0; });
+    const bool may_be_prose = guess.delimiter == ' ' || (guess.delimiter == ',' && every_comma(is_before_space));
+    if (found && (may_be_prose || chosen.agreeing_lines == 0)) {
+      guess.one_column_note = fmt::format("{}, and only its first field is used ({} reads each line as one field)",
+                                          said, delimiter_option(unused != weighed_.end() ? unused->first : '\x01'));
+    }
+    return guess;
+  }
+
+ private:
+  static bool is_between_digits(char before, char after) { return is_digit(before) && is_digit(after); }
+  static bool is_before_space(char /*before*/, char after) { return after == ' '; }
+
+  [[nodiscard]] bool every_comma(bool (*is)(char before, char after)) const {
+    for (std::size_t at = text_.find(','); at != std::string_view::npos; at = text_.find(',', at + 1)) {
+      if (at == 0 || !is(text_[at - 1], text_[at + 1])) return false;
+    }
+    return true;
+  }
+
+  // Perhaps before another extension, as in a.tsv.gz.
+  [[nodiscard]] bool is_named(std::string_view extension) const {
+    const std::string name = lowered(file_name_);
+    return name.ends_with(extension) || name.substr(0, name.rfind('.')).ends_with(extension);
+  }
+
+  [[nodiscard]] std::string candidates_in_order() const {
+    std::string order(as_first_release_ ? kFirstReleaseCandidates : kCandidates);
+    // `a;0,5` is two fields, not `a;0` and `5`.
+    const bool comma_last = syntax_.point == ',' || every_comma(is_between_digits);
+    if (comma_last || is_named(".csv")) {
+      std::erase(order, ',');
+      order.insert(comma_last ? order.size() - 1 : 0, ",");
+    }
+    return order;
+  }
+
+  [[nodiscard]] const Evidence& evidence_for(char candidate) const {
+    return std::ranges::find(weighed_, candidate, &Weighed::first)->second;
+  }
+
+  [[nodiscard]] RowTable table_with(char delimiter) const {
+    Dialect dialect = read_.dialect;
+    dialect.delimiter = delimiter;
+    RowTable table;
+    table.build(text_, dialect);
+    return table;
+  }
+
+  // Whether the candidate is a decimal point or a thousands mark, in a file of one number a line.
+  [[nodiscard]] bool splits_lone_numbers(char candidate) const {
+    if (candidate != syntax_.point && syntax_.thousands != std::string(1, candidate)) return false;
+    const RowTable table = table_with(candidate);
+    std::size_t numbers = 0;
+    for (std::size_t row = 0; row < table.rows(); ++row)
+      numbers += syntax_.is_number(trimmed(view_of(table.row_text(row)))) ? 1 : 0;
+    return 2 * numbers > table.rows();
+  }
+
+  // As a tab does in 1,"a<tab>b".
+  [[nodiscard]] bool cuts_quoted_text(const RowTable& table, std::size_t row) const {
+    const std::optional<char> quote = read_.dialect.quote;
+    bool cuts = false;
+    table.for_each_field(row, [&](Text text) {
+      const std::string_view field = view_of(text);
+      if (!quote || read_.dialect.escape || std::ranges::count(field, *quote) % 2 == 0) return;
+      const std::size_t last = field.rfind(*quote);
+      cuts |= last > 0 && field[last - 1] != ' ' && kCandidates.find(field[last - 1]) != std::string_view::npos;
+    });
+    return cuts;
+  }
+
+  [[nodiscard]] bool is_header(const RowTable& table, std::size_t row) const {
+    const Names& wanted = read_.header.wanted;
+    const std::size_t fields = table.field_count(row);
+    if (wanted.empty()) return read_.header.has_header && row == 0;
+    if (fields < wanted.size() || fields > kMostColumns) return false;
+    const Names names = table.values_of(row);
+    return std::ranges::none_of(wanted, [&](const auto& name) { return matching_names(names, name).empty(); });
+  }
+
+  [[nodiscard]] Evidence weigh(char candidate) const {
+    const RowTable table = table_with(candidate);
+    Evidence evidence;
+    std::map<std::size_t, std::size_t> lines_by_fields;
+    for (std::size_t row = 0; row < std::min(table.rows(), kWeighedRows); ++row) {
+      const std::size_t fields = table.field_count(row);
+      if (!evidence.finds_header && is_header(table, row)) {
+        evidence.finds_header = !read_.header.wanted.empty();
+        // One name heads one column.
+        if (fields == 1 && !(as_first_release_ && evidence.finds_header))
+          return {.finds_header = evidence.finds_header};
+      }
+      const bool is_faulty = table.is_faulty(row);
+      const std::size_t lines = as_first_release_ || is_faulty ? 1 : count_lines(view_of(table.row_text(row))) + 1;
+      evidence.lines += lines;
+      if (fields == 1 || is_faulty || (!as_first_release_ && cuts_quoted_text(table, row))) continue;
+      evidence.split_lines += lines;
+      evidence.agreeing_lines = std::max(evidence.agreeing_lines, lines_by_fields[fields] += lines);
+    }
+    if (read_.dialect.pads_rows && candidate != ' ') evidence.agreeing_lines = evidence.split_lines;
+    if (evidence.finds_header) return evidence;
+    if (2 * evidence.agreeing_lines <= evidence.lines) evidence.agreeing_lines = 0;
+    return splits_lone_numbers(candidate) ? Evidence() : evidence;
+  }
+
+  [[nodiscard]] std::optional<char> winner() const {
+    std::optional<char> best;
+    Evidence best_evidence;
+    for (const auto& [candidate, evidence] : weighed_) {
+      const bool is_last_resort = candidate == ' ' || (candidate == ',' && syntax_.point == ',');
+      const bool has_more = evidence.agreeing_lines > best_evidence.agreeing_lines &&
+                            !(is_last_resort && best_evidence.agreeing_lines > 0) &&
+                            !(candidate == ' ' && best_evidence.finds_header);
+      if (evidence.finds_header == best_evidence.finds_header ? has_more : evidence.finds_header) {
+        if (evidence.agreeing_lines > 0) best = candidate;
+        best_evidence = evidence;
+      }
+    }
+    if (as_first_release_ || best_evidence.finds_header) return best;
+    if (is_named(".tsv") && (!best || best == ' ' || evidence_for('\t').split_lines > 0)) return '\t';
+    if (best) return best;
+    // Rows may differ in length.
+    const auto splits_all = std::ranges::find_if(weighed_, [](const Weighed& one) {
+      return one.first != ' ' && one.second.lines > 0 && one.second.split_lines == one.second.lines;
+    });
+    return splits_all != weighed_.end() ? std::optional(splits_all->first) : std::nullopt;
+  }
+
+  using Weighed = std::pair<char, Evidence>;
+
+  std::string_view text_;
+  std::string file_name_;
+  const ReadOptions& read_;
+  const ValueSyntax& syntax_;
+  bool as_first_release_;
+  std::vector<Weighed> weighed_;
+};
+
+}  // namespace
+
+DelimiterGuess guess_delimiter(std::span<const Input> inputs, const ReadOptions& read, const InputOptions& options) {
+  const FirstLines first = read_first_lines(inputs, read, options.guesses_as_first_release);
+  DelimiterGuess guess{.delimiter = read.dialect.delimiter};
+  if (!options.has_delimiter) guess = DelimiterGuesser(first, read, options).guess();
+  if (!first.is_one_long_line) return guess;
+  Dialect dialect = read.dialect;
+  dialect.delimiter = guess.delimiter;
+  RowTable table;
+  table.build(first.text.view(), dialect);
+  // An open quote may yet enclose them all.
+  if (table.rows() > 0 && !table.is_faulty(0) && table.field_count(0) > kMostColumns) {
+    throw too_many_columns(first.input->name);
+  }
+  return guess;
+}
+
+}  // namespace keyfold

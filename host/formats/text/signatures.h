@@ -1,0 +1,14 @@
+// Tells files that are not text by their first bytes. Any bytes at all would otherwise pass for rows.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace keyfold {
+
+constexpr std::size_t kSignatureBytes = 256;
+
+// `start` is kSignatureBytes of the file or more, or all of it.
+void refuse_unless_text(std::string_view start, const std::string& file_name);
+
+}  // namespace keyfold
