@@ -3,6 +3,6 @@ target_link_libraries(keyfold-generate PRIVATE fmt::fmt)
 
 find_package(benchmark REQUIRED)
 add_executable(stage-benchmarks EXCLUDE_FROM_ALL stages.cpp)
-target_link_libraries(stage-benchmarks PRIVATE keyfold_engine benchmark::benchmark)
+target_link_libraries(stage-benchmarks PRIVATE keyfold_cpu keyfold_text benchmark::benchmark)
 
 add_subdirectory(gpu)

@@ -66,9 +66,10 @@ void sort_rows(benchmark::State& state) {
   for (std::size_t begin = 0; begin < words.size(); begin += kPieceRows)
     chunks.push_back(Freezer().freeze(block, plan.storage, begin, begin + kPieceRows));
   SortedBatch sorted;
-  while (state.KeepRunning()) sorted = cpu::sort_batch(plan, Batch(chunks), 1);
+  Vector<std::uint64_t> entries(words.size());
+  while (state.KeepRunning()) sorted = cpu::sort_batch(plan, Batch(chunks), 1, entries);
   Vector<Word> in_order;
-  for (std::size_t i = 0; i < sorted.entries; ++i) in_order.push_back(words[sorted.entry(i) & kRowIdMask]);
+  for (std::size_t i = 0; i < sorted.entries.size(); ++i) in_order.push_back(words[sorted.entry(i) & kRowIdMask]);
   finish(state, words.size(), in_order.size() == words.size() && std::ranges::is_sorted(in_order));
 }
 

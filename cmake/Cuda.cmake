@@ -18,7 +18,16 @@ if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "CUDA compiler")
 endif()
 if(NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES all-major CACHE STRING "GPU architectures")
+  # Machine code for the first GPU of each generation. PTX of the last serves later ones, and PTX of sm_80 serves
+  # Jetson Orin's sm_87, which cannot run a desktop GPU's machine code.
+  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+" known "${known}")
+  list(SORT known COMPARE NATURAL)
+  list(GET known 0 oldest)
+  list(FILTER known INCLUDE REGEX "(0|^${oldest})$")
+  list(POP_BACK known newest)
+  list(TRANSFORM known APPEND -real)
+  set(CMAKE_CUDA_ARCHITECTURES ${known} ${newest} 80-virtual CACHE STRING "GPU architectures")
 endif()
 enable_language(CUDA)
 

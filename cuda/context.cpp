@@ -1,63 +1,71 @@
 #include "cuda/context.h"
 
-#include <algorithm>
+#include <cstring>
+#include <memory>
 
 #include "cuda/gpu.h"
-#include "host/base/threads.h"
 
 namespace keyfold::gpu {
-namespace {
 
-// Clearing fresh pages takes longer than copying into them, so all threads share it.
-void touch_pages(char* memory, std::size_t bytes, unsigned threads) {
-  constexpr std::size_t kPageBytes = 4 << 10;
-  constexpr std::size_t kStripeBytes = 8 << 20;
-  parallel_for(threads, bytes / kStripeBytes, [&](std::size_t stripe, unsigned /*thread*/) {
-    for (std::size_t byte = 0; byte < kStripeBytes; byte += kPageBytes) memory[stripe * kStripeBytes + byte] = 0;
-  });
-}
-
-}  // namespace
+Context::Context(StartedDevice& device, MemoryLimit& limit, PinnedPool& pinned, std::size_t relay_bytes)
+    : limit_(limit), pinned_(pinned), relay_bytes_(relay_bytes), relay_(pinned.take(relay_bytes)), stream_(device) {}
 
 void* Context::allocate(std::size_t bytes) {
-  if (used_bytes_ + bytes > limit_bytes_) throw OutOfMemory();
-  void* const memory = stream_.allocate(bytes);
-  used_bytes_ += bytes;
-  return memory;
+  try {
+    if ((limit_.used_bytes += bytes) > limit_.limit_bytes && limit_.lifts == 0) throw OutOfMemory();
+    return stream_.allocate(bytes);
+  } catch (...) {
+    limit_.used_bytes -= bytes;
+    throw;
+  }
 }
 
 void Context::release(void* memory, std::size_t bytes) noexcept {
   stream_.release(memory);
-  used_bytes_ -= bytes;
+  limit_.used_bytes -= bytes;
 }
 
-Buffer Context::download(const void* device, std::size_t bytes) {
-  Buffer host = allocate_buffer(bytes);
-  touch_pages(host.get(), bytes, threads_);
-  ring_.read(host.get(), device, bytes);
-  return host;
+std::span<char> Context::take_relay(std::size_t most_bytes) {
+  const std::size_t bytes = std::min(most_bytes, relay_bytes_);
+  if (relay_used_bytes_ + bytes > relay_bytes_) wait();
+  return {relay_.get() + std::exchange(relay_used_bytes_, relay_used_bytes_ + bytes), bytes};
+}
+
+void Context::upload(void* device, const void* host, std::size_t bytes) {
+  if (bytes > 0 && pinned_.holds(host, bytes)) return stream_.copy_to_device(device, host, bytes);
+  for (std::size_t done = 0; done < bytes;) {
+    const std::span<char> relay = take_relay(bytes - done);
+    std::memcpy(relay.data(), static_cast<const char*>(host) + done, relay.size());
+    stream_.copy_to_device(static_cast<char*>(device) + done, relay.data(), relay.size());
+    done += relay.size();
+  }
+}
+
+void Context::download(void* host, const void* device, std::size_t bytes) {
+  if (bytes > 0 && pinned_.holds(host, bytes)) return stream_.copy_to_host(host, device, bytes);
+  for (std::size_t done = 0; done < bytes;) {
+    const std::span<char> relay = take_relay(bytes - done);
+    stream_.copy_to_host(relay.data(), static_cast<const char*>(device) + done, relay.size());
+    wait();
+    std::memcpy(static_cast<char*>(host) + done, relay.data(), relay.size());
+    done += relay.size();
+  }
+}
+
+void Context::wait() {
+  Event(stream_).wait();
+  relay_used_bytes_ = 0;
+  for (const TimedPhase& phase : unfinished_phases_) seconds_[phase.name] += phase.end.seconds_since(phase.begin);
+  unfinished_phases_.clear();
 }
 
 void Context::run_phase(const char* name, const std::function<void()>& work) {
-  const NamedRange range(name);
+  push_trace_range(name);
+  const std::unique_ptr<const char, void (*)(const char*)> range(name, [](const char*) { pop_trace_range(); });
   Event begin(stream_);
-  Event end(stream_);
-  const double copies_before = ring_.seconds_to_host();
-  begin.record();
   work();
-  end.record();
-  const double seconds = end.wait_seconds_since(begin) - (ring_.seconds_to_host() - copies_before);
-  stage_seconds_[name] += std::max(0.0, seconds);
+  Event end(stream_);
+  unfinished_phases_.push_back({name, std::move(begin), std::move(end)});
 }
-
-Seconds Context::seconds() const {
-  Seconds seconds = stage_seconds_;
-  seconds["gpu_copy_in"] = ring_.seconds_to_device();
-  seconds["gpu_copy_out"] = ring_.seconds_to_host();
-  return seconds;
-}
-
-NamedRange::NamedRange(const char* name) { push_trace_range(name); }
-NamedRange::~NamedRange() { pop_trace_range(); }
 
 }  // namespace keyfold::gpu

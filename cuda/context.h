@@ -1,55 +1,81 @@
-// One thread's hold on one device: its stream, its memory limit, its staging ring and its clocks.
+// What one thread needs to work on a device: a stream, the device's memory, and copies to and from the host.
+// Threads use a context each, and so one thread's copies overlap another's kernels.
 #pragma once
 
-#include <cstdint>
+#include <atomic>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
-#include "cuda/pinned_ring.h"
-#include "host/base/buffer.h"
+#include "cuda/pinned_pool.h"
 
 namespace keyfold::gpu {
 
 using Seconds = std::map<std::string, double>;
 
+// Shared by a device's contexts.
+struct MemoryLimit {
+  std::atomic<std::size_t> limit_bytes = SIZE_MAX;
+  std::atomic<std::size_t> used_bytes = 0;
+  std::atomic<int> lifts = 0;
+};
+
+// While one of these lives, only the device itself refuses memory. It is for work that cannot be cut any smaller,
+// because a limit should not fail a job.
+class LiftedLimit {
+ public:
+  explicit LiftedLimit(MemoryLimit& memory) : memory_(memory) { ++memory_.lifts; }
+  LiftedLimit(const LiftedLimit&) = delete;
+  LiftedLimit& operator=(const LiftedLimit&) = delete;
+  ~LiftedLimit() { --memory_.lifts; }
+
+ private:
+  MemoryLimit& memory_;
+};
+
 class Context {
  public:
-  Context(int device, std::size_t pinned_bytes, unsigned threads = 1)
-      : stream_(device), ring_(stream_, pinned_bytes), threads_(threads) {}
+  // Host memory that is not pinned is copied through a buffer of `relay_bytes`.
+  Context(StartedDevice& device, MemoryLimit& limit, PinnedPool& pinned, std::size_t relay_bytes);
 
   Stream& stream() { return stream_; }
-  PinnedRing& ring() { return ring_; }
 
   // Past the limit, allocate() throws OutOfMemory.
-  void set_limit(std::size_t bytes) { limit_bytes_ = bytes; }
   void* allocate(std::size_t bytes);
   void release(void* memory, std::size_t bytes) noexcept;
 
-  // Waits for the bytes.
-  Buffer download(const void* device, std::size_t bytes);
+  // Pinned bytes must stay as they are until the next wait. Others are taken at once.
+  void upload(void* device, const void* host, std::size_t bytes);
+  // Pinned bytes are there after the next wait. Others are there at once.
+  void download(void* host, const void* device, std::size_t bytes);
+  void wait();
 
-  // Runs `work` under a name in the profiler, waits for it, and adds the device's time for it, less copies, to
-  // seconds().
+  // Runs `work` under a name in the profiler, and adds the time that the stream spends on it to take_seconds().
   void run_phase(const char* name, const std::function<void()>& work);
-  [[nodiscard]] Seconds seconds() const;
+  // Of the phases that have been waited for since the last call.
+  Seconds take_seconds() { return std::exchange(seconds_, {}); }
 
  private:
-  Stream stream_;
-  PinnedRing ring_;
-  unsigned threads_;
-  std::size_t limit_bytes_ = SIZE_MAX;
-  std::size_t used_bytes_ = 0;
-  Seconds stage_seconds_;
-};
+  struct TimedPhase {
+    const char* name;
+    Event begin;
+    Event end;
+  };
 
-// Names a stretch of this thread's timeline in a profiler.
-class NamedRange {
- public:
-  explicit NamedRange(const char* name);
-  NamedRange(const NamedRange&) = delete;
-  NamedRange& operator=(const NamedRange&) = delete;
-  ~NamedRange();
+  // Waits first, unless the relay has room for some more.
+  std::span<char> take_relay(std::size_t most_bytes);
+
+  MemoryLimit& limit_;
+  PinnedPool& pinned_;
+  std::size_t relay_bytes_;
+  Buffer relay_;
+  std::size_t relay_used_bytes_ = 0;
+  Stream stream_;  // After the relay, so that its copies end first.
+  std::vector<TimedPhase> unfinished_phases_;
+  Seconds seconds_;
 };
 
 }  // namespace keyfold::gpu

@@ -7,6 +7,9 @@
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
+#include <cstdint>
+#include <vector>
+
 #include "cuda/cuda_status.h"
 #include "cuda/primitives.h"
 
@@ -41,6 +44,20 @@ void radix_sort(Context& context, DeviceArray<Key>& keys, DeviceArray<Index>& va
 // Makes CUB add in 32 bits.
 struct Widen {
   __host__ __device__ Index operator()(Flag flag) const { return flag; }
+};
+
+struct RangeOfRow {
+  const Word* codes;
+  const Flag* nulls;
+  __host__ __device__ CodeRange operator()(Index i) const {
+    return nulls != nullptr && nulls[i] != 0 ? CodeRange{} : CodeRange{codes[i], codes[i]};
+  }
+};
+
+struct JoinRanges {
+  __host__ __device__ CodeRange operator()(CodeRange a, CodeRange b) const {
+    return {fold_lane(Term::kMin, a.min, b.min), fold_lane(Term::kMax, a.max, b.max)};
+  }
 };
 
 struct FoldLane {
@@ -78,19 +95,36 @@ DeviceArray<Index> flagged_places(Context& context, const DeviceArray<Flag>& fla
     return cub::DeviceSelect::Flagged(scratch, bytes, thrust::counting_iterator<Index>(0), flags.data(), places.data(),
                                       selected.data(), count, stream);
   });
-  places.shrink(static_cast<std::size_t>(selected.back()));
+  places.shrink(static_cast<std::size_t>(last_of(context, selected)));
   return places;
 }
 
-DeviceArray<Word> fold_runs(Context& context, const DeviceArray<Index>& run_ids, std::size_t runs, LaneInput input) {
-  const auto count = static_cast<Index>(run_ids.size());
-  DeviceArray<Word> folded(context, runs);
+void add_up(Context& context, DeviceArray<Word>& numbers) {
+  if (numbers.empty()) return;
+  call_cub(context, "scan", [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, numbers.data(), numbers.data(), static_cast<Index>(numbers.size()), stream);
+  });
+}
+
+CodeRange code_range(Context& context, const DeviceArray<Word>& codes, const DeviceArray<Flag>& nulls) {
+  if (codes.empty()) return {};
+  const DeviceArray<CodeRange> range(context, 1);
+  const auto rows = thrust::make_transform_iterator(thrust::counting_iterator<Index>(0), RangeOfRow{codes.data(), nulls.data()});
+  call_cub(context, "reduce", [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceReduce::Reduce(scratch, bytes, rows, range.data(), static_cast<Index>(codes.size()), JoinRanges{}, CodeRange{}, stream);
+  });
+  return last_of(context, range);
+}
+
+DeviceArray<Word> fold_groups(Context& context, const DeviceArray<Index>& group_ids, std::size_t groups, LaneInput input) {
+  const auto count = static_cast<Index>(group_ids.size());
+  DeviceArray<Word> folded(context, groups);
   if (count == 0) return folded;
-  const DeviceArray<Index> unused_ids(context, runs);
+  const DeviceArray<Index> unused_ids(context, groups);
   const DeviceArray<Index> unused_count(context, 1);
   const auto values = thrust::make_transform_iterator(thrust::counting_iterator<Index>(0), input);
   call_cub(context, "reduce", [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceReduce::ReduceByKey(scratch, bytes, run_ids.data(), unused_ids.data(), values, folded.data(),
+    return cub::DeviceReduce::ReduceByKey(scratch, bytes, group_ids.data(), unused_ids.data(), values, folded.data(),
                                           unused_count.data(), FoldLane{input.term}, count, stream);
   });
   return folded;

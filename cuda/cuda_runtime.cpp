@@ -1,4 +1,5 @@
 // runtime.h on CUDA. Destructors ignore statuses: a fault that matters is sticky, and the next checked call reports it.
+#include <memory>
 #include <cstdint>
 
 #include "cuda/cuda_status.h"
@@ -15,27 +16,22 @@ void check(cudaError_t status, const char* action) {
       fmt::format("the GPU failed to {}: {} ({})", action, cudaGetErrorString(status), cudaGetErrorName(status)));
 }
 
-struct Stream::State {
-  cudaStream_t stream = nullptr;
+struct StartedDevice::State {
+  int index = 0;
   cudaMemPool_t pool = nullptr;
 
   ~State() {
-    if (stream != nullptr) cudaStreamSynchronize(stream);
     if (pool != nullptr) cudaMemPoolDestroy(pool);
-    if (stream != nullptr) cudaStreamDestroy(stream);
   }
 };
 
-Stream::Stream(int device) : state_(std::make_unique<State>()) {
-  check(cudaSetDevice(device), "start");
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-  state_->stream = stream;
-
+StartedDevice::StartedDevice(int index) : state_(std::make_unique<State>()) {
+  state_->index = index;
+  make_current();
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;  // Means device memory that is not managed.
   properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = device;
+  properties.location.id = index;
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
   state_->pool = pool;
@@ -44,20 +40,44 @@ Stream::Stream(int device) : state_(std::make_unique<State>()) {
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_bytes), "set up its memory pool");
 }
 
-Stream::~Stream() = default;
+StartedDevice::~StartedDevice() = default;
 
-CUstream_st* Stream::handle() const { return state_->stream; }
+void StartedDevice::make_current() const { check(cudaSetDevice(state_->index), "start"); }
 
-std::size_t Stream::free_bytes() const {
+std::size_t StartedDevice::free_bytes() const {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "report its free memory");
   return free;
 }
 
+struct Stream::State {
+  cudaStream_t stream = nullptr;
+  cudaMemPool_t pool = nullptr;
+};
+
+Stream::Stream(StartedDevice& device) : state_(std::make_unique<State>()) {
+  state_->pool = device.state().pool;
+  check(cudaStreamCreateWithFlags(&state_->stream, cudaStreamNonBlocking), "create a stream");
+}
+
+Stream::~Stream() {
+  drain();
+  cudaStreamDestroy(state_->stream);
+}
+
+CUstream_st* Stream::handle() const { return state_->stream; }
+
+void Stream::drain() noexcept { cudaStreamSynchronize(state_->stream); }
+
 void* Stream::allocate(std::size_t bytes) {
   void* memory = nullptr;
-  check(cudaMallocFromPoolAsync(&memory, bytes, state_->pool, state_->stream), "allocate memory");
+  const auto try_once = [&] { return cudaMallocFromPoolAsync(&memory, bytes, state_->pool, state_->stream); };
+  if (try_once() == cudaSuccess) return memory;
+  // Memory that another stream has released is free only once that stream has got so far.
+  cudaGetLastError();
+  check(cudaDeviceSynchronize(), "finish its work");
+  check(try_once(), "allocate memory");
   return memory;
 }
 
@@ -71,38 +91,45 @@ void Stream::copy_to_host(void* pinned, const void* device, std::size_t bytes) {
   check(cudaMemcpyAsync(pinned, device, bytes, cudaMemcpyDeviceToHost, state_->stream), "copy to the host");
 }
 
+void Stream::copy_on_device(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, state_->stream), "copy");
+}
+
 struct Event::State {
-  cudaStream_t stream = nullptr;
   cudaEvent_t event = nullptr;
+
+  ~State() {
+    if (event != nullptr) cudaEventDestroy(event);
+  }
 };
 
 Event::Event(Stream& stream) : state_(std::make_unique<State>()) {
-  state_->stream = stream.handle();
-  // A wait that spins would take a core from the parsers.
-  check(cudaEventCreateWithFlags(&state_->event, cudaEventBlockingSync), "create an event");
+  // A wait that spins would take a core from the threads that read and write.
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync), "create an event");
+  state_->event = event;
+  check(cudaEventRecord(event, stream.handle()), "record an event");
 }
 
-Event::~Event() { cudaEventDestroy(state_->event); }
+Event::Event(Event&& other) noexcept = default;
+Event& Event::operator=(Event&& other) noexcept = default;
+Event::~Event() = default;
 
-void Event::record() { check(cudaEventRecord(state_->event, state_->stream), "record an event"); }
+void Event::wait() const { check(cudaEventSynchronize(state_->event), "finish its work"); }
 
-double Event::wait_seconds_since(const Event& earlier) {
-  check(cudaEventSynchronize(state_->event), "finish its work");
+double Event::seconds_since(const Event& earlier) const {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, earlier.state_->event, state_->event), "time its work");
   return milliseconds / 1000.0;
 }
 
-PinnedMemory::PinnedMemory(Stream& stream, std::size_t bytes) : stream_(stream) {
+PinnedMemory::PinnedMemory(std::size_t bytes) {
   void* memory = nullptr;
-  check(cudaMallocHost(&memory, bytes), "pin host memory");
+  check(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), "pin host memory");
   data_ = static_cast<char*>(memory);
 }
 
-PinnedMemory::~PinnedMemory() {
-  cudaStreamSynchronize(stream_.handle());
-  cudaFreeHost(data_);
-}
+PinnedMemory::~PinnedMemory() { cudaFreeHost(data_); }
 
 const char* backend_name() { return "cuda"; }
 

@@ -1,6 +1,8 @@
 // Typed device memory. Kernels capture spans, and only an array makes one, so a host pointer cannot slip in.
 #pragma once
 
+#include <cassert>
+#include <vector>
 #include <cstdint>
 #include <cstdlib>
 #include <span>
@@ -41,7 +43,8 @@ class DeviceSpan {
   std::size_t size_ = 0;
 };
 
-// Starts uninitialised. It may be destroyed as soon as the last work that uses it is queued.
+// Starts uninitialised. It may be destroyed as soon as its own context has queued the last work that uses it, but
+// other contexts must have finished theirs.
 template <class T>
 class DeviceArray {
  public:
@@ -69,23 +72,13 @@ class DeviceArray {
 
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::size_t bytes() const { return capacity_ * sizeof(T); }
   [[nodiscard]] DeviceSpan<T> span() { return {data_, size_}; }
   [[nodiscard]] DeviceSpan<const T> span() const { return {data_, size_}; }
   // Keeps the memory.
   void shrink(std::size_t size) { size_ = size; }
 
-  // These wait for the device.
-  [[nodiscard]] Buffer download() const { return context_->download(data_, size_ * sizeof(T)); }
-  [[nodiscard]] std::vector<T> to_vector() const {
-    std::vector<T> values(size_);
-    context_->ring().read(values.data(), data_, size_ * sizeof(T));
-    return values;
-  }
-  [[nodiscard]] T back() const {
-    T value{};
-    context_->ring().read(&value, data_ + size_ - 1, sizeof value);
-    return value;
-  }
 
  private:
   Context* context_ = nullptr;
@@ -94,13 +87,27 @@ class DeviceArray {
   std::size_t capacity_ = 0;
 };
 
-// The values need not outlive the call.
 template <class T>
 DeviceArray<T> upload(Context& context, std::span<const T> values) {
   DeviceArray<T> array(context, values.size());
-  context.ring().write(array.data(), 0, values.data(), values.size_bytes());
-  context.ring().flush();
+  context.upload(array.data(), values.data(), values.size_bytes());
   return array;
+}
+
+// These two wait for the device.
+template <class T>
+std::vector<T> download(Context& context, const DeviceArray<T>& array) {
+  std::vector<T> values(array.size());
+  context.download(values.data(), array.data(), array.size() * sizeof(T));
+  return values;
+}
+
+template <class T>
+T last_of(Context& context, const DeviceArray<T>& array) {
+  assert(!array.empty());
+  T value{};
+  context.download(&value, array.data() + array.size() - 1, sizeof value);
+  return value;
 }
 
 }  // namespace keyfold::gpu

@@ -1,6 +1,9 @@
 // The one way in which the pipeline launches a kernel.
 #pragma once
 
+#include <functional>
+#include <utility>
+
 #include "cuda/device_array.h"
 
 #ifdef __CUDACC__
@@ -30,11 +33,37 @@ void for_each(Context& context, std::size_t count, Body body) {
   check(cudaGetLastError(), "launch a kernel");
 }
 
+// Stores `value` if the slot holds `expected`, in one step. Returns what it held.
+__device__ inline Index exchange_if(Index& slot, Index expected, Index value) { return atomicCAS(&slot, expected, value); }
+
 #else
 
-// The emulation's.
+// The emulation's. It runs one body at a time.
 void for_each(Context& context, std::size_t count, std::function<void(Index)> body);
 
+inline Index exchange_if(Index& slot, Index expected, Index value) {
+  return slot == expected ? std::exchange(slot, value) : slot;
+}
+
 #endif
+
+template <class T>
+DeviceArray<T> filled(Context& context, std::size_t count, T value) {
+  DeviceArray<T> array(context, count);
+  const auto values = array.span();
+  for_each(context, count, [=] KEYFOLD_DEVICE(Index i) { values[i] = value; });
+  return array;
+}
+
+// from[i] for each i in `places`.
+template <class T>
+DeviceArray<T> gathered(Context& context, const DeviceArray<T>& from, const DeviceArray<Index>& places) {
+  DeviceArray<T> array(context, places.size());
+  const auto source = from.span();
+  const auto at = places.span();
+  const auto values = array.span();
+  for_each(context, places.size(), [=] KEYFOLD_DEVICE(Index i) { values[i] = source[at[i]]; });
+  return array;
+}
 
 }  // namespace keyfold::gpu

@@ -1,21 +1,27 @@
-// All that the host knows of the GPU backend. It is implemented three times over: on CUDA, on Thrust's host system
-// for tests, and as "no GPU" for builds without the toolkit.
+// All that the host knows of the GPU backend. It is implemented three times over: on CUDA, on an emulation for tests,
+// and as "no GPU" for builds without the toolkit.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "host/base/error.h"
-#include "host/base/memory_budget.h"
 #include "host/sort/backend.h"
 
 namespace keyfold::gpu {
 
-// The GPU failed or ran out of memory. The host's data is unharmed.
+// The GPU failed or ran out of memory, and the rows that it held are lost.
 class GpuError : public Error {
  public:
   explicit GpuError(const std::string& message) : Error(Status::kMachineFailed, message) {}
+};
+
+// The device is still usable, and a smaller batch may fit.
+class OutOfMemory : public GpuError {
+ public:
+  OutOfMemory() : GpuError("the GPU is out of memory") {}
 };
 
 struct Device {
@@ -23,6 +29,7 @@ struct Device {
   std::string name;
   std::string architecture;  // As in "sm_90".
   std::size_t memory_bytes = 0;
+  bool is_integrated = false;  // Its memory is the host's.
 };
 
 struct Probe {
@@ -39,14 +46,15 @@ std::string build_description();
 struct Options {
   std::vector<Device> devices;
   std::size_t memory_limit_bytes = 0;  // For each device; 0 takes it from free memory.
-  std::size_t pinned_bytes = 0;        // The most host memory to hold for staging copies; 0 sets no bound.
-  unsigned threads = 1;
+  std::size_t held_bytes = SIZE_MAX;   // What the caller lets the backend hold before it asks for a sort.
+  std::size_t piece_bytes = 4 << 20;   // The most that crosses the bus at once. Each calling thread pins that much.
+  std::function<void(const std::string&)> note;  // Told when a device is dropped. May be empty.
 };
 
-// Returns at once: contexts are created while the host parses. The backend's calls throw GpuError.
+// A device is started when it is first needed. The calls of the backend and of its streams throw GpuError.
 std::unique_ptr<Backend> make_backend(const SortPlan& plan, const Options& options);
 
-// Names a stage in a profiler's timeline.
+// Names a phase in a profiler's timeline.
 void push_trace_range(const char* name);
 void pop_trace_range();
 

@@ -1,95 +1,166 @@
-#include <algorithm>
+// The rows are sorted by their group keys alone, and each lane is then a reduction over stretches of that order.
+// A pick needs no sort: it keeps the rows that have their group's best key, a word of the key at a time.
+#include "cuda/group_fold.h"
+
+#include <cstdint>
+#include <vector>
 
 #include "cuda/for_each.h"
-#include "cuda/group_fold.h"
 #include "cuda/primitives.h"
+#include "cuda/row_sort.h"
 
 namespace keyfold::gpu {
 namespace {
 
-// A column in sorted order. The scattered reads are paid once, however many lanes it feeds.
-struct Gathered {
-  DeviceArray<Word> words;
-  DeviceArray<Flag> nulls;
+struct Groups {
+  DeviceArray<RowId> order;  // Each group's rows are together, in input order.
+  DeviceArray<Index> ids;    // For each place in the order, from 1.
+  DeviceArray<RowId> first_rows;
+
+  [[nodiscard]] std::size_t count() const { return first_rows.size(); }
 };
 
-Gathered gather(Context& context, const DeviceBatch& batch, std::uint32_t column, const DeviceArray<RowId>& order) {
-  Gathered gathered{{context, order.size()}, {context, order.size()}};
-  const auto words = gathered.words.span();
-  const auto nulls = gathered.nulls.span();
-  const auto ids = order.span();
-  const DeviceRows rows = batch.rows();
-  for_each(context, order.size(), [=] KEYFOLD_DEVICE(Index i) {
-    const RowPlace place = locate(rows.locator, ids[i]);
-    const ColumnView& view = rows.view(place, column);
-    words[i] = word_at(view, place.row);
-    nulls[i] = is_null(view, place.row) ? 1 : 0;
-  });
-  return gathered;
+// Partition keys follow from the group keys, so they part no group.
+Groups find_groups(Context& context, const DeviceTable& table, const SortPlan& plan) {
+  SortPlan by_group{.storage = plan.storage, .keys = plan.keys, .group_keys = plan.group_keys};
+  by_group.keys.resize(plan.group_keys);
+  RowOrder sorted = sort_rows(context, KeyWords(context, table, by_group));
+  DeviceArray<RowId> first_rows = gathered(context, sorted.rows, flagged_places(context, sorted.starts_group));
+  return {std::move(sorted.rows), running_count(context, sorted.starts_group), std::move(first_rows)};
 }
 
-// For each lane of a term, whether some row gives it more than zero. Minima and maxima have no such shortcut.
-std::vector<Flag> touched_lanes(Context& context, Term term, const Gathered& source) {
+// For each lane of a term, whether some row gives it more than zero.
+std::vector<Flag> touched_lanes(Context& context, Term term, const DeviceColumn& source) {
   if (term == Term::kRows || term == Term::kMin || term == Term::kMax) return {1};
+  if (term == Term::kNulls) return {source.nulls.empty() ? Flag{0} : Flag{1}};
   DeviceArray<Flag> flags = upload<Flag>(context, std::vector<Flag>(static_cast<std::size_t>(lane_count(term))));
   const auto touched = flags.span();
-  const auto words = source.words.span();
-  const auto nulls = source.nulls.span();
-  for_each(context, source.words.size(), [=] KEYFOLD_DEVICE(Index i) {
-    const int first = is_exact_sum(term) ? first_lane_of(addend_of(term, words[i])) : 0;
+  const auto words = source.codes.span();
+  for_each(context, source.codes.size(), [=] KEYFOLD_DEVICE(Index row) {
+    const int first = is_exact_sum(term) ? first_lane_of(addend_of(term, words[row])) : 0;
     const int end = is_exact_sum(term) ? first + most_digits(term) : 1;
     for (int lane = first; lane < end; ++lane) {
       // Threads may race here, but all store the same byte.
-      if (touched[lane] == 0 && lane_value(term, lane, words[i], nulls[i] != 0) != 0) touched[lane] = 1;
+      if (touched[lane] == 0 && lane_value(term, lane, words[row], false) != 0) touched[lane] = 1;
     }
   });
-  return flags.to_vector();
+  return download(context, flags);
 }
 
-}  // namespace
+void fold_rows(Context& context, const DeviceTable& table, const Groups& groups, const LaneSet& set, DeviceTable& states) {
+  const DeviceColumn no_column;
+  const DeviceColumn& source = set.term == Term::kRows ? no_column : table.columns[set.source];
+  const std::vector<Flag> touched = touched_lanes(context, set.term, source);
+  for (std::size_t lane = 0; lane < touched.size(); ++lane) {
+    if (touched[lane] == 0) continue;
+    const LaneInput input{set.term, static_cast<int>(lane), source.codes.data(), source.nulls.data(), groups.order.data()};
+    states.columns[set.first_column + lane].codes = fold_groups(context, groups.ids, groups.count(), input);
+  }
+}
 
-DeviceArray<RowId> rows_at_ends(Context& context, const DeviceArray<RowId>& order, const DeviceArray<Index>& starts,
-                                bool last, std::uint32_t mark) {
-  const auto groups = static_cast<Index>(starts.size());
-  const auto row_count = static_cast<Index>(order.size());
-  DeviceArray<RowId> picked(context, groups);
-  const auto rows = picked.span();
-  const auto ids = order.span();
-  const auto places = starts.span();
-  for_each(context, groups, [=] KEYFOLD_DEVICE(Index group) {
-    const Index end = group + 1 < groups ? places[group + 1] : row_count;
-    rows[group] = ids[last ? end - 1 : places[group]] | mark;
+void fold_states(Context& context, const DeviceTable& table, const Groups& groups, const LaneSet& set, DeviceTable& states) {
+  for (std::size_t column = set.first_column; column < set.first_column + lane_count(set.term); ++column) {
+    if (table.columns[column].codes.empty()) continue;
+    const LaneInput input{set.term, LaneInput::kAsIs, table.columns[column].codes.data(), nullptr, groups.order.data()};
+    states.columns[column].codes = fold_groups(context, groups.ids, groups.count(), input);
+  }
+}
+
+void carry_digits(Context& context, const LaneSet& set, DeviceTable& states) {
+  for (std::size_t column = set.first_column; column + 1 < set.first_column + lane_count(set.term); ++column) {
+    DeviceColumn& lane = states.columns[column];
+    if (lane.codes.empty()) continue;
+    if (const CodeRange range = code_range(context, lane.codes, lane.nulls); is_one_digit(range.min, range.max)) continue;
+    DeviceArray<Word>& next_lane = states.columns[column + 1].codes;
+    if (next_lane.empty()) next_lane = filled(context, states.rows, Word{0});
+    const auto digits = lane.codes.span();
+    const auto next_digits = next_lane.span();
+    for_each(context, states.rows, [=] KEYFOLD_DEVICE(Index group) { carry_digit(digits[group], next_digits[group]); });
+  }
+}
+
+// Takes out of the running every place whose key is not the best of those still running in its group.
+// `flip` turns an unsigned key into a word for which lowest is best.
+void keep_best(Context& context, const Groups& groups, const DeviceArray<std::uint64_t>& packed, std::uint64_t flip,
+               DeviceArray<Flag>& still_running) {
+  DeviceArray<Word> all_scores(context, packed.size());
+  const auto scores = all_scores.span();
+  const auto keys = packed.span();
+  const auto running = still_running.span();
+  for_each(context, packed.size(),
+           [=] KEYFOLD_DEVICE(Index i) { scores[i] = running[i] != 0 ? static_cast<Word>(keys[i] ^ flip) : kHighestWord; });
+  const DeviceArray<Word> best_scores = fold_groups(context, groups.ids, groups.count(), {Term::kMin, LaneInput::kAsIs, all_scores.data()});
+  const auto best = best_scores.span();
+  const auto ids = groups.ids.span();
+  for_each(context, packed.size(), [=] KEYFOLD_DEVICE(Index i) {
+    if (scores[i] != best[ids[i] - 1]) running[i] = 0;
+  });
+}
+
+// Of each group's running rows, the first or the last in input order.
+DeviceArray<RowId> break_ties(Context& context, const Groups& groups, const DeviceArray<Flag>& still_running, Term extreme) {
+  DeviceArray<Word> candidates(context, still_running.size());
+  const auto rows = candidates.span();
+  const auto running = still_running.span();
+  const auto order = groups.order.span();
+  for_each(context, candidates.size(),
+           [=] KEYFOLD_DEVICE(Index i) { rows[i] = running[i] != 0 ? Word{order[i]} : lane_identity(extreme); });
+  const DeviceArray<Word> chosen = fold_groups(context, groups.ids, groups.count(), {extreme, LaneInput::kAsIs, candidates.data()});
+  DeviceArray<RowId> picked(context, groups.count());
+  const auto wide = chosen.span();
+  const auto narrow = picked.span();
+  for_each(context, picked.size(), [=] KEYFOLD_DEVICE(Index group) { narrow[group] = static_cast<RowId>(wide[group]); });
+  return picked;
+}
+
+DeviceArray<RowId> pick_rows(Context& context, const DeviceTable& table, const Groups& groups, const FoldPlan& fold,
+                             const Pick& pick) {
+  SortPlan by_pick{.storage = table.storage, .keys = pick.order};
+  if (fold.merges_states) by_pick.keys.push_back({pick.position_column});
+  const KeyWords keys(context, table, by_pick);
+  DeviceArray<RowId> picked;
+  context.run_phase("gpu_reduce", [&] {
+    DeviceArray<Flag> running = filled(context, table.rows, Flag{1});
+    const auto flip = static_cast<std::uint64_t>(pick.last ? kHighestWord : kLowestWord);
+    for (const KeyWord& word : keys.words()) {
+      if (word.bits > 0) keep_best(context, groups, pack_word<std::uint64_t>(context, keys, word, groups.order), flip, running);
+    }
+    picked = break_ties(context, groups, running, pick.last ? Term::kMax : Term::kMin);
   });
   return picked;
 }
 
-std::vector<Buffer> fold_lanes(Context& context, const FoldPlan& fold, const DeviceBatch& batch,
-                               const SortedRows& sorted, std::size_t groups) {
-  std::vector<Buffer> lanes(fold.state_storage.size());
-  if (fold.lanes.empty()) return lanes;
-  const DeviceArray<Index> group_ids = running_count(context, sorted.starts_group);
-  const auto fold_set = [&](const LaneSet& set, const Gathered& source) {
-    const std::vector<Flag> touched = touched_lanes(context, set.term, source);
-    for (std::size_t lane = 0; lane < touched.size(); ++lane) {
-      if (touched[lane] == 0) continue;
-      const LaneInput input{set.term, static_cast<int>(lane), source.words.data(), source.nulls.data()};
-      lanes[set.first_column + lane] = fold_runs(context, group_ids, groups, input).download();
-    }
-  };
+}  // namespace
 
-  std::map<std::uint32_t, std::vector<LaneSet>> sets_by_source;
-  for (const LaneSet& set : fold.lanes) {
-    if (set.term == Term::kRows) {
-      fold_set(set, {});
+DeviceTable fold_table(Context& context, const DeviceTable& table, const SortPlan& plan, Word position) {
+  const FoldPlan& fold = plan.fold.value();
+  const Groups groups = find_groups(context, table, plan);
+  DeviceTable states(groups.count(), fold.state_storage);
+  for (const Pick& pick : fold.picks) {
+    const DeviceArray<RowId> rows = pick_rows(context, table, groups, fold, pick);
+    for (const ColumnCopy& copy : pick.copies) states.columns[copy.column] = gather_column(context, table.columns[copy.source], rows);
+    DeviceColumn& positions = states.columns[pick.position_column];
+    if (fold.merges_states) {
+      positions = gather_column(context, table.columns[pick.position_column], rows);
     } else {
-      sets_by_source[set.source].push_back(set);
+      positions.codes = filled(context, states.rows, position);
     }
   }
-  for (const auto& [column, sets] : sets_by_source) {
-    const Gathered source = gather(context, batch, column, sorted.order);
-    for (const LaneSet& set : sets) fold_set(set, source);
-  }
-  return lanes;
+  context.run_phase("gpu_reduce", [&] {
+    for (std::size_t key = 0; key < fold.key_sources.size(); ++key) {
+      states.columns[key] = gather_column(context, table.columns[fold.key_sources[key]], groups.first_rows);
+    }
+    for (const LaneSet& set : fold.lanes) {
+      if (fold.merges_states) {
+        fold_states(context, table, groups, set, states);
+      } else {
+        fold_rows(context, table, groups, set, states);
+      }
+      carry_digits(context, set, states);
+    }
+    copy_text(context, states, table.text);
+  });
+  return states;
 }
 
 }  // namespace keyfold::gpu

@@ -1,16 +1,12 @@
-// Reduces sorted rows to one state a group.
+// Folds a table's rows into one state a group. The rows may be states themselves, which is how states are merged.
 #pragma once
 
-#include "cuda/row_sort.h"
+#include "cuda/device_table.h"
+#include "host/sort/sort_plan.h"
 
 namespace keyfold::gpu {
 
-// Each group's first or last row in `order`, with `mark` added. `starts` are the places where the groups start.
-DeviceArray<RowId> rows_at_ends(Context& context, const DeviceArray<RowId>& order, const DeviceArray<Index>& starts,
-                                bool last, std::uint32_t mark = 0);
-
-// The lanes of Reduction, on the host.
-std::vector<Buffer> fold_lanes(Context& context, const FoldPlan& fold, const DeviceBatch& batch,
-                               const SortedRows& sorted, std::size_t groups);
+// The states have the columns of the plan's fold, and do not need `table`. Rows that are no states lie at `position`.
+DeviceTable fold_table(Context& context, const DeviceTable& table, const SortPlan& plan, Word position);
 
 }  // namespace keyfold::gpu

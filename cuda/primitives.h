@@ -2,6 +2,8 @@
 // Each accepts empty input.
 #pragma once
 
+#include <cstdint>
+
 #include "cuda/device_array.h"
 #include "kernels/lanes.h"
 
@@ -17,19 +19,36 @@ DeviceArray<Index> running_count(Context& context, const DeviceArray<Flag>& flag
 // The places of the set flags, ascending. Waits for the device.
 DeviceArray<Index> flagged_places(Context& context, const DeviceArray<Flag>& flags);
 
-// One lane of a column. Without words every word is 0, and without nulls none is null.
+// Replaces each number with the sum of itself and those before it, so lengths become ends.
+void add_up(Context& context, DeviceArray<Word>& numbers);
+
+struct CodeRange {
+  Word min = kHighestWord;
+  Word max = kLowestWord;
+};
+
+// Of the codes that are not null; without nulls, none is. Waits for the device.
+CodeRange code_range(Context& context, const DeviceArray<Word>& codes, const DeviceArray<Flag>& nulls);
+
+// The values that go into one lane, from a column that may be absent.
 struct LaneInput {
   Term term;
-  int lane;
-  const Word* words;
-  const Flag* nulls;
+  int lane;                      // Of the term. With kAsIs, the words already are the lane's values.
+  const Word* words = nullptr;   // Without them every word is 0.
+  const Flag* nulls = nullptr;   // Without them none is null.
+  const Index* order = nullptr;  // The rows to read, if not in their own order.
+
+  static constexpr int kAsIs = -1;
 
   KEYFOLD_HOST_DEVICE Word operator()(Index i) const {
-    return lane_value(term, lane, words != nullptr ? words[i] : 0, nulls != nullptr && nulls[i] != 0);
+    if (words == nullptr && nulls == nullptr) return lane == kAsIs ? 0 : lane_value(term, lane, 0, false);
+    const Index row = order != nullptr ? order[i] : i;
+    const Word word = words != nullptr ? words[row] : 0;
+    return lane == kAsIs ? word : lane_value(term, lane, word, nulls != nullptr && nulls[row] != 0);
   }
 };
 
-// Folds the lane over each run of equal ids, of which there are exactly `runs`.
-DeviceArray<Word> fold_runs(Context& context, const DeviceArray<Index>& run_ids, std::size_t runs, LaneInput input);
+// Folds the lane over each stretch of equal ids, of which there are exactly `groups`.
+DeviceArray<Word> fold_groups(Context& context, const DeviceArray<Index>& group_ids, std::size_t groups, LaneInput input);
 
 }  // namespace keyfold::gpu

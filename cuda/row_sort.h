@@ -1,20 +1,30 @@
-// Orders a batch's rows by packed keys, and finds their groups.
+// Orders a table's rows by their keys, and finds their groups and partitions.
 #pragma once
 
-#include "cuda/device_batch.h"
-#include "host/sort/key_layout.h"
+#include <vector>
+
+#include "cuda/key_words.h"
+#include "host/sort/slicer.h"
 
 namespace keyfold::gpu {
 
-struct SortedRows {
-  DeviceArray<RowId> order;
+struct RowOrder {
+  DeviceArray<RowId> rows;
   DeviceArray<Flag> starts_group;
 };
 
-// A stable sort. The layout has no text fields.
-SortedRows sort_rows(Context& context, const DeviceBatch& batch, const KeyLayout& layout);
+// A stable sort.
+RowOrder sort_rows(Context& context, const KeyWords& keys);
 
-// The entries of SortedBatch::order: of all rows, or with `top` above 0 of each group's first so many.
-DeviceArray<std::uint32_t> order_entries(Context& context, SortedRows sorted, std::uint64_t top);
+struct TableOrder {
+  RowOrder order;  // Without the rows past the plan's top.
+  std::vector<PartitionStart> partition_starts;
+};
+
+// Orders the rows as the plan says, but does not fold them.
+TableOrder sort_table(Context& context, const DeviceTable& table, const SortPlan& plan);
+
+// The numbers from `begin` up to `end`.
+DeviceArray<Index> sequence(Context& context, std::size_t begin, std::size_t end);
 
 }  // namespace keyfold::gpu

@@ -1,5 +1,7 @@
 // Each round sorts every range of texts that still tie by its next window of bytes, all ranges in one radix sort.
 // Before that a range skips the bytes that all its texts share.
+#include <cstdint>
+#include <vector>
 #include <algorithm>
 #include <bit>
 
@@ -72,13 +74,13 @@ DeviceArray<Word> shared_by_ranges(Context& context, DeviceSpan<const Text> all,
   for_each(context, ties.size(), [=] KEYFOLD_DEVICE(Index i) {
     shared[i] = starts[i] != 0 ? kHighestWord : shared_bytes(all[texts[i - 1]], all[texts[i]], depths[i]);
   });
-  return fold_runs(context, range_ids, ranges, {Term::kMin, 0, with_previous.data(), nullptr});
+  return fold_groups(context, range_ids, ranges, {Term::kMin, LaneInput::kAsIs, with_previous.data()});
 }
 
 // Moves the depths past the shared bytes and the window, and sorts each range's texts by that window.
 Windows sort_by_window(Context& context, DeviceSpan<const Text> all, Ties& ties) {
   DeviceArray<Index> range_ids = running_count(context, ties.starts);
-  const Index ranges = range_ids.back();
+  const Index ranges = last_of(context, range_ids);
   DeviceArray<Word> shared = shared_by_ranges(context, all, ties, range_ids, ranges);
 
   const auto range_bits = static_cast<unsigned>(std::bit_width(ranges - 1));
@@ -125,14 +127,30 @@ DeviceArray<Flag> record_round(Context& context, Ties& ties, const Windows& wind
   return still_tied;
 }
 
-template <class T>
-void keep_places(Context& context, DeviceArray<T>& array, const DeviceArray<Index>& places) {
-  DeviceArray<T> kept(context, places.size());
-  const auto from = array.span();
-  const auto to = kept.span();
-  const auto at = places.span();
-  for_each(context, places.size(), [=] KEYFOLD_DEVICE(Index i) { to[i] = from[at[i]]; });
-  array = std::move(kept);
+// For each row, one row with the same text, which is the same for all that have it.
+DeviceArray<Index> find_twins(Context& context, const ColumnView column, std::size_t rows) {
+  constexpr Index kFree = UINT32_MAX;
+  const std::size_t slot_count = std::min<std::size_t>(std::bit_ceil(2 * rows), std::size_t{1} << 31);
+  DeviceArray<Index> table = filled(context, slot_count, kFree);
+  DeviceArray<Index> found(context, rows);
+  const auto slots = table.span();
+  const auto twins = found.span();
+  const auto mask = static_cast<Index>(slot_count - 1);
+  for_each(context, rows, [=] KEYFOLD_DEVICE(Index row) {
+    const Text text = text_at(column, row);
+    std::uint64_t hash = text.size;
+    for (std::size_t i = 0; i < text.size; ++i) hash = (hash ^ static_cast<unsigned char>(text.data[i])) * 0x9e3779b97f4a7c15;
+    for (Index slot = static_cast<Index>(hash >> 32) & mask;; slot = (slot + 1) & mask) {
+      // A slot is written once, so a plain read that finds it taken is right, and spares a common text the atomic.
+      Index twin = slots[slot];
+      if (twin == kFree) twin = exchange_if(slots[slot], kFree, row);
+      if (twin == kFree || are_equal(text, text_at(column, twin))) {
+        twins[row] = twin == kFree ? row : twin;
+        return;
+      }
+    }
+  });
+  return found;
 }
 
 }  // namespace
@@ -145,19 +163,41 @@ TextRanks rank_texts(Context& context, const DeviceArray<Text>& texts) {
   for (Ties ties = tie_all(context, count); ties.size() > 0;) {
     const DeviceArray<Flag> tied = record_round(context, ties, sort_by_window(context, texts.span(), ties), sorted);
     const DeviceArray<Index> kept = flagged_places(context, tied);
-    keep_places(context, ties.texts, kept);
-    keep_places(context, ties.places, kept);
-    keep_places(context, ties.depths, kept);
-    keep_places(context, ties.starts, kept);
+    ties.texts = gathered(context, ties.texts, kept);
+    ties.places = gathered(context, ties.places, kept);
+    ties.depths = gathered(context, ties.depths, kept);
+    ties.starts = gathered(context, ties.starts, kept);
   }
 
   const DeviceArray<Index> distinct_so_far = running_count(context, sorted.differs);
-  TextRanks ranked{{context, count}, distinct_so_far.back()};
+  TextRanks ranked{{context, count}, last_of(context, distinct_so_far)};
   const auto ranks = ranked.ranks.span();
   const auto order = sorted.order.span();
   const auto numbers = distinct_so_far.span();
   for_each(context, count, [=] KEYFOLD_DEVICE(Index i) { ranks[order[i]] = numbers[i] - 1; });
   return ranked;
+}
+
+TextRanks rank_column(Context& context, const ColumnView& view, std::size_t rows) {
+  const ColumnView column = view;
+  const DeviceArray<Index> row_twins = find_twins(context, column, rows);
+  const auto twins = row_twins.span();
+  DeviceArray<Flag> stands_for_others(context, rows);
+  const auto flags = stands_for_others.span();
+  for_each(context, rows, [=] KEYFOLD_DEVICE(Index row) { flags[row] = twins[row] == row ? 1 : 0; });
+  const DeviceArray<Index> distinct_rows = flagged_places(context, stands_for_others);
+  const auto distinct = distinct_rows.span();
+
+  DeviceArray<Text> distinct_texts(context, distinct_rows.size());
+  const auto texts = distinct_texts.span();
+  for_each(context, distinct_rows.size(), [=] KEYFOLD_DEVICE(Index i) { texts[i] = text_at(column, distinct[i]); });
+  const TextRanks ranked = rank_texts(context, distinct_texts);
+
+  DeviceArray<Index> rank_by_twin(context, rows);
+  const auto by_twin = rank_by_twin.span();
+  const auto ranks = ranked.ranks.span();
+  for_each(context, distinct_rows.size(), [=] KEYFOLD_DEVICE(Index i) { by_twin[distinct[i]] = ranks[i]; });
+  return {gathered(context, rank_by_twin, row_twins), ranked.distinct};
 }
 
 }  // namespace keyfold::gpu

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/device_array.h"
-#include "kernels/value.h"
+#include "kernels/column_view.h"
 
 namespace keyfold::gpu {
 
@@ -11,7 +11,9 @@ struct TextRanks {
   Index distinct = 0;
 };
 
-// Requires at least one text. The texts point into device memory.
+// Both require at least one text, in device memory.
 TextRanks rank_texts(Context& context, const DeviceArray<Text>& texts);
+// Quicker where texts repeat, since it first finds the distinct ones by hashing.
+TextRanks rank_column(Context& context, const ColumnView& column, std::size_t rows);
 
 }  // namespace keyfold::gpu

@@ -2,6 +2,8 @@
 // any order, which is what makes sums of floats exact and equal on every backend.
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/value.h"
 
 namespace keyfold {
@@ -87,6 +89,16 @@ KEYFOLD_HOST_DEVICE Word digit_of(const Addend& addend, int index) {
   const Word digit =
       static_cast<std::uint32_t>(low_bit < 0 ? addend.magnitude << -low_bit : addend.magnitude >> low_bit);
   return addend.negative ? -digit : digit;
+}
+
+// A lane of an exact sum is carried into the next when it leaves this range, so that 2^31 more digits can be added.
+constexpr Word kDigitBase = Word{1} << kDigitBits;
+
+KEYFOLD_HOST_DEVICE bool is_one_digit(Word lowest, Word highest) { return lowest > -kDigitBase && highest < kDigitBase; }
+
+KEYFOLD_HOST_DEVICE void carry_digit(Word& lane, Word& next_lane) {
+  next_lane += lane / kDigitBase;
+  lane %= kDigitBase;
 }
 
 // What one row gives to one lane.

@@ -48,12 +48,7 @@ KEYFOLD_HOST_DEVICE std::uint32_t hash_word(const PartitionKey& key, Word word) 
 KEYFOLD_HOST_DEVICE bool table_entry_matches(const TableEntry& entry, Storage storage, const ColumnView& column,
                                              std::size_t row) {
   if (storage != Storage::kText) return entry.word == key_of(storage, word_at(column, row));
-  const Text text = text_at(column, row);
-  if (text.size != entry.text.size) return false;
-  for (std::size_t i = 0; i < text.size; ++i) {
-    if (text.data[i] != entry.text.data[i]) return false;
-  }
-  return true;
+  return are_equal(text_at(column, row), entry.text);
 }
 
 KEYFOLD_HOST_DEVICE std::uint32_t floor_mod(Word word, std::uint32_t partitions) {

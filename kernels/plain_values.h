@@ -65,7 +65,15 @@ KEYFOLD_HOST_DEVICE Digits leading_digits(const char* text, std::size_t most) {
 
 #endif
 
-// A minus, up to 16 digits, and perhaps a point and up to 16 more. False leaves `word` alone.
+// The last digits of an integer that has more than 16, as ids and times in nanoseconds do.
+KEYFOLD_HOST_DEVICE bool add_last_digits(Text last, std::uint64_t& magnitude) {
+  const Digits digits = leading_digits(last.data, last.size);
+  magnitude = magnitude * power_of_ten(static_cast<int>(digits.count)) + digits.value;
+  return last.size <= 3 && digits.count == last.size && magnitude <= kHighestWord;
+}
+
+// A minus and digits: up to 19 for an int, or else up to 16, and perhaps a point and up to 16 more.
+// False leaves `word` alone.
 [[gnu::always_inline]] KEYFOLD_HOST_DEVICE bool parse_plain_number(Text text, const PlainRule& rule, Word& word) {
   if (text.size == 0) return false;
   const bool negative = text.data[0] == '-';
@@ -75,8 +83,10 @@ KEYFOLD_HOST_DEVICE Digits leading_digits(const char* text, std::size_t most) {
   if (whole.count == 0 || (rule.refuses_leading_zero && start[0] == '0' && whole.count > 1)) return false;
   const Word sign = negative ? -1 : 0;
   if (rule.type == PlainType::kInt) {
-    if (whole.count == size) word = (static_cast<Word>(whole.value) ^ sign) - sign;
-    return whole.count == size;
+    std::uint64_t magnitude = whole.value;
+    if (whole.count < size && !add_last_digits({start + whole.count, size - whole.count}, magnitude)) return false;
+    word = (static_cast<Word>(magnitude) ^ sign) - sign;
+    return true;
   }
 
   Digits fraction{0, 0};

@@ -39,6 +39,13 @@ struct Text {
   std::size_t size;
 };
 
+KEYFOLD_HOST_DEVICE bool are_equal(Text a, Text b) {
+  if (a.size != b.size) return false;
+  std::size_t same = 0;
+  while (same < a.size && a.data[same] == b.data[same]) ++same;
+  return same == a.size;
+}
+
 constexpr Word kLowestWord = INT64_MIN;
 constexpr Word kHighestWord = INT64_MAX;
 constexpr Word kInfinityWord = 0x7ff0000000000000;

@@ -6,7 +6,7 @@ if(NOT KEYFOLD_HAS_CUDA)
 endif()
 
 add_executable(gpu-stages EXCLUDE_FROM_ALL bare_radix_sort.cu comparison_sort.cu stages.cpp)
-target_link_libraries(gpu-stages PRIVATE keyfold_gpu)
+target_link_libraries(gpu-stages PRIVATE keyfold_gpu keyfold_reduce)
 
 set(KEYFOLD_BUNDLE_DIR ${PROJECT_BINARY_DIR}/gpu-bundle CACHE PATH "Where the gpu-bundle target packs its folder")
 set(programs keyfold keyfold-generate gpu-tests gpu-stages)

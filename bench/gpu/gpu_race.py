@@ -21,9 +21,9 @@ from tools import Command, Task
 
 BACKENDS = ["cpu", "cuda", "auto"]
 DUCKDB = "DuckDB"
-STAGES = ["start", "copy_in", "partition", "rank_text", "sort", "reduce", "copy_out"]
+STAGES = ["start", "copy_in", "parse", "partition", "rank_text", "sort", "reduce", "format", "copy_out"]
 COLUMNS = ["Workload", *BACKENDS, "auto took", "cpu / cuda", "auto / faster", DUCKDB, "DuckDB / cuda", *STAGES]
-# Those with goals come first, in case time runs out. On cuda every workload already runs uncombined.
+# Those with goals come first, in case time runs out. On cuda no workload uses the host's combiner.
 WORKLOADS = [
     workloads.SECONDARY_SORT,
     workloads.TOP_3,
@@ -69,7 +69,7 @@ def measure(keyfold: Path, task: Task, runs: int) -> tuple[list[str], bool]:
         ratio(auto, min(cpu, cuda)),
         f"{duckdb:.2f}" if duckdb else "",
         ratio(duckdb, cuda),
-        *(f"{stats['cuda']['seconds'][f'gpu_{stage}']:.3f}" for stage in STAGES),
+        *(f"{stats['cuda']['seconds'].get(f'gpu_{stage}', 0):.3f}" for stage in STAGES),
     ], True
 
 
@@ -92,7 +92,7 @@ def main() -> int:
     arguments = parse_arguments()
     deadline = time.monotonic() + arguments.seconds
     print(f"{arguments.rows:,} rows on {machine.hardware()}. Seconds for the whole process, then for cuda's stages.")
-    print("Goals: cpu / cuda above 1 on secondary-sort and top-3, and auto / faster at most 1.1.\n")
+    print("Goals, on four cores and 10 GB of input: cpu / cuda at least 3, and auto / faster at most 1.1.\n")
     print_row(COLUMNS)
     print_row(["---"] + ["---:"] * (len(COLUMNS) - 1))
     all_sound = True

@@ -7,13 +7,16 @@
 #include <random>
 
 #include "bench/gpu/floors.h"
-#include "cuda/gpu.h"
+#include "cuda/fleet.h"
+#include "cuda/group_fold.h"
+#include "cuda/row_sort.h"
 #include "host/base/threads.h"
+#include "host/columns/batch.h"
+#include "host/reduce/fold_builder.h"
 
 namespace keyfold::gpu {
 namespace {
 
-constexpr std::size_t kChunkRows = 10'000;
 constexpr int kRuns = 3;  // The best counts. The first also loads kernels and grows the pool.
 
 using Order = std::vector<Index>;
@@ -26,12 +29,6 @@ struct Shape {
   std::uint64_t top = 0;
   bool folds = false;
   bool sums = false;
-};
-
-struct Times {
-  double kernels = 1e9;
-  double copy = 1e9;
-  std::size_t copied_bytes = 0;
 };
 
 Columns generate(const Shape& shape, std::size_t rows) {
@@ -47,80 +44,62 @@ Columns generate(const Shape& shape, std::size_t rows) {
 SortPlan plan_for(const Shape& shape) {
   SortPlan plan{.storage = Storages(3), .keys = {{0}, {1, true}}, .group_keys = 1, .top = shape.top};
   if (!shape.folds) return plan;
-  plan.fold = {.state_storage = Storages(5), .picks = {{.order = {{1, true}}, .follows_sort = true}}};
-  if (shape.sums) plan.fold->lanes = {{Term::kRows, 0, 1}, {Term::kIntSum, 2, 2}};
+  FoldBuilder builder(plan);
+  builder.pick_in_sort_order(1, End::kFirst);
+  if (shape.sums) {
+    builder.lanes(Term::kRows);
+    builder.lanes(Term::kIntSum, 2);
+  }
+  plan.fold = builder.fold();
   return plan;
-}
-
-std::vector<Chunk> freeze(const Columns& columns) {
-  std::vector<Chunk> chunks((columns[0].size() + kChunkRows - 1) / kChunkRows);
-  parallel_for(usable_cores(), chunks.size(), [&](std::size_t index, unsigned /*thread*/) {
-    const std::size_t rows = std::min(kChunkRows, columns[0].size() - index * kChunkRows);
-    Block block;
-    block.reset(columns.size());
-    for (std::size_t c = 0; c < columns.size(); ++c) {
-      const auto numbers = std::span(columns[c]).subspan(index * kChunkRows, rows);
-      block.columns[c].words.assign(numbers.begin(), numbers.end());
-    }
-    chunks[index] = Freezer().freeze(block, Storages(columns.size()), 0, rows);
-  });
-  return chunks;
-}
-
-void check_entries(const Shape& shape, const Numbers& major, const Order& order, const SortedBatch& sorted) {
-  const std::uint64_t most = shape.folds ? 1 : shape.top;
-  std::size_t entry = 0;
-  std::uint64_t place = 0;
-  bool same = true;
-  for (std::size_t i = 0; i < order.size() && same; ++i) {
-    place = i > 0 && major[order[i]] == major[order[i - 1]] ? place + 1 : 0;
-    if (most > 0 && place >= most) continue;
-    same = entry < sorted.entries && sorted.entry(entry++) == (order[i] | (place == 0 ? kStartsGroup : 0));
-  }
-  if (!same || entry != sorted.entries) throw machine_error("{}: the backend's order is wrong", shape.name);
-}
-
-Times time_backend(const Device& device, const Shape& shape, const Columns& columns, const Order& order) {
-  const auto backend = make_backend(plan_for(shape), {.devices = {device}, .threads = usable_cores()});
-  std::vector<Chunk> chunks = freeze(columns);
-  Times best;
-  for (Chunk& chunk : chunks) {
-    backend->prepare(chunk);
-    const std::size_t value_width = shape.sums ? chunk.columns[2].width : 0;
-    best.copied_bytes += chunk.rows * (chunk.columns[0].width + chunk.columns[1].width + value_width);
-  }
-  for (int run = 0; run < kRuns; ++run) {
-    Seconds before = backend->seconds();
-    for (const Chunk& chunk : chunks) backend->append(chunk);
-    const std::vector<SortedBatch> batches = backend->finish();
-    if (batches.size() != 1) throw machine_error("the rows do not fit this GPU at once: ask for fewer");
-    if (run == 0) check_entries(shape, columns[0], order, batches[0]);
-    const auto spent = [&](const char* stage) { return backend->seconds().at(stage) - before[stage]; };
-    best.kernels = std::min(best.kernels, spent("gpu_sort") + spent("gpu_reduce"));
-    best.copy = std::min(best.copy, spent("gpu_copy_in"));
-  }
-  return best;
 }
 
 double best_seconds(Context& context, const std::function<void()>& work) {
   double best = 1e9;
   for (int run = 0; run < kRuns; ++run) {
-    Event begin(context.stream());
-    Event end(context.stream());
-    begin.record();
+    const Event begin(context.stream());
     work();
-    end.record();
-    best = std::min(best, end.wait_seconds_since(begin));
+    const Event end(context.stream());
+    context.wait();
+    best = std::min(best, end.seconds_since(begin));
   }
   return best;
 }
 
-double bare_copy_bytes_per_second(const Device& device) {
-  constexpr std::size_t kBytes = 256 << 20;
-  Context context(device.index, 0);
-  const PinnedMemory pinned(context.stream(), kBytes);
-  const DeviceArray<char> target(context, kBytes);
-  return kBytes / best_seconds(context, [&] { context.stream().copy_to_device(target.data(), pinned.data(), kBytes); });
+// The rows of `order` that the shape keeps. A fold keeps one for each group.
+Order kept_rows(const Shape& shape, const Numbers& major, const Order& order) {
+  const std::uint64_t most = shape.folds ? 1 : shape.top;
+  Order kept;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (most == 0 || i < most || major[order[i]] != major[order[i - most]]) kept.push_back(order[i]);
+  }
+  return kept;
+}
+
+double time_pipeline(Context& context, const Shape& shape, const Columns& columns, const Order& order) {
+  const SortPlan plan = plan_for(shape);
+  DeviceTable table(order.size(), plan.storage);
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    table.columns[c].codes = upload<Word>(context, std::vector<Word>(columns[c].begin(), columns[c].end()));
+  }
+  const Order expected = kept_rows(shape, columns[0], order);
+  if (!plan.fold) {
+    if (download(context, sort_table(context, table, plan).order.rows) != expected)
+      throw machine_error("{}: wrong order", shape.name);
+    return best_seconds(context, [&] { sort_table(context, table, plan); });
+  }
+  const std::vector<Word> firsts =
+      download(context, fold_table(context, table, plan, 0).columns[plan.fold->picks[0].copies[0].column].codes);
+  const auto is_minor_of = [&](Word first, Index row) { return static_cast<std::uint64_t>(first) == columns[1][row]; };
+  if (!std::ranges::equal(firsts, expected, is_minor_of)) throw machine_error("{}: wrong states", shape.name);
+  return best_seconds(context, [&] { fold_table(context, table, plan, 0); });
+}
+
+double copy_bytes_per_second(Fleet& fleet, Context& context, std::size_t bytes) {
+  const Buffer pinned = fleet.pinned_buffer(bytes);
+  const DeviceArray<char> target(context, bytes);
+  return static_cast<double>(bytes) /
+         best_seconds(context, [&] { context.upload(target.data(), pinned.get(), bytes); });
 }
 
 struct Floors {
@@ -129,8 +108,7 @@ struct Floors {
   Order order;
 };
 
-Floors time_floors(const Device& device, const Shape& shape, const Columns& columns) {
-  Context context(device.index, SIZE_MAX);
+Floors time_floors(Context& context, const Shape& shape, const Columns& columns) {
   const auto bits = [&](std::size_t c) { return static_cast<unsigned>(std::bit_width(shape.ranges[c] - 1)); };
   const auto narrow = [&](std::size_t c) {
     return upload<std::uint32_t>(context, std::vector<std::uint32_t>(columns[c].begin(), columns[c].end()));
@@ -138,9 +116,25 @@ Floors time_floors(const Device& device, const Shape& shape, const Columns& colu
   const FlatColumns on_device{narrow(0), upload<std::uint64_t>(context, columns[1]), narrow(2), bits(0), bits(1)};
   Floors floors{best_seconds(context, [&] { bare_radix_sort(context, on_device); }),
                 best_seconds(context, [&] { comparison_sort(context, on_device); }),
-                comparison_sort(context, on_device).to_vector()};
-  if (bare_radix_sort(context, on_device).to_vector() != floors.order) throw machine_error("the floors disagree");
+                download(context, comparison_sort(context, on_device))};
+  if (download(context, bare_radix_sort(context, on_device)) != floors.order)
+    throw machine_error("the floors disagree");
   return floors;
+}
+
+void print_table(Context& context, std::size_t rows) {
+  fmt::print(
+      "| Shape | Pack, sort, reduce (ms) | Bare radix (ms) | Ratio (goal: 1.3 at most) | Comparison sort (ms) "
+      "| Speed-up (goal: 5) |\n| --- | ---: | ---: | ---: | ---: | ---: |\n");
+  const std::array<std::uint64_t, 3> events = {rows / 10 + 1, 366 * 86'400'000ULL, 1'000'000};
+  for (const Shape& shape : {Shape{"max-temperature", {125, 1000, 1}, 0, true}, Shape{"secondary-sort", events},
+                             Shape{"top-3", events, 3}, Shape{"many-groups", events, 0, true, true}}) {
+    const Columns columns = generate(shape, rows);
+    const Floors floors = time_floors(context, shape, columns);
+    const double ours = time_pipeline(context, shape, columns, floors.order);
+    fmt::print("| {} | {:.2f} | {:.2f} | {:.2f} | {:.2f} | {:.1f} |\n", shape.name, ours * 1e3, floors.radix * 1e3,
+               ours / floors.radix, floors.comparison * 1e3, floors.comparison / ours);
+  }
 }
 
 void run(std::size_t rows) {
@@ -148,22 +142,13 @@ void run(std::size_t rows) {
   if (found.devices.empty()) throw GpuError(found.unavailable_reason);
   if (rows == 0 || rows > kMostBatchRows) throw job_error("ROWS must be from 1 to {}", kMostBatchRows);
   const Device& device = found.devices[0];
-  const double bare_rate = bare_copy_bytes_per_second(device);
-  fmt::print("{} rows on {}, best of {} runs. A bare pinned copy moves {:.1f} GB/s.\n\n", rows, device.name, kRuns,
-             bare_rate / 1e9);
-  fmt::print(
-      "| Shape | Pack, sort, reduce (ms) | Bare radix (ms) | Ratio (goal: 1.3 at most) | Comparison sort (ms) "
-      "| Speed-up (goal: 5) | Copy rate (goal: 80%) |\n| --- | ---: | ---: | ---: | ---: | ---: | ---: |\n");
-  const std::array<std::uint64_t, 3> events = {rows / 10 + 1, 366 * 86'400'000ULL, 1'000'000};
-  for (const Shape& shape : {Shape{"max-temperature", {125, 1000, 1}, 0, true}, Shape{"secondary-sort", events},
-                             Shape{"top-3", events, 3}, Shape{"many-groups", events, 0, true, true}}) {
-    const Columns columns = generate(shape, rows);
-    const Floors floors = time_floors(device, shape, columns);
-    const Times ours = time_backend(device, shape, columns, floors.order);
-    fmt::print("| {} | {:.2f} | {:.2f} | {:.2f} | {:.2f} | {:.1f} | {:.0f}% |\n", shape.name, ours.kernels * 1e3,
-               floors.radix * 1e3, ours.kernels / floors.radix, floors.comparison * 1e3,
-               floors.comparison / ours.kernels, 100 * static_cast<double>(ours.copied_bytes) / ours.copy / bare_rate);
-  }
+  Fleet fleet({.devices = {device}});
+  fleet.run(fleet.usable_device(0), [&](Context& context) {
+    fmt::print("{} rows on {}, best of {} runs. The bus moves {:.1f} GB/s in one piece, and {:.1f} in a long copy.\n\n",
+               rows, device.name, kRuns, copy_bytes_per_second(fleet, context, fleet.piece_bytes()) / 1e9,
+               copy_bytes_per_second(fleet, context, 256 << 20) / 1e9);
+    print_table(context, rows);
+  });
 }
 
 }  // namespace

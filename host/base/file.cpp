@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
@@ -72,6 +73,12 @@ File File::temporary(const std::string& directory) {
   }
   if (descriptor < 0) throw errno_error("create", name, status_of_path_failure());
   return {descriptor, std::move(name)};
+}
+
+File File::in_memory(const char* name) {
+  File file(memfd_create(name, MFD_CLOEXEC), fmt::format("{} in memory", name));
+  if (!file.is_open()) throw errno_error("create", file.name());
+  return file;
 }
 
 struct stat File::status() const {

@@ -28,6 +28,8 @@ class File {
   static File standard(int descriptor, std::string name);
   // Private and nameless, so it vanishes however the process ends.
   static File temporary(const std::string& directory);
+  // The same, but never on a disk. `name` says what it holds.
+  static File in_memory(const char* name);
 
   [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
   [[nodiscard]] int descriptor() const { return descriptor_; }

@@ -42,7 +42,6 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads) {
   budget.row_bytes = share(per_thread, 8, kMostRowBytes);
   budget.read_ahead_bytes = share(budget.limit, 16, budget.threads * std::size_t{64 << 20});
   budget.kept_pipe_bytes = share(budget.limit, 16, 1 << 30);
-  budget.pinned_bytes = share(budget.limit, 16, 64 << 20);
   budget.batch_bytes = budget.limit / 16 * 11;
   budget.combiner_bytes = share(per_thread, 8, 256 << 20);
   budget.merge_range_bytes = share(per_thread, 8, 64 << 20);

@@ -20,7 +20,6 @@ struct MemoryBudget {
   std::size_t row_bytes = 0;           // The longest row.
   std::size_t read_ahead_bytes = 0;
   std::size_t kept_pipe_bytes = 0;
-  std::size_t pinned_bytes = 0;
   std::size_t batch_bytes = 0;
   // Each of these is for one thread.
   std::size_t combiner_bytes = 0;

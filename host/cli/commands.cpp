@@ -8,6 +8,7 @@
 #include "host/cli/manual.h"
 #include "host/cli/terminal.h"
 #include "host/cluster/steps.h"
+#include "host/engine/device_benchmark.h"
 #include "host/engine/device_check.h"
 #include "host/engine/explain.h"
 #include "host/engine/run_job.h"
@@ -22,6 +23,9 @@ constexpr Option kTask{"Cluster", "task", "N", "The task's number, from 0"};
 constexpr Option kReduceTasks{"Cluster", "reduce-tasks", "N",
                               "How many reduce tasks share the partitions (default: one each)"};
 constexpr Option kCheck{"Devices", "check", "", "Compare each GPU with the CPU on generated jobs"};
+constexpr Option kBenchmark{"Devices", "benchmark", "",
+                            "Time the CPU and the GPUs on generated jobs, in under a minute"};
+constexpr double kBenchmarkSeconds = 45;
 
 std::vector<Option> with_job_options(std::vector<Option> options) {
   options.insert(options.end(), job_options().begin(), job_options().end());
@@ -68,6 +72,7 @@ void list_devices(const Arguments& arguments) {
     if (checks)
       print_output(fmt::format("  ok: {} gave the same bytes as the CPU\n", counted(check_device(device), "job")));
   }
+  if (arguments.find("benchmark") == "true") print_output(benchmark_devices(probe.devices, kBenchmarkSeconds));
 }
 
 void print_manual(const Arguments& /*arguments*/) { print_output(manual_page()); }
@@ -111,7 +116,12 @@ std::span<const Command> commands() {
       {"explain", "[options] INPUT...", "Print a job's plan without running it", with_job_options({}), SIZE_MAX,
        explain_job},
       {"jobs", "[NAME]", "List the built-in jobs, or print one as a job file", {}, 1, list_jobs},
-      {"devices", "[--check]", "List the GPUs, or say why there is none", {kCheck}, 0, list_devices},
+      {"devices",
+       "[--check] [--benchmark]",
+       "List the GPUs, or say why there is none",
+       {kCheck, kBenchmark},
+       0,
+       list_devices},
       {"plan", "--work-dir DIR [options] INPUT...", "Start a cluster job; prints \"map N\", the tasks to run",
        with_job_options({kWorkDir, kReduceTasks}), SIZE_MAX, plan},
       {"map", "--work-dir DIR --task N", "Turn some splits into a sorted run", with_local_options({kWorkDir, kTask}), 0,

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <condition_variable>
+
 #include <algorithm>
 #include <cstdio>
 

@@ -23,7 +23,8 @@ TaskReport map_inputs(const ClusterJob& job, std::size_t task, Committer& direct
   const PreparedJob& prepared = job.prepared;
   const std::vector<Input> inputs = job.inputs_of(task);
   const Word position = static_cast<Word>(task) << kTaskPositionShift;
-  const BackendChoice choice = choose_backend(prepared.job.resources.backend, prepared.workload(inputs), gpu::probe);
+  const BackendChoice choice =
+      choose_backend(prepared.job.resources, workload_of(prepared, inputs, Product::kRun), gpu::probe);
   Attempt attempt(prepared, inputs, choice, position, monitor);
   TaskReport report{attempt.scan(Types::kFinal)};
   ScanReport& scan = report.scan;
@@ -44,7 +45,7 @@ TaskReport map_inputs(const ClusterJob& job, std::size_t task, Committer& direct
   }
   if (!prepared.job.output.paths.rejects.empty()) attempt.write_rejects(*directory.create("rejects"));
   attempt.check_inputs();
-  add_sorter_stats(attempt.sorter(), report.stats);
+  attempt.add_to(report.stats);
   return report;
 }
 
@@ -137,7 +138,15 @@ void run_task(const ClusterJob& job, const TaskId& task, std::size_t task_count,
 
 void run_map_task(const std::string& work_dir, std::size_t task, const Settings& local, Observer& observer) {
   const ClusterJob job(work_dir, local);
-  run_task(job, {job.plan.id, "map", task}, job.plan.map_tasks.size(), map_checked_inputs, observer);
+  try {
+    run_task(job, {job.plan.id, "map", task}, job.plan.map_tasks.size(), map_checked_inputs, observer);
+  } catch (const gpu::GpuError& failure) {
+    const Resources& resources = job.prepared.job.resources;
+    fall_back_to_cpu(resources, failure, Monitor(observer, resources.quiet));
+    Settings on_cpu = local;
+    on_cpu.emplace_back("backend", "cpu");
+    run_map_task(work_dir, task, on_cpu, observer);
+  }
 }
 
 void run_reduce_task(const std::string& work_dir, std::size_t task, const Settings& local, Observer& observer) {

@@ -48,8 +48,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowFault, input, line, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RowCounts, rows_read, lines_skipped, rows_rejected, titled_files,
                                                 first_title_note, first_reject, doubts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanReport, counts, lines_in_last_input, fault, needs, ended_inside_row)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stats, backend, combined, threads, splits, partitions, counts, rows_written,
-                                   spilled_bytes, restarts, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuRows, parsed, returned, formatted)
+// Records of version 1 have no gpu_rows.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Stats, backend, combined, threads, splits, partitions, counts,
+                                                rows_written, spilled_bytes, restarts, gpu_rows, seconds)
 
 namespace cluster {
 

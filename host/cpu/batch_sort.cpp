@@ -1,5 +1,10 @@
 #include "host/cpu/batch_sort.h"
 
+#include <cassert>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
 #include <algorithm>
 #include <bit>
 #include <ranges>
@@ -160,27 +165,25 @@ class BatchSort {
 std::vector<PartitionStart> find_partition_starts(const SortPlan& plan, const SortedBatch& sorted) {
   if (plan.partitioning.partitions == 1) return {{0, 0}};
   const auto partition_at = [&](std::size_t index) {
-    const RowPlace place = locate(sorted.batch.locator(), sorted.entry(index) & kRowIdMask);
+    const RowPlace place = sorted.place_of(index);
     return static_cast<std::uint32_t>(word_at(sorted.batch.column(plan.storage.size())[place.chunk], place.row));
   };
   std::vector<PartitionStart> starts;
-  for (std::size_t index = 0; index < sorted.entries;) {
+  for (std::size_t index = 0; index < sorted.entries.size();) {
     starts.push_back({partition_at(index), index});
-    const auto rest = std::views::iota(index + 1, sorted.entries);
+    const auto rest = std::views::iota(index + 1, sorted.entries.size());
     const auto end = std::ranges::upper_bound(rest, starts.back().partition, {}, partition_at);
-    index = end == rest.end() ? sorted.entries : *end;
+    index = end == rest.end() ? sorted.entries.size() : *end;
   }
   return starts;
 }
 
 }  // namespace
 
-SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, Buffer entry_space) {
-  SortedBatch sorted{.batch = std::move(batch), .order_stride = sizeof(Entry) / sizeof(RowId)};
-  sorted.entries = sorted.batch.rows();
-  sorted.order = entry_space ? std::move(entry_space) : allocate_buffer(sorted.entries * sizeof(Entry));
-  const std::span entries(reinterpret_cast<Entry*>(sorted.order.get()), sorted.entries);
-  const SortKeys keys(sorted.batch, plan_key_layout(plan, sorted.batch));
+SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, std::span<Entry> entries) {
+  assert(batch.rows() > 0 && entries.size() == batch.rows());
+  SortedBatch sorted{std::move(batch), entries};
+  const SortKeys keys(sorted.batch, plan_key_layout(plan, [&](std::uint32_t column) { return sorted.batch.column(column); }));
   BatchSort(keys, entries, threads).run();
   sorted.partition_starts = find_partition_starts(plan, sorted);
   return sorted;

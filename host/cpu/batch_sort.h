@@ -1,7 +1,7 @@
 // The CPU's stable sort of a batch.
 #pragma once
 
-#include "host/sort/backend.h"
+#include "host/sort/slicer.h"
 
 namespace keyfold::cpu {
 
@@ -9,7 +9,7 @@ namespace keyfold::cpu {
 constexpr std::size_t kSortBytesPerRow = 12;
 
 // The batch has rows and, with several partitions, their ids in the column after the plan's.
-// `entry_space`, if given, has eight bytes a row, and becomes the order.
-SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, Buffer entry_space = {});
+// `entries` has room for one a row, and becomes the order.
+SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, std::span<std::uint64_t> entries);
 
 }  // namespace keyfold::cpu

@@ -1,4 +1,4 @@
-// Sorts on the host's cores. It leaves the reducing to the sorted stream, which does it as it gathers the rows.
+// Sorts on the host's cores. Its streams hold rows, which their readers fold as they gather them.
 #pragma once
 
 #include <memory>
@@ -7,6 +7,6 @@
 
 namespace keyfold::cpu {
 
-std::unique_ptr<Backend> make_backend(const SortPlan& plan, unsigned threads);
+std::unique_ptr<Backend> make_backend(const SortPlan& plan, unsigned threads, std::size_t segment_bytes);
 
 }  // namespace keyfold::cpu

@@ -17,19 +17,20 @@ std::size_t bytes_to_map(const PreparedJob& prepared, std::span<const Input> inp
   for (std::size_t c = 0; c < plan.stored.size(); ++c) stores_text |= plan.stored[c] && is_text(plan.schema[c]);
   std::uint64_t bytes = 0;
   for (const Input& input : inputs) bytes += prepared.source().is_splittable(input) ? input.end - input.begin : 0;
-  return stores_text && !prepared.combines() && bytes <= stage_memory_bytes(prepared) / 3 ? bytes : 0;
+  return stores_text && bytes <= stage_memory_bytes(prepared) / 3 ? bytes : 0;
 }
 
-ReadingOptions reading_options(const PreparedJob& prepared, std::size_t mapped_bytes) {
-  ReadingOptions options = prepared.reading_options();
-  options.maps_files = mapped_bytes > 0;
-  return options;
-}
-
-SorterRequest first_sorter(const PreparedJob& prepared, Word position, std::size_t mapped_bytes) {
+SorterRequest first_sorter(const PreparedJob& prepared, const Route& route, Word position, std::size_t mapped_bytes) {
   const SortPlan& plan = prepared.first_stage().sort;
-  if (!prepared.combines()) return {plan, position, mapped_bytes};
+  if (!route.host_combines.yes) return {plan, position, mapped_bytes};
   return {stored_plan(plan), position, prepared.budget.threads * prepared.budget.combiner_bytes};
+}
+
+// For a GPU that takes every piece: large ones, and in memory that it can reach when it parses them too.
+void suit_to_gpu(const PreparedJob& prepared, const Route& route, Backend& backend, ReadingOptions& options) {
+  options.piece_bytes = backend.piece_bytes(
+      std::min<std::uint64_t>(prepared.budget.device_piece_bytes, prepared.job.resources.split_bytes));
+  if (route.gpu_parses.yes) options.allocate = [&backend](std::size_t bytes) { return backend.allocate_piece(bytes); };
 }
 
 }  // namespace
@@ -40,14 +41,24 @@ Attempt::Attempt(const PreparedJob& prepared, std::span<const Input> inputs, con
       inputs_(inputs),
       position_(position),
       monitor_(monitor),
-      mapped_bytes_(bytes_to_map(prepared, inputs)),
-      reading_(prepared.source().read(inputs, prepared.selection(), reading_options(prepared, mapped_bytes_))),
-      sorter_(make_sorter(prepared, first_sorter(prepared, position, mapped_bytes_), choice, monitor)),
-      rejects_(prepared.job.resources.temp_dir, kRejectsInMemoryBytes) {}
+      route_(plan_route(prepared, choice)),
+      mapped_bytes_(choice.is_gpu() || route_.host_combines.yes ? 0 : bytes_to_map(prepared, inputs)),
+      sorter_(make_sorter(prepared, first_sorter(prepared, route_, position, mapped_bytes_), choice, monitor)),
+      rejects_(prepared.job.resources.temp_dir, kRejectsInMemoryBytes) {
+  ReadingOptions options = prepared.reading_options();
+  options.maps_files = mapped_bytes_ > 0;
+  if (choice.is_gpu() && !route_.host_combines.yes) suit_to_gpu(prepared, route_, sorter_.backend(), options);
+  reading_ = prepared.source().read(inputs, prepared.selection(), options);
+}
 
 ScanReport Attempt::scan(Types types) {
-  const ScanTarget target{sorter_, rejects_, position_, types == Types::kFinal};
+  const ScanTarget target{sorter_, rejects_, gpu_rows_, route_, position_, types == Types::kFinal};
   return Scan(prepared_, inputs_, *reading_, &target).run(monitor_);
+}
+
+void Attempt::add_to(Stats& stats) const {
+  stats.add({.combined = route_.host_combines.yes, .gpu_rows = gpu_rows_});
+  add_sorter_stats(sorter_, stats);
 }
 
 std::unique_ptr<SortedStream> Attempt::sort() {

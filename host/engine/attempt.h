@@ -24,17 +24,20 @@ class Attempt {
   void check_inputs() const { reading_->check_inputs(); }
 
   void write_rejects(OutputFile& file) const;
-  [[nodiscard]] const Sorter& sorter() const { return sorter_; }
+  // All but the counts of rows, which are in the scan's report.
+  void add_to(Stats& stats) const;
 
  private:
   const PreparedJob& prepared_;
   std::span<const Input> inputs_;
   Word position_;
   Monitor& monitor_;
+  Route route_;
   std::size_t mapped_bytes_;
-  std::unique_ptr<Reading> reading_;
   Sorter sorter_;
+  std::unique_ptr<Reading> reading_;
   Spool rejects_;
+  GpuRows gpu_rows_;
 };
 
 // Parses the inputs to their end, for what their types need.

@@ -1,30 +1,41 @@
-// Where a job sorts, and why.
+// Whether a job uses GPUs, and why.
 #pragma once
 
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cuda/gpu.h"
+#include "host/engine/monitor.h"
 #include "host/job/job.h"
 
 namespace keyfold {
 
+// What the host would have to do on its own, and how much of that a GPU could take.
 struct Workload {
-  std::optional<double> rows;  // An estimate; none for a pipe.
-  bool combines = false;
-  bool has_keys = false;
+  std::optional<double> bytes;  // Of text, estimated. None for a pipe.
+  double bytes_per_row = 1;
+  unsigned cores = 1;  // That the job's threads really have.
+  bool host_sorts = false;
   bool has_text_key = false;
-  unsigned threads = 1;
+  bool gpu_could_parse = false;
+  bool gpu_could_format_every_row = false;
 };
 
 struct BackendChoice {
   std::vector<gpu::Device> devices;  // None for the CPU.
   std::string reason;
+
+  [[nodiscard]] bool is_gpu() const { return !devices.empty(); }
 };
 
 // `probe` is called only when the answer depends on it, so a small job never loads the driver.
 // Throws when the wish is for a GPU and there is none.
-BackendChoice choose_backend(BackendWish wish, const Workload& workload, const std::function<gpu::Probe()>& probe);
+BackendChoice choose_backend(const Resources& wishes, const Workload& workload,
+                             const std::function<gpu::Probe()>& probe);
+
+// After a GPU has failed: says that the work starts again on the CPU, or throws when the job asked for the GPU.
+BackendChoice fall_back_to_cpu(const Resources& wishes, const gpu::GpuError& failure, const Monitor& monitor);
 
 }  // namespace keyfold

@@ -1,12 +1,9 @@
 #include "host/engine/device_check.h"
 
-#include <sys/mman.h>
-
 #include <array>
 #include <random>
 
-#include "host/engine/run_job.h"
-#include "host/job/options.h"
+#include "host/engine/trial_job.h"
 #include "host/types/times.h"
 
 namespace keyfold {
@@ -15,14 +12,6 @@ namespace {
 constexpr std::size_t kRows = 30'011;
 constexpr const char* kColumns =
     "few:int,many:int,wide:int,price:decimal(2),tenths:float,real:float,time:timestamp,name:text,url:text";
-
-File memory_file(const char* name) {
-  File file(memfd_create(name, MFD_CLOEXEC), name);
-  if (!file.is_open()) throw errno_error("create", name);
-  return file;
-}
-
-std::string path_of(const File& file) { return fmt::format("/proc/self/fd/{}", file.descriptor()); }
 
 std::string generate_rows() {
   std::mt19937_64 random(kRows);
@@ -67,29 +56,21 @@ std::vector<Settings> jobs_to_check() {
       {{"group-by", "name"}, {"select", "name,median(price),count_distinct(many)"}},
       {{"group-by", "few"}, {"sort-by", "url"}, {"select", "few," + every_lane}, {"gpu-memory-limit", "1M"}},
       {{"sort-by", "name,price"}, {"gpu-memory-limit", "1M"}},
+      {{"sort-by", "price,url"}, {"select", "time,name,wide,price,url"}, {"partitions", "3"}},
+      {{"group-by", "url"}, {"select", "url,count(),sum(wide),sum(price),min(time),max(price),last(name)"}},
+      {{"sort-by", "time:desc"}, {"parse", "host"}},
   };
-}
-
-std::string output_of(Settings settings, const char* backend, const File& input, const gpu::Device& device) {
-  settings.insert(settings.end(), {{"delimiter", ","}, {"columns", kColumns}, {"backend", backend}, {"quiet", "true"}});
-  const File output = memory_file("the check's output");
-  Observer silent;
-  run_job(make_job(settings), {path_of(input)}, File::standard(output.descriptor(), output.name()), silent,
-          [&] { return gpu::Probe{{device}}; });
-  return read_whole_file(path_of(output));
 }
 
 }  // namespace
 
 std::size_t check_device(const gpu::Device& device) {
-  const File input = memory_file("the check's input");
+  const File input = File::in_memory("the check's input");
   input.write(generate_rows());
   const std::vector<Settings> jobs = jobs_to_check();
-  for (const Settings& settings : jobs) {
-    if (output_of(settings, "cuda", input, device) == output_of(settings, "cpu", input, device)) continue;
-    std::string options;
-    for (const auto& [name, value] : settings) options += fmt::format(" --{} '{}'", name, value);
-    throw machine_error("GPU {} and the CPU disagree on{}; use --backend cpu on this machine", device.index, options);
+  for (Settings settings : jobs) {
+    settings.insert(settings.end(), {{"delimiter", ","}, {"columns", kColumns}});
+    require_same_output(run_trial(settings, input, {device}), run_trial(settings, input, {}), settings);
   }
   return jobs.size();
 }

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "host/engine/route.h"
+
 namespace keyfold {
 namespace {
 
@@ -61,17 +63,6 @@ std::string describe_partitions(const PreparedJob& prepared) {
                      partitions > 1 ? " to " + sink.part_name(partitions - 1) : "");
 }
 
-std::string describe_backend(const PreparedJob& prepared) {
-  try {
-    const BackendChoice choice =
-        choose_backend(prepared.job.resources.backend, prepared.workload(prepared.inputs), gpu::probe);
-    return fmt::format("{}, because {}", choice.devices.empty() ? "cpu" : "cuda on " + choice.devices[0].name,
-                       choice.reason);
-  } catch (const Error& error) {
-    return fmt::format("none, so the job would fail: {}", error.what());
-  }
-}
-
 std::string describe_results(const Stage& stage, const BoundStage& bound) {
   Names headings;
   for (const BoundItem& item : bound.items) headings.push_back(item.heading);
@@ -82,6 +73,28 @@ std::string describe_results(const Stage& stage, const BoundStage& bound) {
 
 void add_entry(std::string& text, std::string_view label, const Names& lines) {
   for (const std::string& line : lines) text += fmt::format("{:<14}{}\n", std::exchange(label, ""), printable(line));
+}
+
+void add_route(std::string& text, const PreparedJob& prepared) {
+  BackendChoice choice;
+  std::string backend;
+  try {
+    choice =
+        choose_backend(prepared.job.resources, workload_of(prepared, prepared.inputs, Product::kOutput), gpu::probe);
+    backend =
+        fmt::format("{}, because {}", choice.is_gpu() ? "cuda on " + choice.devices[0].name : "cpu", choice.reason);
+  } catch (const Error& error) {
+    backend = fmt::format("none, so the job would fail: {}", error.what());
+  }
+  const Route route = plan_route(prepared, choice);
+  const auto describe = [](const Verdict& verdict, std::string_view if_yes, std::string_view if_no) {
+    return Names{fmt::format("{}, because {}", verdict.yes ? if_yes : if_no, verdict.reason)};
+  };
+  add_entry(text, "Combiner", describe(route.host_combines, "on", "off"));
+  add_entry(text, "Backend", {backend});
+  if (!choice.is_gpu()) return;
+  add_entry(text, "Parsing", describe(route.gpu_parses, "on the GPU", "on the host"));
+  add_entry(text, "Formatting", describe(route.gpu_formats, "on the GPU", "on the host"));
 }
 
 void add_stage(std::string& text, const Stage& stage, const StagePlan& plan) {
@@ -116,9 +129,7 @@ std::string explain(const PreparedJob& prepared) {
                          size_text(job.resources.split_bytes))});
   for (std::size_t s = 0; s < job.stages.size(); ++s) add_stage(text, job.stages[s], prepared.plan().stages[s]);
   add_entry(text, "Partitions", {describe_partitions(prepared)});
-  const auto [combines, reason] = prepared.combining();
-  add_entry(text, "Combiner", {fmt::format("{}, because {}", combines ? "on" : "off", reason)});
-  add_entry(text, "Backend", {describe_backend(prepared)});
+  add_route(text, prepared);
   add_entry(text, "Resources",
             {fmt::format("{}; past {} of memory it spills to {}", counted(prepared.budget.threads, "thread"),
                          size_text(prepared.budget.limit), job.resources.temp_dir)});

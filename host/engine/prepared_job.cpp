@@ -13,9 +13,6 @@ constexpr std::size_t kGroupSampleRows = 16384;
 constexpr std::size_t kGroupSampleBytes = 2 << 20;
 constexpr std::size_t kGroupSamplePieceBytes = 32 << 10;
 constexpr std::uint64_t kSmallInputBytes = 4 << 20;
-// Past this a thread's hash table misses the cache for every lane, and sorting the rows is quicker.
-constexpr double kMostCombinedGroups = 250'000;
-constexpr double kUsualCompressionRatio = 4;
 
 MemoryBudget budget_for(const Job& job) { return share_memory(job.resources.memory_limit, job.resources.threads); }
 
@@ -98,31 +95,6 @@ double PreparedJob::estimate_groups() const {
   }
   const auto seen = [&](std::uint32_t times) { return static_cast<double>(std::ranges::count(sizes, times)); };
   return static_cast<double>(sizes.size()) + seen(1) * (seen(1) - 1) / (2 * (seen(2) + 1));
-}
-
-std::pair<bool, std::string> PreparedJob::combining() const {
-  const Resources& resources = job.resources;
-  if (!first_stage().sort.fold) return {false, "the job needs every row in order"};
-  if (resources.combine != CombineWish::kAuto) return {resources.combine == CombineWish::kOn, "--combine says so"};
-  if (resources.backend == BackendWish::kCuda) return {false, "--backend cuda sorts every row"};
-  if (estimated_groups_ == 0) return {true, "the aggregates allow it"};
-  return {estimated_groups_ <= kMostCombinedGroups,
-          fmt::format("the first rows suggest about {:.0f} groups", estimated_groups_)};
-}
-
-Workload PreparedJob::workload(std::span<const Input> some_inputs) const {
-  const SortPlan& sort = first_stage().sort;
-  Workload load{.combines = combines(), .has_keys = !sort.keys.empty(), .threads = budget.threads};
-  load.has_text_key =
-      std::ranges::any_of(sort.keys, [&](const SortKey& key) { return is_text(sort.storage[key.column]); });
-  if (!stored_bytes(some_inputs)) return load;
-  double bytes = 0;
-  for (const Input& input : some_inputs) {
-    bytes += static_cast<double>(input.end - input.begin) *
-             (input.compression == Compression::kNone ? 1 : kUsualCompressionRatio);
-  }
-  load.rows = bytes / source_->info().bytes_per_row;
-  return load;
 }
 
 std::uint64_t PreparedJob::count_splits(const Input& input) const {

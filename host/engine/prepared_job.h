@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "host/engine/backend_choice.h"
 #include "host/plan/job_plan.h"
 
 namespace keyfold {
@@ -44,11 +43,7 @@ class PreparedJob {
   bool widen(const TypeNeeds& needs);
   void set_types(const Schema& types);
 
-  [[nodiscard]] bool combines() const { return combining().first; }
-  // Whether the first stage's rows are folded while they are parsed, and why.
-  [[nodiscard]] std::pair<bool, std::string> combining() const;
-
-  [[nodiscard]] Workload workload(std::span<const Input> some_inputs) const;
+  [[nodiscard]] double estimated_groups() const { return estimated_groups_; }
   [[nodiscard]] std::uint64_t count_splits(const Input& input) const;
   [[nodiscard]] std::uint64_t count_splits() const;
   [[nodiscard]] ReadingOptions reading_options() const;

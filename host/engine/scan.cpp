@@ -1,6 +1,12 @@
 #include "host/engine/scan.h"
 
 namespace keyfold {
+namespace {
+
+// A piece that a GPU gives back has crossed the bus for nothing, and the next ones are likely to be like it.
+constexpr std::uint64_t kPiecesKeptAfterRefusal = 7;
+
+}  // namespace
 
 ScanReport Scan::run(Monitor& monitor) {
   const Monitor::TimedPhase phase(monitor, "read", [&, total = stored_bytes(inputs_)] {
@@ -13,7 +19,7 @@ ScanReport Scan::run(Monitor& monitor) {
     committed_.cancel();
   };
   for (;;) {
-    run_on_threads(prepared_.budget.threads, [&](unsigned thread) { work(thread); }, cancel);
+    run_on_threads(static_cast<unsigned>(workers_.size()), [&](unsigned thread) { work(thread); }, cancel);
     if (stopped_ || !paused_.exchange(false)) break;
     const Monitor::TimedPhase spill(monitor, "spill");
     target_->sorter.spill();
@@ -26,10 +32,10 @@ void Scan::work(unsigned thread) {
   std::unique_ptr<Worker>& worker = workers_[thread];
   if (!worker) {
     worker = std::make_unique<Worker>(Worker{reading_.reader(), RowMaker(plan_)});
-    if (prepared_.combines()) worker->combiner.emplace(plan_.sort, *plan_.sort.fold, prepared_.budget.combiner_bytes);
+    if (combines()) worker->combiner.emplace(plan_.sort, *plan_.sort.fold, prepared_.budget.combiner_bytes);
   }
   // Bounds the finished pieces that wait for a slow one.
-  const std::uint64_t most_ahead = 4 * std::uint64_t{prepared_.budget.threads};
+  const std::uint64_t most_ahead = (gpu_parses() ? 1 : 4) * std::uint64_t{workers_.size()};
   while (!stopped_ && !paused_) {
     Outcome outcome;
     if (!worker->reader->next(outcome.report)) return;
@@ -40,22 +46,42 @@ void Scan::work(unsigned thread) {
   }
 }
 
-std::vector<Chunk> Scan::prepared_chunks(std::vector<Chunk> chunks) const {
-  for (Chunk& chunk : chunks) target_->sorter.backend().prepare(chunk);
-  return chunks;
+// States carry their own positions.
+std::vector<std::unique_ptr<Load>> Scan::load_states(Combiner& combiner) const {
+  std::vector<std::unique_ptr<Load>> loads;
+  for (Chunk& chunk : combiner.flush()) loads.push_back(target_->sorter.backend().load(std::move(chunk), 0));
+  return loads;
+}
+
+bool Scan::parse_on_gpu(BlockReader& reader, Outcome& outcome) {
+  PieceReport& piece = outcome.report;
+  if (piece.number < next_piece_for_gpu_) return false;
+  const std::optional<PlainText> text = reader.plain_text();
+  if (!text) return false;
+  std::unique_ptr<Load> load = target_->sorter.backend().load_text(*text, position_of(piece));
+  if (!load) {
+    if (prepared_.job.resources.parse == ParseWish::kAuto)
+      next_piece_for_gpu_ = piece.number + 1 + kPiecesKeptAfterRefusal;
+    return false;
+  }
+  piece.lines = piece.good_rows = load->rows;
+  outcome.rows_parsed_on_gpu = load->rows - load->odd_rows;
+  outcome.loads.push_back(std::move(load));
+  return true;
 }
 
 void Scan::process(Worker& worker, Outcome& outcome) {
   if (target_ == nullptr) return worker.maker.survey(*worker.reader, outcome.report);
+  if (gpu_parses() && parse_on_gpu(*worker.reader, outcome)) return;
   outcome.overflowed = worker.maker.make(*worker.reader, outcome.report);
   const Block& rows = worker.maker.rows();
   if (rows.rows == 0) return;
   if (worker.combiner) {
-    worker.combiner->add(rows, target_->first_position + static_cast<Word>(outcome.report.number));
-    if (worker.combiner->is_full()) outcome.chunks = prepared_chunks(worker.combiner->flush());
+    worker.combiner->add(rows, position_of(outcome.report));
+    if (worker.combiner->is_full()) outcome.loads = load_states(*worker.combiner);
   } else {
-    outcome.chunks =
-        prepared_chunks({worker.freezer.freeze(rows, plan_.sort.storage, 0, rows.rows, worker.reader->lasting_text())});
+    Chunk chunk = worker.freezer.freeze(rows, plan_.sort.storage, 0, rows.rows, worker.reader->lasting_text());
+    outcome.loads.push_back(target_->sorter.backend().load(std::move(chunk), position_of(outcome.report)));
   }
 }
 
@@ -114,18 +140,20 @@ bool Scan::commit_rows(Outcome& outcome) {
         (job.output.paths.rejects.empty() && counts.rows_rejected > job.input.max_rejects.value_or(UINT64_MAX)))
       return false;
   }
-  for (Chunk& chunk : outcome.chunks) target_->sorter.append(std::move(chunk));
+  target_->gpu_rows.parsed += outcome.rows_parsed_on_gpu;
+  if (gpu_parses()) target_->gpu_rows.returned += piece.good_rows + piece.bad_rows - outcome.rows_parsed_on_gpu;
+  for (std::unique_ptr<Load>& load : outcome.loads) target_->sorter.backend().append(std::move(load));
   if (target_->sorter.is_full()) paused_ = true;
   return true;
 }
 
 void Scan::flush_combiners() {
-  if (target_ == nullptr || !prepared_.combines()) return;
+  if (!combines()) return;
   parallel_for(prepared_.budget.threads, workers_.size(), [&](std::size_t index, unsigned) {
     const std::unique_ptr<Worker> worker = std::move(workers_[index]);
-    std::vector<Chunk> chunks = prepared_chunks(worker->combiner.value().flush());
+    std::vector<std::unique_ptr<Load>> loads = load_states(worker->combiner.value());
     const std::lock_guard lock(mutex_);
-    for (Chunk& chunk : chunks) target_->sorter.append(std::move(chunk));
+    for (std::unique_ptr<Load>& load : loads) target_->sorter.backend().append(std::move(load));
   });
 }
 

@@ -1,4 +1,5 @@
-// Reads the input on all threads, and gives its rows or their combined states to a sorter in input order.
+// Reads the input on all threads, and gives it to a sorter in input order: as rows, as their combined states, or as
+// text for the sorter's GPU to parse.
 #pragma once
 
 #include <atomic>
@@ -7,9 +8,10 @@
 
 #include "host/base/spool.h"
 #include "host/base/threads.h"
-#include "host/engine/prepared_job.h"
+#include "host/engine/route.h"
 #include "host/engine/row_maker.h"
 #include "host/engine/scan_report.h"
+#include "host/engine/stats.h"
 #include "host/reduce/combiner.h"
 #include "host/runs/sorter.h"
 
@@ -19,6 +21,8 @@ namespace keyfold {
 struct ScanTarget {
   Sorter& sorter;
   Spool& rejects;
+  GpuRows& gpu_rows;
+  const Route& route;
   Word first_position = 0;
   bool types_are_final = false;
 };
@@ -31,7 +35,7 @@ class Scan {
         inputs_(inputs),
         reading_(reading),
         target_(target),
-        workers_(prepared.budget.threads) {}
+        workers_(gpu_parses() ? threads_around_gpu(prepared.budget) : prepared.budget.threads) {}
 
   ScanReport run(Monitor& monitor);
 
@@ -46,12 +50,21 @@ class Scan {
   struct Outcome {
     PieceReport report;
     bool overflowed = false;
-    std::vector<Chunk> chunks;
+    std::size_t rows_parsed_on_gpu = 0;
+    std::vector<std::unique_ptr<Load>> loads;
   };
+
+  [[nodiscard]] bool gpu_parses() const { return target_ != nullptr && target_->route.gpu_parses.yes; }
+  [[nodiscard]] bool combines() const { return target_ != nullptr && target_->route.host_combines.yes; }
+  [[nodiscard]] Word position_of(const PieceReport& piece) const {
+    return target_->first_position + static_cast<Word>(piece.number);
+  }
 
   void work(unsigned thread);
   void process(Worker& worker, Outcome& outcome);
-  [[nodiscard]] std::vector<Chunk> prepared_chunks(std::vector<Chunk> chunks) const;
+  // False when the host must parse the piece.
+  bool parse_on_gpu(BlockReader& reader, Outcome& outcome);
+  [[nodiscard]] std::vector<std::unique_ptr<Load>> load_states(Combiner& combiner) const;
   void commit_in_order(Outcome outcome);
   void start_input(const PieceReport& piece);
   // False when the scan must stop.
@@ -74,6 +87,7 @@ class Scan {
   ScanReport report_;
   std::atomic<bool> stopped_ = false;
   std::atomic<bool> paused_ = false;
+  std::atomic<std::uint64_t> next_piece_for_gpu_ = 0;
 };
 
 }  // namespace keyfold

@@ -32,8 +32,7 @@ class StageSink::Writer final : public BlockWriter {
     sink_.turnstile_.wait_for(segment_);
     Sorter& sorter = sink_.sorter_;
     for (Chunk& chunk : held_) {
-      sorter.backend().prepare(chunk);
-      sorter.append(std::move(chunk));
+      sorter.add(std::move(chunk));
       if (sorter.is_full()) sorter.spill();
     }
     held_.clear();

@@ -4,23 +4,20 @@
 #include <vector>
 
 #include "host/cpu/cpu_backend.h"
-#include "host/engine/fallback_backend.h"
 #include "host/engine/stage_sink.h"
 
 namespace keyfold {
 namespace {
 
-std::unique_ptr<Backend> make_backend(const PreparedJob& prepared, SortPlan plan, const BackendChoice& choice,
-                                      Monitor& monitor) {
+std::unique_ptr<Backend> make_backend(const PreparedJob& prepared, const SortPlan& plan, std::size_t memory_bytes,
+                                      const BackendChoice& choice, Monitor& monitor) {
   const MemoryBudget& budget = prepared.budget;
-  const Resources& resources = prepared.job.resources;
-  if (choice.devices.empty()) return cpu::make_backend(plan, budget.threads);
-  // Combined states are few, and the host merges them.
-  if (plan.fold && plan.fold->merges_states) plan.fold.reset();
-  auto gpu = gpu::make_backend(plan, {choice.devices, resources.gpu_memory_limit, budget.pinned_bytes, budget.threads});
-  if (resources.backend == BackendWish::kCuda) return gpu;
-  return with_cpu_fallback(std::move(gpu), plan, budget.threads,
-                           [&monitor](const std::string& note) { monitor.note(note); });
+  if (!choice.is_gpu()) return cpu::make_backend(plan, budget.threads, budget.output_buffer_bytes / 2);
+  return gpu::make_backend(plan, {.devices = choice.devices,
+                                  .memory_limit_bytes = prepared.job.resources.gpu_memory_limit,
+                                  .held_bytes = memory_bytes,
+                                  .piece_bytes = budget.device_piece_bytes,
+                                  .note = [&monitor](const std::string& note) { monitor.note(note); }});
 }
 
 }  // namespace
@@ -32,8 +29,10 @@ std::size_t stage_memory_bytes(const PreparedJob& prepared) {
 
 Sorter make_sorter(const PreparedJob& prepared, const SorterRequest& request, const BackendChoice& choice,
                    Monitor& monitor) {
-  return {request.plan, make_backend(prepared, request.plan, choice, monitor), prepared.run_options(request.position),
-          std::min(prepared.job.resources.run_bytes, stage_memory_bytes(prepared) - request.reserved_bytes)};
+  const std::size_t memory_bytes =
+      std::min(prepared.job.resources.run_bytes, stage_memory_bytes(prepared) - request.reserved_bytes);
+  return {request.plan, make_backend(prepared, request.plan, memory_bytes, choice, monitor),
+          prepared.run_options(request.position), memory_bytes};
 }
 
 void add_sorter_stats(const Sorter& sorter, Stats& stats) {
@@ -57,6 +56,18 @@ std::uint64_t write_stage(const PreparedJob& prepared, const StagePlan& stage, S
   const std::uint64_t rows = write_results(stage.result, stream, options, sink);
   sink.finish();
   return rows;
+}
+
+void write_last_stage(const PreparedJob& prepared, SortedStream& stream, Sink& sink, Stats& stats) {
+  const StagePlan& stage = prepared.plan().stages.back();
+  const std::optional<LinePlan> line_plan = plan_output_lines(prepared);
+  if (const std::unique_ptr<LineStream> lines = line_plan ? stream.lines(*line_plan) : nullptr) {
+    stats.rows_written = stats.gpu_rows.formatted = write_lines(*lines, threads_around_gpu(prepared.budget), sink);
+    sink.finish();
+  } else {
+    stats.rows_written =
+        write_stage(prepared, stage, stream, find_part_bounds(stage, stream), {0, stage.partitions}, sink);
+  }
 }
 
 std::unique_ptr<SortedStream> run_later_stages(const PreparedJob& prepared, std::unique_ptr<SortedStream> stream,

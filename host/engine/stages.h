@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "host/engine/prepared_job.h"
+#include "host/engine/route.h"
 #include "host/engine/stats.h"
 #include "host/runs/sorter.h"
 
@@ -30,6 +30,9 @@ std::optional<RangeBounds> find_part_bounds(const StagePlan& stage, const Sorted
 // Gives the stage's results in `parts` to the sink, and finishes it. Returns how many rows they are.
 std::uint64_t write_stage(const PreparedJob& prepared, const StagePlan& stage, SortedStream& stream,
                           const std::optional<RangeBounds>& bounds, PartRange parts, Sink& sink);
+
+// The same for all of the last stage's results, which the stream's GPU formats where it can. Counts them in `stats`.
+void write_last_stage(const PreparedJob& prepared, SortedStream& stream, Sink& sink, Stats& stats);
 
 // Takes the first stage's sorted rows through the stages after it, and returns the last one's.
 std::unique_ptr<SortedStream> run_later_stages(const PreparedJob& prepared, std::unique_ptr<SortedStream> stream,

@@ -8,6 +8,12 @@
 
 namespace keyfold {
 
+struct GpuRows {
+  std::uint64_t parsed = 0;
+  std::uint64_t returned = 0;  // Meant for a GPU to parse, and parsed by the host.
+  std::uint64_t formatted = 0;
+};
+
 struct Stats {
   std::string backend;
   bool combined = false;
@@ -18,6 +24,7 @@ struct Stats {
   std::uint64_t rows_written = 0;
   std::uint64_t spilled_bytes = 0;
   std::uint64_t restarts = 0;
+  GpuRows gpu_rows;
   Seconds seconds;
 
   // Adds what a later stage or a cluster's task did.

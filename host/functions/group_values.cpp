@@ -58,7 +58,7 @@ void GroupValues::move_to_sorter() {
     options.range_bytes = std::min(options.range_bytes, workspace_.memory_bytes / 4);
     options.packet_bytes = std::min(options.packet_bytes, options.range_bytes / 32);
     options.buffer_bytes = std::min(options.buffer_bytes, workspace_.memory_bytes / 8);
-    sorter_.emplace(plan_, cpu::make_backend(plan_, 1), options, workspace_.memory_bytes / 2);
+    sorter_.emplace(plan_, cpu::make_backend(plan_, 1, options.buffer_bytes / 2), options, workspace_.memory_bytes / 2);
   }
   if (const std::size_t rows = held_.columns[0].size(); rows > 0) {
     // From the heap, since threads' groups do not die together.
@@ -71,9 +71,7 @@ void GroupValues::move_to_sorter() {
 void GroupValues::take_sorted(const std::function<void(const Slice&)>& use) {
   move_to_sorter();
   CallbackSink sink(use);
-  const StreamView view{.whole_groups = true};
-  Slicer slicer(plan_, view, sink);
-  sorter_.value().finish()->read(slicer);
+  sorter_.value().finish()->read({.whole_groups = true}, sink);
 }
 
 void GroupValues::clear() {

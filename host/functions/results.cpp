@@ -5,8 +5,10 @@
 #include <cassert>
 #include <memory>
 
+#include "host/base/threads.h"
 #include "host/reduce/exact.h"
 #include "host/reduce/slice_folder.h"
+#include "host/types/value_parser.h"
 
 namespace keyfold {
 namespace {
@@ -125,6 +127,38 @@ std::uint64_t write_results(const ResultPlan& plan, SortedStream& stream, const 
     maker->end();
   }
   return rows_written;
+}
+
+std::uint64_t write_lines(LineStream& lines, unsigned threads, Sink& sink) {
+  run_on_threads(
+      threads,
+      [&](unsigned) {
+        const std::unique_ptr<BlockWriter> writer = sink.writer();
+        lines.read([&](const LineSegment& segment) { writer->write_text(segment.number, segment.text, segment.extents); });
+      },
+      [&] {
+        lines.cancel();
+        sink.cancel();
+      });
+  return lines.rows();
+}
+
+std::optional<LinePlan> plan_lines(const ResultPlan& plan, const SortPlan& sort, const PlainStyle& style) {
+  if (plan.fold.has_value() != sort.fold.has_value() || plan.top != sort.top) return std::nullopt;
+  LinePlan lines{style};
+  for (const ResultColumn& column : plan.columns) {
+    PlainCell cell{.type = plain_rule({column.type}, {}).type, .scale = column.type.scale};
+    if (column.finish || column.make_reader || cell.type == PlainType::kNone || cell.type == PlainType::kFloat) {
+      return std::nullopt;
+    }
+    if (column.lane_rule) {
+      cell.rule = *column.lane_rule;
+    } else {
+      cell.column = column.state_column ? *column.state_column : column.column.value();
+    }
+    lines.cells.push_back(cell);
+  }
+  return lines;
 }
 
 }  // namespace keyfold

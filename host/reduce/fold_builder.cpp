@@ -1,16 +1,8 @@
 #include "host/reduce/fold_builder.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace keyfold {
-namespace {
-
-std::uint32_t index_of(const std::vector<std::uint32_t>& columns, std::uint32_t column) {
-  return static_cast<std::uint32_t>(std::ranges::find(columns, column) - columns.begin());
-}
-
-}  // namespace
 
 FoldBuilder::FoldBuilder(const SortPlan& plan)
     : storage_(plan.storage),
@@ -24,7 +16,7 @@ FoldBuilder::FoldBuilder(const SortPlan& plan)
   for (const PartitionKey& partition_key : plan.partitioning.keys) add_key(partition_key.column);
 }
 
-std::uint32_t FoldBuilder::key(std::uint32_t source) const { return index_of(fold_.key_sources, source); }
+std::uint32_t FoldBuilder::key(std::uint32_t source) const { return fold_.key_column(source); }
 
 std::uint32_t FoldBuilder::add_column(Storage storage) {
   fold_.state_storage.push_back(storage);
@@ -61,26 +53,6 @@ std::uint32_t FoldBuilder::pick_in_sort_order(std::uint32_t source, End end) {
 // The highest is the first in descending order, since nulls sort last either way.
 std::uint32_t FoldBuilder::pick_by_value(std::uint32_t source, End end) {
   return pick({{.column = source, .descending = end == End::kLast}}, End::kFirst, source);
-}
-
-SortPlan stored_plan(const SortPlan& plan) {
-  if (!plan.fold || plan.fold->merges_states) return plan;
-  SortPlan stored = plan;
-  FoldPlan fold = *plan.fold;
-  stored.storage = fold.state_storage;
-  stored.keys.resize(plan.group_keys);
-  for (SortKey& key : stored.keys) key.column = index_of(fold.key_sources, key.column);
-  for (PartitionKey& key : stored.partitioning.keys) key.column = index_of(fold.key_sources, key.column);
-  fold.merges_states = true;
-  std::iota(fold.key_sources.begin(), fold.key_sources.end(), 0);
-  for (LaneSet& lanes : fold.lanes) lanes.source = lanes.first_column;
-  for (Pick& pick : fold.picks) {
-    pick.follows_sort = false;
-    for (ColumnCopy& copy : pick.copies) copy.source = copy.column;
-    for (std::size_t k = 0; k < pick.order.size(); ++k) pick.order[k].column = pick.copies[k].column;
-  }
-  stored.fold = std::move(fold);
-  return stored;
 }
 
 }  // namespace keyfold

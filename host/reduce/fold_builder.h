@@ -30,7 +30,5 @@ class FoldBuilder {
   FoldPlan fold_;
 };
 
-// The plan for the rows that a sorted run holds: the states, when `plan` folds.
-SortPlan stored_plan(const SortPlan& plan);
 
 }  // namespace keyfold

@@ -5,7 +5,6 @@
 namespace keyfold {
 namespace {
 
-constexpr Word kDigitBase = Word{1} << kDigitBits;
 
 Word* lane_of(Block& states, std::size_t column) {
   Vector<Word>& lane = states.columns[column].words;
@@ -50,9 +49,9 @@ void fold_digits(const LaneSet& lanes, const Column& source, const DenseId* ids,
   }
 }
 
-bool is_one_digit(std::span<const Word> words) {
+bool are_one_digit(std::span<const Word> words) {
   const WordRange range = word_range(words);
-  return range.min > -kDigitBase && range.max < kDigitBase;
+  return is_one_digit(range.min, range.max);
 }
 
 }  // namespace
@@ -75,7 +74,7 @@ void fold_rows_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId
       return lanes.term == Term::kAboveFinite ? fold_term<Term::kAboveFinite>(source, ids, lane())
                                               : fold_term<Term::kBelowFinite>(source, ids, lane());
     case Term::kIntSum:
-      if (!source.nulls.empty() || !is_one_digit(source.words))
+      if (!source.nulls.empty() || !are_one_digit(source.words))
         return fold_digits<Term::kIntSum>(lanes, source, ids, states);
       return fold_values<Term::kIntSum>(rows.rows, ids, lane(),
                                         [words = source.words.data()](std::size_t row) { return words[row]; });
@@ -98,12 +97,9 @@ void fold_states_into_lanes(const LaneSet& lanes, const Block& rows, const Dense
 void carry_digits(const LaneSet& lanes, Block& states) {
   for (std::size_t column = lanes.first_column; column + 1 < lanes.first_column + lane_count(lanes.term); ++column) {
     Vector<Word>& lane = states.columns[column].words;
-    if (lane.empty() || is_one_digit(lane)) continue;
+    if (lane.empty() || are_one_digit(lane)) continue;
     Word* const next = lane_of(states, column + 1);
-    for (std::size_t group = 0; group < lane.size(); ++group) {
-      next[group] += lane[group] / kDigitBase;
-      lane[group] %= kDigitBase;
-    }
+    for (std::size_t group = 0; group < lane.size(); ++group) carry_digit(lane[group], next[group]);
   }
 }
 

@@ -79,23 +79,10 @@ void SliceFolder::fold_rows(const Slice& slice) {
   }
 }
 
-void SliceFolder::take_reduction(const Slice& slice, const Reduction& reduction) {
-  const std::size_t groups = slice.places.size();
-  for (std::size_t column = 0; column < reduction.lanes.size(); ++column) {
-    if (!reduction.lanes[column]) continue;
-    const Word* const lane = reinterpret_cast<const Word*>(reduction.lanes[column].get()) + slice.first_entry;
-    states_.block().columns[column].words.assign(lane, lane + groups);
-  }
-  for (std::size_t pick = 0; pick < fold_.picks.size(); ++pick) {
-    const RowId* const picked = reinterpret_cast<const RowId*>(reduction.pick_rows[pick].get()) + slice.first_entry;
-    for (std::size_t i = 0; i < groups; ++i) places_[i] = locate(slice.batch.locator(), picked[i] & kRowIdMask);
-    assign_pick(slice, pick);
-  }
-}
 
 void SliceFolder::fold(const Slice& slice, const std::function<void(const Block&, std::size_t)>& use) {
   start_groups(slice);
-  slice.sorted.reduction ? take_reduction(slice, *slice.sorted.reduction) : fold_rows(slice);
+  fold_rows(slice);
   states_.carry();
   const std::size_t ended = states_.block().rows - (slice.ends_group ? 0 : 1);
   if (ended > 0) use(states_.block(), ended);

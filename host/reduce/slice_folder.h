@@ -1,8 +1,9 @@
-// Folds sorted rows into their groups' states, or takes the states from a backend that has done so.
+// Folds sorted rows into their groups' states.
 #pragma once
 
 #include "host/reduce/group_states.h"
 #include "host/sort/slice.h"
+#include "host/sort/sort_plan.h"
 
 namespace keyfold {
 
@@ -19,7 +20,6 @@ class SliceFolder {
   void start_groups(const Slice& slice);
   void fold_rows(const Slice& slice);
   void assign_pick(const Slice& slice, std::size_t pick);
-  void take_reduction(const Slice& slice, const Reduction& reduction);
 
   const FoldPlan& fold_;
   const Storages& storage_;

@@ -37,18 +37,19 @@ class RangeLoader {
       next += span.end - span.begin;
     }
     Batch batch(std::move(chunks));
-    char* const entries = reserve(entries_, batch.rows() * sizeof(std::uint64_t));
-    return cpu::sort_batch(plan_, std::move(batch), 1, Buffer(Buffer(), entries));
+    const std::span entries(reserve(entries_, batch.rows()), batch.rows());
+    return cpu::sort_batch(plan_, std::move(batch), 1, entries);
   }
 
   // How many input rows sort before the last range.
   [[nodiscard]] std::uint64_t first_rank() const { return first_rank_; }
 
  private:
-  static char* reserve(Vector<char>& space, std::size_t bytes) {
-    if (space.size() < bytes) {
-      space = Vector<char>();  // Frees the old space first.
-      space.resize(bytes + bytes / 8);
+  template <class T>
+  static T* reserve(Vector<T>& space, std::size_t count) {
+    if (space.size() < count) {
+      space = Vector<T>();  // Frees the old space first.
+      space.resize(count + count / 8);
     }
     return space.data();
   }
@@ -77,7 +78,7 @@ class RangeLoader {
   const SortPlan& plan_;
   const std::vector<Run>& runs_;
   Vector<char> bytes_;
-  Vector<char> entries_;
+  Vector<std::uint64_t> entries_;
   std::uint64_t first_rank_ = 0;
 };
 
@@ -89,7 +90,14 @@ class MergeStream final : public SortedStream {
         range_bytes_(range_bytes_for(runs_, options)),
         planner_(runs_, range_bytes_) {}
 
-  void read(Slicer& slicer) override {
+  [[nodiscard]] std::uint64_t bytes() const override {
+    std::uint64_t total = 0;
+    for (const Run& run : runs_) total += run.end - run.begin;
+    return total;
+  }
+
+  void read(const StreamView& view, SegmentSink& sink) override {
+    Slicer slicer(plan(), view, sink);
     RangeLoader loader(plan(), runs_);
     while (read_segment(slicer, loader)) {
     }
@@ -99,9 +107,7 @@ class MergeStream final : public SortedStream {
   [[nodiscard]] std::uint64_t segments() const override { return segments_; }
 
   [[nodiscard]] double share_read() const override {
-    std::uint64_t total = 1;
-    for (const Run& run : runs_) total += run.end - run.begin;
-    return static_cast<double>(bytes_planned_) / static_cast<double>(total);
+    return static_cast<double>(bytes_planned_) / static_cast<double>(bytes() + 1);
   }
 
   [[nodiscard]] std::uint64_t weight() const override {
@@ -142,7 +148,7 @@ class MergeStream final : public SortedStream {
         lock.unlock();
       }
       const SortedBatch sorted = loader.load(*range);
-      slicer.emit(sorted, {.end = sorted.entries, .starts_inside_group = continues, .ends_inside_group = goes_on});
+      slicer.emit(sorted, {.end = sorted.entries.size(), .starts_inside_group = continues, .ends_inside_group = goes_on});
       if (!goes_on) {
         slicer.sink().end();
         return true;

@@ -1,38 +1,50 @@
 #include "host/runs/sorter.h"
 
-#include "host/reduce/fold_builder.h"
+#include <utility>
+
+#include "host/cpu/batch_stream.h"
 #include "host/runs/merge_stream.h"
 
 namespace keyfold {
+namespace {
 
-void Sorter::append(Chunk chunk) {
-  held_bytes_ += chunk.memory_bytes() + chunk.rows * backend_->host_bytes_per_row();
-  held_rows_ += chunk.rows;
-  backend_->append(std::move(chunk));
+// A merging thread's range may be half as large again, and has a packet of every run and an order on top.
+constexpr std::size_t kRangesPerMergingThread = 4;
+
+}  // namespace
+
+void Sorter::add_run(SortedStream& stream, std::size_t held_bytes) {
+  // Runs in memory must leave room for the batch that is being written, for later batches, and for their own merge.
+  const std::size_t merge_bytes = options_.threads * kRangesPerMergingThread * options_.range_bytes;
+  const bool fits = in_memory_.bytes + stream.bytes() + std::max({held_bytes, memory_bytes_ / 2, merge_bytes}) <= memory_bytes_;
+  RunFile& home = fits ? in_memory_ : on_disk_;
+  if (!home.file) {
+    home.file = std::make_shared<const File>(fits ? File::in_memory("sorted runs") : File::temporary(options_.temp_dir));
+  }
+  runs_.push_back(write_run(stream, options_, home.file));
+  home.bytes = runs_.back().end;
 }
 
-std::vector<SortedBatch> Sorter::sort_held() {
-  held_bytes_ = held_rows_ = 0;
-  return backend_->finish();
-}
-
-void Sorter::write_runs(std::vector<SortedBatch> batches) {
-  for (SortedBatch& sorted : batches) {
-    const auto file =
-        runs_.empty() ? std::make_shared<const File>(File::temporary(options_.temp_dir)) : runs_.back().file;
-    runs_.push_back(write_run(*batch_stream(plan_, std::move(sorted), options_.buffer_bytes / 2), options_, file));
-    spilled_bytes_ = runs_.back().end;
+void Sorter::spill() {
+  while (backend_->holds_rows()) {
+    const std::size_t held_bytes = backend_->held_bytes();
+    add_run(*backend_->sort(), held_bytes);
   }
 }
 
 std::unique_ptr<SortedStream> Sorter::finish() {
-  std::vector<SortedBatch> batches = sort_held();
-  if (runs_.empty() && batches.size() <= 1) {
-    return batch_stream(plan_, batches.empty() ? SortedBatch() : std::move(batches[0]), options_.buffer_bytes / 2);
+  if (runs_.empty()) {
+    if (!backend_->holds_rows()) return cpu::batch_stream(plan_, {}, 1, 0);
+    const std::size_t held_bytes = backend_->held_bytes();
+    std::unique_ptr<SortedStream> stream = backend_->sort();
+    if (!backend_->holds_rows()) return stream;
+    add_run(*stream, held_bytes);
   }
-  write_runs(std::move(batches));
+  spill();
+  // From here on the runs alone keep their files, which vanish as soon as they are merged.
+  in_memory_.file = on_disk_.file = nullptr;
   const SortPlan stored = stored_plan(plan_);
-  return merge_stream(stored, reduce_run_count(stored, std::exchange(runs_, {}), options_, spilled_bytes_), options_);
+  return merge_stream(stored, reduce_run_count(stored, std::exchange(runs_, {}), options_, on_disk_.bytes), options_);
 }
 
 }  // namespace keyfold

@@ -1,43 +1,55 @@
-// Sorts any number of rows: in one batch when they fit, and otherwise through runs in a temporary file.
+// Sorts any number of rows. When they are more than a backend can sort at once, each batch becomes a run, and the
+// runs are merged. Runs stay in memory while they fit, and otherwise go to a temporary file.
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <vector>
+
 #include "host/runs/run_writer.h"
+#include "host/sort/backend.h"
 
 namespace keyfold {
 
 class Sorter {
  public:
-  // `backend` was made for `plan`.
-  Sorter(SortPlan plan, std::unique_ptr<Backend> backend, RunOptions options, std::size_t batch_bytes)
-      : plan_(std::move(plan)), backend_(std::move(backend)), options_(std::move(options)), batch_bytes_(batch_bytes) {}
+  // `backend` was made for `plan`. `memory_bytes` is for its rows and for the runs in memory.
+  Sorter(SortPlan plan, std::unique_ptr<Backend> backend, RunOptions options, std::size_t memory_bytes)
+      : plan_(std::move(plan)), backend_(std::move(backend)), options_(std::move(options)), memory_bytes_(memory_bytes) {}
 
+  // For those who load rows on many threads and append them.
   [[nodiscard]] Backend& backend() const { return *backend_; }
+  // Both steps at once.
+  void add(Chunk chunk) { backend_->append(backend_->load(std::move(chunk), options_.position + chunks_added_++)); }
 
-  // Takes chunks that the backend has prepared, in input order.
-  void append(Chunk chunk);
-  void add(Chunk chunk) {
-    backend_->prepare(chunk);
-    append(std::move(chunk));
+  // Then it is time to spill(); a few more rows do no harm.
+  [[nodiscard]] bool is_full() const {
+    return backend_->is_full() || backend_->held_bytes() + in_memory_.bytes >= memory_bytes_;
   }
-  // Then it is time to spill(); a few more chunks do no harm.
-  [[nodiscard]] bool is_full() const { return held_bytes_ >= batch_bytes_ || held_rows_ >= kMostBatchRows; }
-  void spill() { write_runs(sort_held()); }
+  // Turns all that the backend holds into runs.
+  void spill();
+  // The stream does not need the sorter.
   std::unique_ptr<SortedStream> finish();
 
-  [[nodiscard]] std::uint64_t spilled_bytes() const { return spilled_bytes_; }
+  [[nodiscard]] std::uint64_t spilled_bytes() const { return on_disk_.bytes; }
 
  private:
-  std::vector<SortedBatch> sort_held();
-  void write_runs(std::vector<SortedBatch> batches);
+  struct RunFile {
+    std::shared_ptr<const File> file;
+    std::uint64_t bytes = 0;
+  };
+
+  // `held_bytes` is what the backend held before it gave the stream.
+  void add_run(SortedStream& stream, std::size_t held_bytes);
 
   SortPlan plan_;
   std::unique_ptr<Backend> backend_;
   RunOptions options_;
-  std::size_t batch_bytes_;
-  std::size_t held_bytes_ = 0;
-  std::size_t held_rows_ = 0;
+  std::size_t memory_bytes_;
+  Word chunks_added_ = 0;
   std::vector<Run> runs_;
-  std::uint64_t spilled_bytes_ = 0;
+  RunFile in_memory_;
+  RunFile on_disk_;
 };
 
 }  // namespace keyfold

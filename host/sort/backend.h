@@ -1,43 +1,24 @@
-// The boundary between the host's pipeline and a processor that sorts.
+// The boundary between the engine and a processor that sorts. Rows go in, and a sorted stream comes out.
+//
+// Taking rows in has two steps. Every reading thread loads its own rows, in no order, which is where the work is.
+// The loads are then appended in input order, which is cheap.
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
-#include <vector>
 
-#include "host/columns/batch.h"
-#include "host/sort/arrival.h"
-#include "host/sort/sort_plan.h"
+#include "host/columns/chunk.h"
+#include "host/columns/plain_text.h"
+#include "host/sort/sorted_stream.h"
 
 namespace keyfold {
 
-struct PartitionStart {
-  std::uint32_t partition = 0;
-  std::size_t index = 0;
-};
-
-// What a backend that reduces gives for each group, in sorted order.
-struct Reduction {
-  std::vector<Buffer> lanes;      // Words, by column of the state; null for a lane of zeros and for other columns.
-  std::vector<Buffer> pick_rows;  // Row ids, by pick.
-};
-
-struct SortedBatch {
-  Batch batch;
-  // Entry i is the 32 bits at order[i * order_stride]: a row id, and kStartsGroup. The backend may have left out
-  // rows past SortPlan::top. With a reduction there is one entry a group: its first row.
-  Buffer order;
-  std::size_t order_stride = 1;
-  std::size_t entries = 0;
-  std::vector<PartitionStart> partition_starts;  // Of the partitions that have entries.
-  std::optional<Reduction> reduction;
-  std::shared_ptr<Arrival> arrival;  // Set when the order may still be on its way.
-
-  // Waits for the entry, and throws if the backend fails to bring it.
-  [[nodiscard]] std::uint32_t entry(std::size_t index) const {
-    if (arrival) arrival->wait_for_entry(index);
-    return load_unaligned<std::uint32_t>(order.get() + index * order_stride * sizeof(std::uint32_t));
-  }
+// Some rows, in whatever form and place their backend keeps them.
+struct Load {
+  virtual ~Load() = default;
+  std::size_t rows = 0;
+  std::size_t odd_rows = 0;  // Of loaded text: those that the source had to parse.
 };
 
 class Backend {
@@ -46,23 +27,28 @@ class Backend {
 
   // As --stats reports it.
   [[nodiscard]] virtual std::string name() const = 0;
-
-  // The most host memory that a row costs beyond its chunk, from append() until its sorted batch is dropped.
-  [[nodiscard]] virtual std::size_t host_bytes_per_row() const = 0;
-
-  // Work on one chunk that needs no order. Called on every parsing thread at once, and may add columns after the
-  // schema's.
-  virtual void prepare(Chunk& chunk) = 0;
-
-  // Takes prepared chunks in input order, one call at a time, while parsing goes on. None is empty.
-  virtual void append(Chunk chunk) = 0;
-
-  // Sorts what was appended since the last call, which is fewer than 2^31 rows. Each batch holds a stretch of the
-  // chunks, in order; with no chunks there is none.
-  virtual std::vector<SortedBatch> finish() = 0;
-
-  // Times that only the backend knows, for --stats.
+  // Times that only the backend knows, by phase.
   [[nodiscard]] virtual std::map<std::string, double> seconds() const { return {}; }
+
+  // The size of the pieces of input that suit it, up to `most_bytes`, and the memory to read one into.
+  virtual std::size_t piece_bytes(std::size_t most_bytes) { return most_bytes; }
+  virtual Buffer allocate_piece(std::size_t bytes) { return allocate_heap_buffer(bytes); }
+
+  // For any thread. `position` rises with the rows' place in the input. The chunk has rows.
+  virtual std::unique_ptr<Load> load(Chunk chunk, Word position) = 0;
+  // Parses the text as well. Null when the source has to do that.
+  virtual std::unique_ptr<Load> load_text(const PlainText& /*text*/, Word /*position*/) { return nullptr; }
+
+  // The rest are called one at a time.
+  virtual void append(std::unique_ptr<Load> load) = 0;
+  [[nodiscard]] virtual bool holds_rows() const = 0;
+  // The memory that the appended rows take until their stream is dropped.
+  [[nodiscard]] virtual std::size_t held_bytes() const = 0;
+  // Whether it has reached a limit of its own. A few more loads do no harm.
+  [[nodiscard]] virtual bool is_full() const = 0;
+  // Sorts and gives up the earliest rows, as many as it can at once. Requires that it holds some.
+  // When the plan folds, the stream may hold the groups' states in place of the rows: its own plan says.
+  virtual std::unique_ptr<SortedStream> sort() = 0;
 };
 
 }  // namespace keyfold

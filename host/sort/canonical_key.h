@@ -7,6 +7,7 @@
 
 #include "host/columns/chunk.h"
 #include "host/sort/sort_plan.h"
+#include "kernels/bisect.h"
 
 namespace keyfold {
 
@@ -28,18 +29,5 @@ struct RangeBounds {
   }
 };
 
-// The first index from `begin` up to `end` for which is_before(index) fails, or `end`.
-template <class IsBefore>
-std::size_t bisect(std::size_t begin, std::size_t end, IsBefore is_before) {
-  while (begin < end) {
-    const std::size_t middle = begin + (end - begin) / 2;
-    if (is_before(middle)) {
-      begin = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  return begin;
-}
 
 }  // namespace keyfold

@@ -1,5 +1,7 @@
 #include "host/sort/key_layout.h"
 
+#include <cassert>
+#include <cstdint>
 #include <algorithm>
 #include <bit>
 
@@ -47,7 +49,7 @@ KeyField counting_field(std::uint32_t column, std::uint64_t count, bool descendi
   return {.column = column, .descending = descending, .bits = static_cast<std::uint8_t>(std::bit_width(count - 1))};
 }
 
-KeyLayout plan_key_layout(const SortPlan& plan, const Batch& batch) {
+KeyLayout plan_key_layout(const SortPlan& plan, const ViewsOfColumn& views_of) {
   KeyLayout layout;
   if (plan.partitioning.partitions > 1) {
     const auto column = static_cast<std::uint32_t>(plan.storage.size());
@@ -56,11 +58,13 @@ KeyLayout plan_key_layout(const SortPlan& plan, const Batch& batch) {
   layout.group_fields = layout.fields.size();
   for (std::size_t k = 0; k < plan.keys.size(); ++k) {
     const SortKey& key = plan.keys[k];
-    if (batch.has_nulls(key.column)) {
+    const std::span<const ColumnView> views = views_of(key.column);
+    assert(!views.empty());
+    if (std::ranges::any_of(views, [](const ColumnView& view) { return view.nulls != nullptr; })) {
       layout.fields.push_back(
           {.column = key.column, .kind = KeyKind::kNullFlag, .descending = key.nulls_first, .bits = 1});
     }
-    const KeyField field = value_field(key, plan.storage[key.column], batch.column(key.column));
+    const KeyField field = value_field(key, plan.storage[key.column], views);
     if (field.kind == KeyKind::kText || field.bits > 0) layout.fields.push_back(field);
     if (k < plan.group_keys) layout.group_fields = layout.fields.size();
   }

@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "host/columns/batch.h"
 #include "host/sort/sort_plan.h"
 #include "kernels/key_code.h"
 
@@ -20,9 +19,11 @@ struct KeyLayout {
 // A field for numbers from 0 up to but not including `count`, such as partition ids or ranks.
 KeyField counting_field(std::uint32_t column, std::uint64_t count, bool descending);
 
+// Gives the views that tell a column's range and whether it has nulls: one for each chunk, and at least one.
+using ViewsOfColumn = std::function<std::span<const ColumnView>(std::uint32_t column)>;
+
 // With more than one partition, the first field is their id, in the column after the plan's.
-// Requires a batch with rows.
-KeyLayout plan_key_layout(const SortPlan& plan, const Batch& batch);
+KeyLayout plan_key_layout(const SortPlan& plan, const ViewsOfColumn& views_of);
 
 std::size_t total_bits(std::span<const KeyField> fields);
 

@@ -1,24 +1,21 @@
-// A few thousand consecutive rows of a sorted order, all in one partition. Columns are gathered only when asked for.
+// A few thousand consecutive rows of a sorted stream, all in one partition. Columns are gathered only when asked for.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
-#include "host/sort/backend.h"
+#include "host/columns/batch.h"
 
 namespace keyfold {
 
 struct Slice {
   const Batch& batch;
-  const SortedBatch& sorted;
-  std::size_t first_entry = 0;
   std::span<const RowPlace> places;             // Never empty.
   std::span<const std::uint32_t> group_starts;  // Indexes into `places`.
   std::uint32_t partition = 0;
   bool ends_group = false;  // Whether the last row is its group's last.
 
-  [[nodiscard]] bool continues_group() const { return group_starts.empty() || group_starts[0] != 0; }
-
-  // Calls use(begin, end, starts, ends) for each group's rows here.
+  // Calls use(begin, end, starts, ends) for each group's rows here. The flags say whether the group does so here.
   template <class Use>
   void for_each_group(Use use) const {
     std::size_t begin = 0;

@@ -51,6 +51,9 @@ struct FoldPlan {
   std::vector<LaneSet> lanes;
   std::vector<Pick> picks;
   bool merges_states = false;  // The source rows are states themselves, so each lane is read from its own column.
+
+  // The state's column for a key, or key_sources.size() for a source that is none.
+  [[nodiscard]] std::uint32_t key_column(std::uint32_t source) const;
 };
 
 // Rows are ordered by partition, then by `keys`, then as they were appended.
@@ -62,5 +65,11 @@ struct SortPlan {
   std::optional<FoldPlan> fold;  // Set when only each group's state is needed.
   std::uint64_t top = 0;         // When above 0, only this many rows of each group are needed.
 };
+
+// The plan for the rows that a sorted run holds: the states, when `plan` folds.
+SortPlan stored_plan(const SortPlan& plan);
+
+// A state's column that counts its input rows, if the plan's rows are states with one.
+std::optional<std::uint32_t> weight_column(const SortPlan& plan);
 
 }  // namespace keyfold

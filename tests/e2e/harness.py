@@ -67,13 +67,17 @@ class Workspace:
         """The statistics of the last job that succeeded."""
         return json.loads(self.read("stats.json"))
 
-    def run(self, *arguments, piped=None):
+    def run_on_any_backend(self, *arguments, piped=None):
         """Runs a job. `piped` names a file here whose bytes go to standard input through a pipe."""
         command = [KEYFOLD, "run", "--backend", BACKEND, "--stats", "stats.json", *map(str, arguments)]
         self.commands.append((f"cat {piped} | " if piped else "") + shlex.join(command))
         stdin = self.read(piped) if piped else b""
         done = subprocess.run(command, cwd=self.path, input=stdin, capture_output=True, timeout=TIMEOUT_S)
         done.stderr = done.stderr.decode(errors="replace")
+        return done
+
+    def run(self, *arguments, piped=None):
+        done = self.run_on_any_backend(*arguments, piped=piped)
         if done.returncode == 0:
             check_backend(self.path / "stats.json")
         return done

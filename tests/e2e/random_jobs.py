@@ -152,4 +152,6 @@ def random_resources(rng, input_bytes, backend):
         options += ["--memory-limit", "64M"]
     if backend == "cuda" and rng.random() < 0.4:
         options += ["--gpu-memory-limit", rng.choice(["1M", "1M", "4M"])]
+    if backend == "cuda":
+        options += ["--parse", rng.choice(["auto", "host", "device", "device"])]
     return options

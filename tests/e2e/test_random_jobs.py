@@ -4,6 +4,7 @@ import subprocess
 
 import harness
 import reference
+from parser_jobs import ParserJobs  # noqa: F401 (importing a test runs it)
 from random_jobs import KINDS, job_arguments, random_job, random_resources
 from random_tables import random_table, save_table
 from reference_functions import AGGREGATES, ORDERED_FUNCTIONS

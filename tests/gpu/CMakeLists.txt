@@ -2,10 +2,10 @@ if(NOT KEYFOLD_CCCL_DIR)
   return()
 endif()
 
-set_source_files_properties(${KEYFOLD_KERNEL_SOURCES} PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${KEYFOLD_KERNELS} PROPERTIES LANGUAGE CXX)
 set_source_files_properties(emulated_primitives.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)  # For Thrust.
 add_library(keyfold_gpu_emulated STATIC
-  emulated_memory.cpp emulated_primitives.cpp emulated_runtime.cpp ${KEYFOLD_KERNEL_SOURCES})
+  emulated_memory.cpp emulated_primitives.cpp emulated_runtime.cpp ${KEYFOLD_KERNELS})
 target_include_directories(keyfold_gpu_emulated SYSTEM PRIVATE ${KEYFOLD_CCCL_DIR})
 target_compile_definitions(keyfold_gpu_emulated PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 target_link_libraries(keyfold_gpu_emulated PUBLIC keyfold_sort PRIVATE keyfold_gpu_host)
@@ -14,7 +14,7 @@ find_package(GTest REQUIRED)
 
 # The tests that run on both layers.
 add_library(keyfold_gpu_contract OBJECT backend_test.cpp primitives_test.cpp reference.cpp table.cpp)
-target_link_libraries(keyfold_gpu_contract PUBLIC keyfold_sort GTest::gtest_main)
+target_link_libraries(keyfold_gpu_contract PUBLIC keyfold_runs GTest::gtest_main)
 target_compile_options(keyfold_gpu_contract PRIVATE -O1)
 
 # Within one folder a source has one language, so the C++ compiler gets the test's kernel under another name.

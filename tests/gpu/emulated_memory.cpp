@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "cuda/runtime.h"
+#include "cuda/gpu.h"
 #include "host/base/buffer.h"
 
 namespace keyfold::gpu::emulation {
@@ -15,6 +15,7 @@ namespace {
 
 constexpr int kPoison = 0xa5;
 constexpr std::size_t kAlignment = 8;
+constexpr std::size_t kMostGuarded = 200;
 
 std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
@@ -30,17 +31,27 @@ void abort_because(const char* reason) {
 }
 
 DeviceMemory::~DeviceMemory() {
-  if (!allocations_.empty()) abort_because("device memory outlives its stream");
+  if (!allocations_.empty()) abort_because("device memory outlives its device");
 }
 
 void* DeviceMemory::allocate(std::size_t bytes) {
   if (bytes == 0) abort_because("an allocation of no bytes");
+  if (guarded_.size() >= kMostGuarded) {
+    char* const start = new char[bytes];
+    std::memset(start, kPoison, bytes);
+    allocations_.emplace(start, Allocation{nullptr, 0, bytes});
+    live_bytes_ += bytes;
+    return start;
+  }
   const std::size_t page_bytes = round_up(bytes, page_size());
-  void* const mapping = mmap(nullptr, page_bytes + page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* const mapping =
+      mmap(nullptr, page_bytes + page_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw OutOfMemory();
   char* const pages = static_cast<char*>(mapping);
+  std::memset(pages, kPoison, page_bytes);
+  protect(pages, page_bytes + page_size(), PROT_NONE);
   char* const start = pages + page_bytes - round_up(bytes, kAlignment);
-  allocations_.emplace(start, Allocation{pages, page_bytes, bytes});
+  guarded_.insert(&allocations_.emplace(start, Allocation{pages, page_bytes, bytes}).first->second);
   live_bytes_ += bytes;
   return start;
 }
@@ -53,8 +64,12 @@ void DeviceMemory::release(void* start) {
 }
 
 void DeviceMemory::unmap(void* start) {
-  const Allocation allocation = allocations_.extract(static_cast<char*>(start)).mapped();
-  munmap(allocation.pages, allocation.page_bytes + page_size());
+  const auto node = allocations_.extract(static_cast<char*>(start));
+  if (guarded_.erase(&node.mapped()) > 0) {
+    munmap(node.mapped().pages, node.mapped().page_bytes + page_size());
+  } else {
+    delete[] static_cast<char*>(start);
+  }
 }
 
 bool DeviceMemory::holds(const void* start, std::size_t bytes) const {
@@ -65,15 +80,12 @@ bool DeviceMemory::holds(const void* start, std::size_t bytes) const {
   return !found->second.released && first + bytes <= found->first + found->second.bytes;
 }
 
-void DeviceMemory::open() {
-  for (auto& [start, allocation] : allocations_) {
-    protect(allocation.pages, allocation.page_bytes, PROT_READ | PROT_WRITE);
-    if (!std::exchange(allocation.poisoned, true)) std::memset(allocation.pages, kPoison, allocation.page_bytes);
-  }
+void DeviceMemory::protect_all(int access) {
+  for (const Allocation* allocation : guarded_) protect(allocation->pages, allocation->page_bytes, access);
 }
 
-void DeviceMemory::close() {
-  for (const auto& [start, allocation] : allocations_) protect(allocation.pages, allocation.page_bytes, PROT_NONE);
-}
+void DeviceMemory::open() { protect_all(PROT_READ | PROT_WRITE); }
+
+void DeviceMemory::close() { protect_all(PROT_NONE); }
 
 }  // namespace keyfold::gpu::emulation

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <map>
+#include <set>
 
 namespace keyfold::gpu::emulation {
 
@@ -24,20 +25,23 @@ class DeviceMemory {
   [[nodiscard]] std::size_t live_bytes() const { return live_bytes_; }
   [[nodiscard]] bool holds(const void* start, std::size_t bytes) const;
 
-  // Between these the memory can be read and written.
+  // Between these the memory can be read and written. Outside them only the first few hundred allocations are
+  // guarded, since each costs system calls, and a job with tiny pieces has thousands.
   void open();
   void close();
 
  private:
   struct Allocation {
-    char* pages;
+    char* pages;             // Null when it is on the heap, unguarded.
     std::size_t page_bytes;  // Without the guard page.
     std::size_t bytes;
-    bool poisoned = false;
     bool released = false;
   };
 
+  void protect_all(int access);
+
   std::map<const char*, Allocation> allocations_;
+  std::set<const Allocation*> guarded_;
   std::size_t live_bytes_ = 0;
 };
 

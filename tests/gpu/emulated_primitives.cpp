@@ -96,25 +96,50 @@ DeviceArray<Index> flagged_places(Context& context, const DeviceArray<Flag>& fla
         const thrust::counting_iterator<Index> first(0);
         *size = thrust::copy_if(thrust::host, first, first + count, from, to, [](Flag flag) { return flag != 0; }) - to;
       });
-  places.shrink(static_cast<std::size_t>(selected.back()));
+  places.shrink(static_cast<std::size_t>(last_of(context, selected)));
   return places;
 }
 
-DeviceArray<Word> fold_runs(Context& context, const DeviceArray<Index>& run_ids, std::size_t runs, LaneInput input) {
-  const auto count = static_cast<Index>(run_ids.size());
-  DeviceArray<Word> folded(context, runs);
+void add_up(Context& context, DeviceArray<Word>& numbers) {
+  const std::size_t count = numbers.size();
+  if (count == 0) return;
+  const DeviceArray<char> scratch = scratch_for(context, count);
+  emulation::launch(context.stream(), [count, values = numbers.data()](Random&) {
+    thrust::inclusive_scan(thrust::host, values, values + count, values);
+  });
+}
+
+CodeRange code_range(Context& context, const DeviceArray<Word>& codes, const DeviceArray<Flag>& nulls) {
+  const std::size_t count = codes.size();
+  if (count == 0) return {};
+  const DeviceArray<CodeRange> found(context, 1);
+  const DeviceArray<char> scratch = scratch_for(context, count);
+  emulation::launch(context.stream(), [count, words = codes.data(), flags = nulls.data(), to = found.data()](Random&) {
+    *to = {};
+    for (std::size_t i = 0; i < count; ++i) {
+      const Word code = words[i];
+      if (flags == nullptr || flags[i] == 0) *to = {std::min(to->min, code), std::max(to->max, code)};
+    }
+  });
+  return last_of(context, found);
+}
+
+DeviceArray<Word> fold_groups(Context& context, const DeviceArray<Index>& group_ids, std::size_t groups,
+                              LaneInput input) {
+  const auto count = static_cast<Index>(group_ids.size());
+  DeviceArray<Word> folded(context, groups);
   if (count == 0) return folded;
   if (input.words != nullptr) emulation::require_device_memory(context.stream(), input.words, count * sizeof(Word));
   if (input.nulls != nullptr) emulation::require_device_memory(context.stream(), input.nulls, count);
-  const DeviceArray<Index> unused_ids(context, runs);
+  const DeviceArray<Index> unused_ids(context, groups);
   const DeviceArray<char> scratch = scratch_for(context, count);
-  emulation::launch(context.stream(), [=, ids = run_ids.span(), to = folded.span()](Random& random) {
+  emulation::launch(context.stream(), [=, ids = group_ids.span(), to = folded.span()](Random& random) {
     std::size_t run = 0;
     for (Index begin = 0, end = 0; begin < count; begin = end) {
       while (end < count && ids[end] == ids[begin]) ++end;
       to[run++] = fold_as_random_tree(input, begin, end, random);
     }
-    if (run != runs) emulation::abort_because("a reduction has fewer runs than it was told");
+    if (run != groups) emulation::abort_because("a reduction has fewer groups than it was told");
   });
   return folded;
 }

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <deque>
 #include <mutex>
-#include <thread>
+#include <vector>
 
 #include "cuda/gpu.h"
 #include "tests/gpu/emulated_memory.h"
@@ -26,8 +26,20 @@ std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise)
 std::atomic<std::uint64_t> operations = 0;
 std::atomic<std::uint64_t> failing_operation = number_from_environment("KEYFOLD_EMULATED_FAIL", 0);
 std::atomic<std::size_t> device_bytes = emulation::kDeviceBytes;
-std::mutex usage_mutex;
+std::atomic<std::uint64_t> busy_devices = number_from_environment("KEYFOLD_EMULATED_BUSY", 0);
+
+// Guards the rest of the emulation's state, and is held while work runs.
+std::mutex mutex;
 emulation::Usage usage;
+std::map<const char*, std::vector<char>> pinned_blocks;
+thread_local const StartedDevice::State* current_device = nullptr;
+
+void require_pinned(const void* start, std::size_t bytes) {
+  const auto* const first = static_cast<const char*>(start);
+  auto block = pinned_blocks.upper_bound(first);
+  if (block != pinned_blocks.begin() && first + bytes <= (--block)->first + block->second.size()) return;
+  abort_because("a copy does not lie within pinned memory");
+}
 
 bool next_operation_fails() { return ++operations == failing_operation; }
 
@@ -37,19 +49,40 @@ void count_operation(const char* action) {
 
 }  // namespace
 
-struct Stream::State {
-  int device = 0;
+struct StartedDevice::State {
+  int index = 0;
   std::size_t capacity_bytes = device_bytes;
-  std::thread::id owner = std::this_thread::get_id();
   emulation::DeviceMemory memory;
-  std::map<const char*, std::vector<char>> pinned;
+};
+
+StartedDevice::StartedDevice(int index) : state_(std::make_unique<State>()) {
+  if ((busy_devices >> index % 64 & 1) != 0) throw GpuError("the GPU failed to start: it is busy");
+  count_operation("start");
+  state_->index = index;
+  make_current();
+}
+
+StartedDevice::~StartedDevice() {
+  if (number_from_environment("KEYFOLD_EMULATED_COUNT", 0) != 0)
+    fmt::print(stderr, "{} operations\n", operations.load());
+}
+
+void StartedDevice::make_current() const { current_device = state_.get(); }
+
+std::size_t StartedDevice::free_bytes() const {
+  const std::lock_guard lock(mutex);
+  return emulation::kDeviceBytes - state_->memory.live_bytes();
+}
+
+// Its functions are called with the mutex held.
+struct Stream::State {
+  StartedDevice::State& device;
   std::deque<std::function<void()>> queue;
   std::uint64_t queued = 0;
   std::uint64_t done = 0;
   std::mt19937_64 random;
 
   void enqueue(std::function<void()> work) {
-    if (std::this_thread::get_id() != owner) abort_because("a stream is used by a second thread");
     queue.push_back(std::move(work));
     ++queued;
   }
@@ -57,54 +90,75 @@ struct Stream::State {
   // Does no more than was asked for, so that a missing wait shows.
   void run_until(std::uint64_t count) {
     if (done >= count) return;
-    memory.open();
+    device.memory.open();
     for (; done < count; ++done) {
       queue.front()();
       queue.pop_front();
     }
-    memory.close();
+    device.memory.close();
   }
 
-  void enqueue_copy(void* to, const void* from, std::size_t bytes, const void* on_device, const void* on_host) {
-    if (!memory.holds(on_device, bytes)) abort_because("a copy does not lie within one device allocation");
-    const auto* const host = static_cast<const char*>(on_host);
-    const auto holds_copy = [&](const auto& block) {
-      return block.first <= host && host + bytes <= block.first + block.second.size();
-    };
-    if (std::ranges::none_of(pinned, holds_copy)) abort_because("a copy does not lie within pinned memory");
+  void require_current() const {
+    if (current_device != &device) abort_because("a stream is used while another device is current");
+  }
+
+  void require_memory(const void* start, std::size_t bytes) const {
+    if (!device.memory.holds(start, bytes)) abort_because("bytes do not lie within one allocation of the device");
+  }
+
+  void enqueue_copy(void* to, const void* from, std::size_t bytes) {
+    require_current();
     count_operation("copy");
     enqueue([=] { std::memcpy(to, from, bytes); });
   }
 };
 
-Stream::Stream(int device) : state_(std::make_unique<State>()) {
-  count_operation("start");
-  state_->device = device;
+Stream::Stream(StartedDevice& device) : state_(std::make_unique<State>(State{device.state()})) {
+  state_->require_current();
+  count_operation("create a stream");
 }
 
-Stream::~Stream() { state_->run_until(state_->queued); }
+Stream::~Stream() { drain(); }
 
-std::size_t Stream::free_bytes() const { return emulation::kDeviceBytes - state_->memory.live_bytes(); }
+void Stream::drain() noexcept {
+  const std::lock_guard lock(mutex);
+  state_->run_until(state_->queued);
+}
 
 void* Stream::allocate(std::size_t bytes) {
-  if (next_operation_fails() || state_->memory.live_bytes() + bytes > state_->capacity_bytes) throw OutOfMemory();
-  void* const memory = state_->memory.allocate(bytes);
-  const std::lock_guard lock(usage_mutex);
-  usage.peak_bytes = std::max(usage.peak_bytes, state_->memory.live_bytes());
+  const std::lock_guard lock(mutex);
+  StartedDevice::State& device = state_->device;
+  if (next_operation_fails() || device.memory.live_bytes() + bytes > device.capacity_bytes) throw OutOfMemory();
+  void* const memory = device.memory.allocate(bytes);
+  usage.peak_bytes = std::max(usage.peak_bytes, device.memory.live_bytes());
   return memory;
 }
 
 void Stream::release(void* memory) noexcept {
-  state_->memory.release(memory);
-  state_->enqueue([this, memory] { state_->memory.unmap(memory); });
+  const std::lock_guard lock(mutex);
+  state_->device.memory.release(memory);
+  state_->enqueue([this, memory] { state_->device.memory.unmap(memory); });
 }
 
 void Stream::copy_to_device(void* device, const void* pinned, std::size_t bytes) {
-  state_->enqueue_copy(device, pinned, bytes, device, pinned);
+  const std::lock_guard lock(mutex);
+  state_->require_memory(device, bytes);
+  require_pinned(pinned, bytes);
+  state_->enqueue_copy(device, pinned, bytes);
 }
 
 void Stream::copy_to_host(void* pinned, const void* device, std::size_t bytes) {
-  state_->enqueue_copy(pinned, device, bytes, device, pinned);
+  const std::lock_guard lock(mutex);
+  state_->require_memory(device, bytes);
+  require_pinned(pinned, bytes);
+  state_->enqueue_copy(pinned, device, bytes);
+}
+
+void Stream::copy_on_device(void* to, const void* from, std::size_t bytes) {
+  const std::lock_guard lock(mutex);
+  state_->require_memory(to, bytes);
+  state_->require_memory(from, bytes);
+  state_->enqueue_copy(to, from, bytes);
 }
 
 struct Event::State {
@@ -114,31 +168,40 @@ struct Event::State {
   std::shared_ptr<Clock::time_point> time = std::make_shared<Clock::time_point>();
 };
 
-Event::Event(Stream& stream) : state_(std::make_unique<State>(State{stream.state()})) {}
-
-Event::~Event() = default;
-
-void Event::record() {
+Event::Event(Stream& stream) : state_(std::make_unique<State>(State{stream.state()})) {
+  const std::lock_guard lock(mutex);
   state_->stream.enqueue([time = state_->time] { *time = Clock::now(); });
   state_->place = state_->stream.queued;
 }
 
-double Event::wait_seconds_since(const Event& earlier) {
-  if (earlier.state_->place == 0 || earlier.state_->place > state_->place) abort_because("events are out of order");
+Event::Event(Event&& other) noexcept = default;
+Event& Event::operator=(Event&& other) noexcept = default;
+Event::~Event() = default;
+
+void Event::wait() const {
+  const std::lock_guard lock(mutex);
   state_->stream.run_until(state_->place);
+}
+
+double Event::seconds_since(const Event& earlier) const {
+  const std::lock_guard lock(mutex);
+  if (earlier.state_->place > state_->place) abort_because("events are out of order");
+  if (state_->stream.done < state_->place) abort_because("an event is timed before it has happened");
   return std::chrono::duration<double>(*state_->time - *earlier.state_->time).count();
 }
 
-PinnedMemory::PinnedMemory(Stream& stream, std::size_t bytes) : stream_(stream) {
+PinnedMemory::PinnedMemory(std::size_t bytes) {
+  if (current_device == nullptr) abort_because("memory is pinned while no device is current");
   count_operation("pin host memory");
   std::vector<char> block(bytes, '\x5a');
   data_ = block.data();
-  stream.state().pinned.emplace(data_, std::move(block));
+  const std::lock_guard lock(mutex);
+  pinned_blocks.emplace(data_, std::move(block));
 }
 
 PinnedMemory::~PinnedMemory() {
-  stream_.state().run_until(stream_.state().queued);
-  stream_.state().pinned.erase(data_);
+  const std::lock_guard lock(mutex);
+  pinned_blocks.erase(data_);
 }
 
 const char* backend_name() { return "cuda-emulated"; }
@@ -169,21 +232,25 @@ std::uint64_t operation_count() { return operations; }
 
 void set_device_bytes(std::size_t bytes) { device_bytes = bytes; }
 
+void set_busy_devices(std::uint64_t devices) { busy_devices = devices; }
+
 Usage take_usage() {
-  const std::lock_guard lock(usage_mutex);
+  const std::lock_guard lock(mutex);
   return std::exchange(usage, {});
 }
 
 void launch(Stream& stream, std::function<void(std::mt19937_64&)> kernel) {
   count_operation("launch a kernel");
+  const std::lock_guard lock(mutex);
   Stream::State& state = stream.state();
+  state.require_current();
   state.enqueue([&state, kernel = std::move(kernel)] { kernel(state.random); });
-  const std::lock_guard lock(usage_mutex);
-  usage.devices |= std::uint64_t{1} << state.device % 64;
+  usage.devices |= std::uint64_t{1} << state.device.index % 64;
 }
 
 void require_device_memory(Stream& stream, const void* start, std::size_t bytes) {
-  if (!stream.state().memory.holds(start, bytes)) abort_because("a kernel is given memory that is not the device's");
+  const std::lock_guard lock(mutex);
+  stream.state().require_memory(start, bytes);
 }
 
 }  // namespace emulation

@@ -6,9 +6,20 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "cuda/context.h"
 #include "cuda/gpu.h"
 
 namespace keyfold::gpu {
+
+// A context with all that it needs. Its relay is small, so that copies go round it.
+struct LoneContext {
+  explicit LoneContext(int index) : device(index) {}
+
+  StartedDevice device;
+  MemoryLimit limit;
+  std::shared_ptr<PinnedPool> pinned = std::make_shared<PinnedPool>();
+  Context context{device, limit, *pinned, 16 << 10};
+};
 
 // Without a device the test is skipped, or fails when KEYFOLD_REQUIRE_GPU is 1.
 class OnDevice : public testing::Test {

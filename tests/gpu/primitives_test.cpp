@@ -20,10 +20,11 @@ class Primitives : public OnDevice {
  protected:
   void SetUp() override {
     OnDevice::SetUp();
-    if (!devices_.empty()) context_.emplace(devices_[0].index, 64 << 10);
+    if (!devices_.empty()) lone_.emplace(devices_[0].index);
   }
 
-  Context& context() { return context_.value(); }
+  Context& context() { return lone_.value().context; }
+  MemoryLimit& limit() { return lone_.value().limit; }
 
   // Values below `bound`, or any when it is 0.
   template <class T>
@@ -51,8 +52,8 @@ class Primitives : public OnDevice {
     std::ranges::stable_sort(order, {}, [&](Index i) { return keys[i] & low_bits_mask(bits); });
     std::vector<Key> sorted_keys(count);
     std::ranges::transform(order, sorted_keys.begin(), [&](Index i) { return keys[i]; });
-    EXPECT_EQ(device_order.to_vector(), order) << count << " keys of " << bits << " bits";
-    EXPECT_EQ(device_keys.to_vector(), sorted_keys) << count << " keys of " << bits << " bits";
+    EXPECT_EQ(download(context(), device_order), order) << count << " keys of " << bits << " bits";
+    EXPECT_EQ(download(context(), device_keys), sorted_keys) << count << " keys of " << bits << " bits";
   }
 
   void expect_ranks(const std::vector<std::string>& strings) {
@@ -72,35 +73,50 @@ class Primitives : public OnDevice {
       return static_cast<Index>(std::ranges::lower_bound(distinct, string) - distinct.begin());
     });
     EXPECT_EQ(ranked.distinct, distinct.size());
-    EXPECT_EQ(ranked.ranks.to_vector(), ranks);
+    EXPECT_EQ(download(context(), ranked.ranks), ranks);
   }
 
   std::mt19937_64 random_{7};
 
  private:
-  std::optional<Context> context_;
+  std::optional<LoneContext> lone_;
 };
 
-TEST_F(Primitives, CopiesGoAroundTheRingAndBack) {
+TEST_F(Primitives, CopiesGoThroughTheRelayAndBack) {
   for (const std::size_t size : kSizes) {
     const std::vector<Word> words = random_values<Word>(size);
-    EXPECT_EQ(upload<Word>(context(), words).to_vector(), words);
+    EXPECT_EQ(download(context(), upload<Word>(context(), words)), words);
   }
 }
 
-TEST_F(Primitives, ScatteredWritesReachTheirPlaces) {
-  const DeviceArray<char> first = upload<char>(context(), std::string_view("........"));
-  const DeviceArray<char> second = upload<char>(context(), std::string_view("........"));
-  context().ring().write(first.data(), 0, "ab", 2);
-  context().ring().write(first.data(), 2, "c", 1);
-  context().ring().write(second.data(), 3, "d", 1);
-  context().ring().write(second.data(), 6, "ef", 2);
-  EXPECT_EQ(std::string_view(first.download().get(), 8), "abc.....");
-  EXPECT_EQ(std::string_view(second.download().get(), 8), "...d..ef");
+TEST_F(Primitives, NumbersAddUp) {
+  for (const std::size_t size : kSizes) {
+    std::vector<Word> numbers = random_values<Word>(size, std::uint64_t{1} << 40);
+    DeviceArray<Word> sums = upload<Word>(context(), numbers);
+    add_up(context(), sums);
+    std::partial_sum(numbers.begin(), numbers.end(), numbers.begin());
+    EXPECT_EQ(download(context(), sums), numbers);
+  }
+}
+
+TEST_F(Primitives, TheRangeOfCodesLeavesOutNulls) {
+  for (const std::size_t size : kSizes) {
+    for (const std::uint64_t one_in : {1, 3, 1'000'000'000}) {
+      const std::vector<Word> codes = random_values<Word>(size);
+      const std::vector<Flag> nulls = random_flags(size, one_in);
+      CodeRange expected;
+      for (std::size_t i = 0; i < size; ++i) {
+        if (nulls[i] == 0) expected = {std::min(expected.min, codes[i]), std::max(expected.max, codes[i])};
+      }
+      const CodeRange found = code_range(context(), upload<Word>(context(), codes),
+                                         one_in > 3 ? DeviceArray<Flag>() : upload<Flag>(context(), nulls));
+      EXPECT_EQ(std::pair(found.min, found.max), std::pair(expected.min, expected.max));
+    }
+  }
 }
 
 TEST_F(Primitives, TheLimitCountsOnlyLiveMemory) {
-  context().set_limit(1000);
+  limit().limit_bytes = 1000;
   DeviceArray<char> held(context(), 600);
   EXPECT_THROW(DeviceArray<char>(context(), 401), OutOfMemory);
   held = {};
@@ -113,7 +129,7 @@ TEST_F(Primitives, ForEachVisitsEveryIndexOnce) {
     add_places(context(), values, size);
     std::vector<Index> expected(size + 1);
     std::iota(expected.begin(), expected.end() - 1, 1);
-    EXPECT_EQ(values.to_vector(), expected);
+    EXPECT_EQ(download(context(), values), expected);
   }
 }
 
@@ -135,8 +151,8 @@ TEST_F(Primitives, FlagsAreCountedAndFound) {
         counts.push_back(static_cast<Index>(places.size()));
       }
       const DeviceArray<Flag> device_flags = upload<Flag>(context(), flags);
-      EXPECT_EQ(running_count(context(), device_flags).to_vector(), counts);
-      EXPECT_EQ(flagged_places(context(), device_flags).to_vector(), places);
+      EXPECT_EQ(download(context(), running_count(context(), device_flags)), counts);
+      EXPECT_EQ(download(context(), flagged_places(context(), device_flags)), places);
     }
   }
 }
@@ -157,7 +173,7 @@ TEST_F(Primitives, RunsOfEveryLengthFold) {
           expected.back() = fold_lane(term, expected.back(), lane_value(term, 0, words[i], nulls[i] != 0));
         }
         const LaneInput input{term, 0, device_words.data(), device_nulls.data()};
-        EXPECT_EQ(fold_runs(context(), ids, expected.size(), input).to_vector(), expected);
+        EXPECT_EQ(download(context(), fold_groups(context(), ids, expected.size(), input)), expected);
       }
     }
   }
@@ -168,7 +184,8 @@ TEST_F(Primitives, TextRanksFollowItsBytes) {
   for (const std::size_t size : {1, 2, 33, 6000}) {
     std::vector<std::string> strings(size);
     for (std::string& string : strings) {
-      for (std::size_t runs = random_() % 9; runs > 0; --runs) string.append(random_() % 6, kBytes[random_() % 3]);
+      for (std::size_t groups = random_() % 9; groups > 0; --groups)
+        string.append(random_() % 6, kBytes[random_() % 3]);
     }
     expect_ranks(strings);
   }

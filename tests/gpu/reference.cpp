@@ -10,7 +10,7 @@ namespace {
 
 using Rows = std::span<const Row>;
 
-struct Group {
+struct GroupIds {
   std::uint32_t partition;
   std::vector<RowId> rows;
 };
@@ -42,7 +42,7 @@ void sort_ids(const Storages& storage, std::span<const SortKey> keys, Rows rows,
                            [&](RowId a, RowId b) { return std::is_lt(compare_rows(storage, keys, rows[a], rows[b])); });
 }
 
-std::vector<Group> sorted_groups(const SortPlan& plan, Rows rows) {
+std::vector<GroupIds> sorted_groups(const SortPlan& plan, Rows rows) {
   const Partitioning& partitioning = plan.partitioning;
   std::vector<TableEntry> table;
   for (const auto& entry : partitioning.table) table.push_back({entry.word, text_of(entry.text), entry.partition});
@@ -56,7 +56,7 @@ std::vector<Group> sorted_groups(const SortPlan& plan, Rows rows) {
   std::map<std::uint32_t, std::vector<RowId>> partitions;
   for (RowId id = 0; id < rows.size(); ++id) partitions[partition_id(rule, whole.columns.data(), id)].push_back(id);
 
-  std::vector<Group> groups;
+  std::vector<GroupIds> groups;
   const auto group_keys = std::span(plan.keys).first(plan.group_keys);
   for (auto& [partition, ids] : partitions) {
     sort_ids(plan.storage, plan.keys, rows, ids);
@@ -70,92 +70,69 @@ std::vector<Group> sorted_groups(const SortPlan& plan, Rows rows) {
   return groups;
 }
 
-// A null buffer is zeros.
-template <class T>
-std::vector<T> values_of(const Buffer& buffer, std::size_t count) {
-  std::vector<T> values(count);
-  if (buffer) std::memcpy(values.data(), buffer.get(), count * sizeof(T));
-  return values;
+// Only the part of a cell that its column uses means anything.
+Cell meaning_of(Storage storage, const Cell& cell) {
+  if (cell.null) return {.null = true};
+  return is_text(storage) ? Cell{.text = cell.text} : Cell{.word = cell.word};
 }
 
-void expect_order(const SortPlan& plan, const std::vector<Group>& groups, const SortedBatch& sorted) {
-  const std::uint64_t most = plan.fold ? 1 : plan.top;
-  std::vector<std::uint32_t> entries;
-  std::vector<std::pair<std::uint32_t, std::size_t>> starts;
-  for (const Group& group : groups) {
-    if (starts.empty() || starts.back().first != group.partition) starts.emplace_back(group.partition, entries.size());
-    for (std::size_t i = 0; i < group.rows.size() && (most == 0 || i < most); ++i) {
-      entries.push_back(group.rows[i] | (i == 0 ? kStartsGroup : 0));
+void expect_rows(const SortPlan& plan, Rows rows, const std::vector<RowId>& ids, const std::vector<Row>& found) {
+  ASSERT_EQ(found.size(), plan.top > 0 ? std::min<std::uint64_t>(plan.top, ids.size()) : ids.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (std::size_t c = 0; c < plan.storage.size(); ++c) {
+      ASSERT_TRUE(meaning_of(plan.storage[c], found[i][c]) == meaning_of(plan.storage[c], rows[ids[i]][c]))
+          << "row " << i << ", column " << c;
     }
   }
-  std::vector<std::uint32_t> arrived;
-  for (std::size_t i = 0; i < sorted.entries; ++i) arrived.push_back(sorted.entry(i));
-  EXPECT_EQ(arrived, entries);
-  decltype(starts) found;
-  for (const PartitionStart& start : sorted.partition_starts) found.emplace_back(start.partition, start.index);
-  EXPECT_EQ(found, starts);
 }
 
-void expect_lanes(const FoldPlan& fold, Rows rows, const std::vector<Group>& groups, const Reduction& reduction) {
-  ASSERT_EQ(reduction.lanes.size(), fold.state_storage.size());
+void expect_state(const SortPlan& plan, const FoldPlan& fold, Rows rows, std::vector<RowId> ids, const Row& state) {
+  for (const SortKey& key : std::span(plan.keys).first(plan.group_keys)) {
+    Row with_key = rows[ids[0]];
+    with_key[key.column] = state[fold.key_column(key.column)];
+    ASSERT_TRUE(std::is_eq(compare_rows(plan.storage, {&key, 1}, with_key, rows[ids[0]]))) << "key " << key.column;
+  }
   for (const LaneSet& set : fold.lanes) {
+    // An exact sum may have carried digits up its lanes, so it is their total that must agree.
+    Word carried = 0;
     for (int lane = 0; lane < lane_count(set.term); ++lane) {
-      std::vector<Word> expected;
-      for (const Group& group : groups) {
-        Word& state = expected.emplace_back(lane_identity(set.term));
-        for (const RowId id : group.rows) {
-          const Cell& cell = rows[id][set.source];
-          state = fold_lane(set.term, state, lane_value(set.term, lane, cell.word, cell.null));
-        }
+      Word expected = lane_identity(set.term);
+      for (const RowId id : ids) {
+        const Cell& cell = rows[id][set.source];
+        expected = fold_lane(set.term, expected, lane_value(set.term, lane, cell.word, cell.null));
       }
-      ASSERT_EQ(values_of<Word>(reduction.lanes[set.first_column + lane], groups.size()), expected) << "lane " << lane;
+      const Word found = state[set.first_column + lane].word;
+      const Word difference = is_exact_sum(set.term) ? found - expected + carried : Word{found != expected};
+      ASSERT_EQ(difference % kDigitBase, 0) << "lane " << set.first_column << " + " << lane;
+      carried = difference / kDigitBase;
     }
+    ASSERT_EQ(carried, 0);
   }
-}
-
-void expect_picks(const Storages& storage, const FoldPlan& fold, Rows rows, const std::vector<Group>& groups,
-                  const Reduction& reduction) {
-  ASSERT_EQ(reduction.pick_rows.size(), fold.picks.size());
-  for (std::size_t p = 0; p < fold.picks.size(); ++p) {
-    std::vector<RowId> expected;
-    for (const Group& group : groups) {
-      std::vector<RowId> ids = group.rows;
-      sort_ids(storage, fold.picks[p].order, rows, ids);
-      expected.push_back(fold.picks[p].last ? ids.back() : ids.front());
+  for (const Pick& pick : fold.picks) {
+    sort_ids(plan.storage, pick.order, rows, ids);
+    const Row& picked = rows[pick.last ? ids.back() : ids.front()];
+    for (const ColumnCopy& copy : pick.copies) {
+      const Storage storage = plan.storage[copy.source];
+      ASSERT_TRUE(meaning_of(storage, state[copy.column]) == meaning_of(storage, picked[copy.source]))
+          << "picked column " << copy.source;
     }
-    EXPECT_EQ(values_of<RowId>(reduction.pick_rows[p], groups.size()), expected) << "pick " << p;
-  }
-}
-
-void expect_same_rows(const Storages& storage, Rows rows, const Batch& batch) {
-  for (RowId id = 0; id < rows.size(); ++id) {
-    const RowPlace place = locate(batch.locator(), id);
-    const ColumnView& view = batch.column(0)[place.chunk];
-    const Cell& cell = rows[id][0];
-    ASSERT_EQ(is_null(view, place.row), cell.null);
-    if (cell.null) continue;
-    ASSERT_TRUE(is_text(storage[0]) ? view_of(text_at(view, place.row)) == cell.text
-                                    : word_at(view, place.row) == cell.word);
   }
 }
 
 }  // namespace
 
-void expect_sorted(const SortPlan& plan, const Table& table, const std::vector<SortedBatch>& batches) {
-  Rows rest = table;
-  for (const SortedBatch& sorted : batches) {
-    ASSERT_LE(sorted.batch.rows(), rest.size());
-    const Rows rows = rest.first(sorted.batch.rows());
-    rest = rest.subspan(rows.size());
-    expect_same_rows(plan.storage, rows, sorted.batch);
-    const std::vector<Group> groups = sorted_groups(plan, rows);
-    expect_order(plan, groups, sorted);
-    ASSERT_EQ(sorted.reduction.has_value(), plan.fold.has_value());
-    if (!plan.fold || !sorted.reduction || sorted.entries != groups.size()) continue;
-    expect_lanes(*plan.fold, rows, groups, *sorted.reduction);
-    expect_picks(plan.storage, *plan.fold, rows, groups, *sorted.reduction);
+void expect_sorted(const SortPlan& plan, const Table& table, const std::vector<Group>& groups) {
+  const std::vector<GroupIds> expected = table.empty() ? std::vector<GroupIds>() : sorted_groups(plan, table);
+  ASSERT_EQ(groups.size(), expected.size());
+  for (std::size_t g = 0; g < groups.size() && !testing::Test::HasFailure(); ++g) {
+    SCOPED_TRACE("group " + std::to_string(g));
+    EXPECT_EQ(groups[g].partition, expected[g].partition);
+    if (plan.fold) {
+      expect_state(plan, *plan.fold, table, expected[g].rows, groups[g].rows.at(0));
+    } else {
+      expect_rows(plan, table, expected[g].rows, groups[g].rows);
+    }
   }
-  EXPECT_EQ(rest.size(), 0U);
 }
 
 }  // namespace keyfold::gpu

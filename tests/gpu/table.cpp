@@ -4,6 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "host/reduce/exact.h"
+#include "host/reduce/fold_builder.h"
+#include "host/reduce/slice_folder.h"
+#include "host/runs/sorter.h"
+
 namespace keyfold::gpu {
 namespace {
 
@@ -72,35 +77,83 @@ Partitioning random_partitioning(Random& random, const Storages& storage) {
 }
 
 std::vector<Term> terms_for(Storage storage) {
-  if (storage == Storage::kText) return {Term::kRows, Term::kNulls};
-  if (storage == Storage::kInteger)
-    return {Term::kRows, Term::kNulls, Term::kMin, Term::kMax, Term::kIntSum, Term::kIntSquares};
+  if (storage == Storage::kText) return {Term::kNulls};
+  if (storage == Storage::kInteger) return {Term::kNulls, Term::kMin, Term::kMax, Term::kIntSum, Term::kIntSquares};
   return {Term::kMin, Term::kMax, Term::kAboveFinite, Term::kBelowFinite, Term::kFloatSum, Term::kFloatSquares};
 }
 
 FoldPlan random_fold(Random& random, const SortPlan& plan) {
-  FoldPlan fold{.state_storage = Storages(plan.group_keys)};
+  FoldBuilder builder(plan);
+  const auto any_column = [&] { return static_cast<std::uint32_t>(random() % plan.storage.size()); };
+  builder.lanes(Term::kRows);
   for (std::size_t sets = random() % 4; sets > 0; --sets) {
-    const auto source = static_cast<std::uint32_t>(random() % plan.storage.size());
-    add_lanes(fold, one_of(random, terms_for(plan.storage[source])), source);
+    const std::uint32_t source = any_column();
+    builder.lanes(one_of(random, terms_for(plan.storage[source])), source);
   }
-  fold.picks.resize(random() % 3);
-  for (Pick& pick : fold.picks) {
-    pick.last = random() % 2 == 0;
-    pick.follows_sort = random() % 2 == 0;
-    const auto within_group = std::span(plan.keys).subspan(plan.group_keys);
-    pick.order = pick.follows_sort ? std::vector(within_group.begin(), within_group.end())
-                                   : random_keys(random, plan.storage, 2);
+  for (std::size_t picks = random() % 3; picks > 0; --picks) {
+    const End end = random() % 2 == 0 ? End::kFirst : End::kLast;
+    if (random() % 2 == 0) {
+      builder.pick_in_sort_order(any_column(), end);
+    } else {
+      builder.pick_by_value(any_column(), end);
+    }
   }
-  return fold;
+  return builder.fold();
 }
+
+void for_each_chunk(const Storages& storage, const Table& table, std::size_t chunk_rows,
+                    const std::function<void(Chunk)>& use) {
+  Random random(table.size());
+  for (std::size_t begin = 0; begin < table.size();) {
+    const std::size_t rows = std::min(table.size() - begin, random() % 2 == 0 ? chunk_rows : 1 + random() % chunk_rows);
+    use(chunk_of(storage, std::span(table).subspan(begin, rows)));
+    begin += rows;
+  }
+}
+
+Row row_of(const Block& block, std::size_t index) {
+  Row row;
+  for (const Column& column : block.columns) {
+    Cell& cell = row.emplace_back(Cell{.null = column.is_null(index)});
+    if (!column.words.empty()) cell.word = column.words[index];
+    if (!column.texts.empty()) cell.text = view_of(column.texts[index]);
+  }
+  return row;
+}
+
+// Reads a stream as the engine does, which folds whatever rows or states it holds.
+class GroupCollector final : public SegmentSink {
+ public:
+  GroupCollector(const SortPlan& plan, std::vector<Group>& groups) : plan_(plan), groups_(groups) {
+    if (plan.fold) folder_.emplace(*plan.fold, plan.storage, 0);
+  }
+
+  void begin(std::uint64_t /*segment*/) override {}
+  void end() override {}
+
+  void add(const Slice& slice) override {
+    if (folder_) {
+      return folder_->fold(slice, [&](const Block& states, std::size_t count) {
+        for (std::size_t i = 0; i < count; ++i) groups_.push_back({slice.partition, {row_of(states, i)}});
+      });
+    }
+    Block rows;
+    rows.reset(plan_.storage.size());
+    for (std::size_t c = 0; c < plan_.storage.size(); ++c)
+      slice.batch.gather(c, plan_.storage[c], slice.places, rows.columns[c]);
+    slice.for_each_group([&](std::size_t begin, std::size_t end, bool starts, bool /*ends*/) {
+      if (starts) groups_.push_back({slice.partition, {}});
+      for (std::size_t i = begin; i < end; ++i) groups_.back().rows.push_back(row_of(rows, i));
+    });
+  }
+
+ private:
+  const SortPlan& plan_;
+  std::vector<Group>& groups_;
+  std::optional<SliceFolder> folder_;
+};
 
 }  // namespace
-
-void add_lanes(FoldPlan& fold, Term term, std::uint32_t source) {
-  fold.lanes.push_back({term, source, static_cast<std::uint32_t>(fold.state_storage.size())});
-  fold.state_storage.resize(fold.state_storage.size() + static_cast<std::size_t>(lane_count(term)));
-}
 
 SortPlan random_plan(Random& random) {
   SortPlan plan{.storage = Storages(1 + random() % 5)};
@@ -109,6 +162,10 @@ SortPlan random_plan(Random& random) {
   plan.keys = random_keys(random, plan.storage, 4);
   plan.group_keys = random() % (plan.keys.size() + 1);
   if (random() % 2 == 0) {
+    // As in every job that folds, a group's keys decide its partition.
+    for (const PartitionKey& key : plan.partitioning.keys) {
+      plan.keys.insert(plan.keys.begin() + static_cast<std::ptrdiff_t>(plan.group_keys++), {key.column});
+    }
     plan.fold = random_fold(random, plan);
   } else {
     plan.top = one_of(random, std::array<std::uint64_t, 5>{0, 0, 1, 3, std::uint64_t{1} << 32});
@@ -149,17 +206,37 @@ Chunk chunk_of(const Storages& storage, std::span<const Row> rows) {
   return Freezer().freeze(block, storage, 0, rows.size());
 }
 
-std::vector<SortedBatch> sort_table(Backend& backend, const Storages& storage, const Table& table,
-                                    std::size_t chunk_rows) {
-  Random random(table.size());
-  for (std::size_t begin = 0; begin < table.size();) {
-    const std::size_t rows = std::min(table.size() - begin, random() % 2 == 0 ? chunk_rows : 1 + random() % chunk_rows);
-    Chunk chunk = chunk_of(storage, std::span(table).subspan(begin, rows));
-    backend.prepare(chunk);
-    backend.append(std::move(chunk));
-    begin += rows;
-  }
-  return backend.finish();
+std::vector<Group> sort_table(const SortPlan& plan, std::unique_ptr<Backend> backend, const Table& table,
+                              std::size_t chunk_rows) {
+  const RunOptions options{.temp_dir = testing::TempDir(),
+                           .packet_bytes = 16 << 10,
+                           .range_bytes = 1 << 20,
+                           .buffer_bytes = 1 << 20,
+                           .merge_width = 256};
+  Sorter sorter(plan, std::move(backend), options, std::size_t{1} << 30);
+  for_each_chunk(plan.storage, table, chunk_rows, [&](Chunk chunk) {
+    sorter.add(std::move(chunk));
+    if (sorter.is_full()) sorter.spill();
+  });
+  const std::unique_ptr<SortedStream> stream = sorter.finish();
+  std::vector<Group> groups;
+  GroupCollector collector(stream->plan(), groups);
+  stream->read({.whole_groups = true, .top = plan.top}, collector);
+  return groups;
+}
+
+std::size_t count_batches(const SortPlan& plan, Backend& backend, const Table& table, std::size_t chunk_rows) {
+  std::size_t batches = 0;
+  const auto sort_all = [&] {
+    for (; backend.holds_rows(); ++batches) backend.sort();
+  };
+  Word position = 0;
+  for_each_chunk(plan.storage, table, chunk_rows, [&](Chunk chunk) {
+    backend.append(backend.load(std::move(chunk), position++));
+    if (backend.is_full()) sort_all();
+  });
+  sort_all();
+  return batches;
 }
 
 }  // namespace keyfold::gpu

@@ -16,6 +16,8 @@ struct Cell {
   Word word = 0;
   std::string text;
   bool null = false;
+
+  bool operator==(const Cell&) const = default;
 };
 
 using Row = std::vector<Cell>;
@@ -25,16 +27,20 @@ using Random = std::mt19937_64;
 SortPlan random_plan(Random& random);
 Table random_table(Random& random, const Storages& storage, std::size_t rows);
 
-// Adds the lanes' columns to the state.
-void add_lanes(FoldPlan& fold, Term term, std::uint32_t source);
-
 Chunk chunk_of(const Storages& storage, std::span<const Row> rows);
 
-// Prepares and appends the table in chunks of up to `chunk_rows`, and finishes.
-std::vector<SortedBatch> sort_table(Backend& backend, const Storages& storage, const Table& table,
-                                    std::size_t chunk_rows);
+// A group's rows in order, or its one state when the plan folds.
+struct Group {
+  std::uint32_t partition = 0;
+  std::vector<Row> rows;
+};
 
-// The batches must hold the table's rows in order, each sorted and reduced as the plan says.
-void expect_sorted(const SortPlan& plan, const Table& table, const std::vector<SortedBatch>& batches);
+// Gives the backend the table in chunks of up to `chunk_rows`, through a sorter that merges its batches.
+std::vector<Group> sort_table(const SortPlan& plan, std::unique_ptr<Backend> backend, const Table& table,
+                              std::size_t chunk_rows);
+// How many batches the backend makes of the table.
+std::size_t count_batches(const SortPlan& plan, Backend& backend, const Table& table, std::size_t chunk_rows);
+
+void expect_sorted(const SortPlan& plan, const Table& table, const std::vector<Group>& groups);
 
 }  // namespace keyfold::gpu

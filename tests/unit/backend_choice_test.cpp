@@ -2,11 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include "host/engine/device_benchmark.h"
+
 namespace keyfold {
 namespace {
 
-constexpr Workload kSmall{.rows = 1e5, .has_keys = true, .threads = 4};
-constexpr Workload kLarge{.rows = 1e10, .has_keys = true, .threads = 4};
+constexpr Workload kSmallSort{.bytes = 1e6, .bytes_per_row = 30, .cores = 4, .host_sorts = true};
+constexpr Workload kLargeSort{.bytes = 1e11, .bytes_per_row = 30, .cores = 4, .host_sorts = true};
+constexpr Workload kLargeAggregate{.bytes = 1e11, .bytes_per_row = 10, .cores = 4, .gpu_could_parse = true};
 
 gpu::Probe a_tiny_and_a_large_gpu() { return {{{0, "Tiny", "sm_75", 1 << 27}, {1, "Large", "sm_90", 1ULL << 36}}}; }
 gpu::Probe a_tiny_gpu() { return {{{0, "Tiny", "sm_75", 1 << 27}}}; }
@@ -18,47 +21,67 @@ gpu::Probe never_called() {
 }
 
 TEST(BackendChoice, JobsThatCannotGainNeverLoadTheDriver) {
-  const Workload combined{.rows = 1e10, .combines = true, .has_keys = true};
-  const Workload unsorted{.rows = 1e10};
-  const Workload piped{.has_keys = true};
-  for (const Workload& workload : {kSmall, combined, unsorted, piped}) {
-    EXPECT_TRUE(choose_backend(BackendWish::kAuto, workload, never_called).devices.empty());
+  const Workload nothing_to_spare{.bytes = 1e12};
+  const Workload piped{.host_sorts = true, .gpu_could_parse = true};
+  Workload many_cores = kLargeAggregate;
+  many_cores.cores = 64;
+  for (const Workload& workload : {kSmallSort, nothing_to_spare, piped, many_cores}) {
+    EXPECT_FALSE(choose_backend({}, workload, never_called).is_gpu());
   }
-  EXPECT_TRUE(choose_backend(BackendWish::kCpu, kLarge, never_called).devices.empty());
+  EXPECT_FALSE(choose_backend({.backend = BackendWish::kCpu}, kLargeSort, never_called).is_gpu());
 }
 
-TEST(BackendChoice, ALargeSortTakesTheGpusWithEnoughMemory) {
-  const BackendChoice choice = choose_backend(BackendWish::kAuto, kLarge, a_tiny_and_a_large_gpu);
-  ASSERT_EQ(choice.devices.size(), 1U);
-  EXPECT_EQ(choice.devices[0].name, "Large");
-  EXPECT_TRUE(choose_backend(BackendWish::kAuto, kLarge, a_tiny_gpu).devices.empty());
+TEST(BackendChoice, ALargeJobTakesTheGpusWithEnoughMemory) {
+  for (const Workload& workload : {kLargeSort, kLargeAggregate}) {
+    const BackendChoice choice = choose_backend({}, workload, a_tiny_and_a_large_gpu);
+    ASSERT_EQ(choice.devices.size(), 1U);
+    EXPECT_EQ(choice.devices[0].name, "Large");
+    EXPECT_FALSE(choose_backend({}, workload, a_tiny_gpu).is_gpu());
+  }
 }
 
-TEST(BackendChoice, TextKeysAndFewThreadsFavourTheGpuSooner) {
-  const auto rows_needed = [](Workload workload) {
-    while (workload.rows < 1e12 && choose_backend(BackendWish::kAuto, workload, a_tiny_and_a_large_gpu).devices.empty())
-      *workload.rows *= 1.1;
-    return *workload.rows;
+TEST(BackendChoice, TheMoreTheHostIsSparedTheSoonerAGpuPays) {
+  const auto bytes_needed = [](const std::function<void(Workload&)>& change) {
+    Workload workload = kSmallSort;
+    change(workload);
+    double bytes = 1;
+    for (; bytes < 1e14; bytes *= 1.1) {
+      workload.bytes = bytes;
+      if (choose_backend({}, workload, a_tiny_and_a_large_gpu).is_gpu()) break;
+    }
+    return bytes;
   };
-  EXPECT_LT(rows_needed({.rows = 1, .has_keys = true, .has_text_key = true, .threads = 4}), rows_needed(kSmall));
-  EXPECT_LT(rows_needed({.rows = 1, .has_keys = true, .threads = 1}), rows_needed(kSmall));
+  const double usual = bytes_needed([](Workload&) {});
+  EXPECT_LT(bytes_needed([](Workload& load) { load.has_text_key = true; }), usual);
+  EXPECT_LT(bytes_needed([](Workload& load) { load.cores = 1; }), usual);
+  EXPECT_LT(bytes_needed([](Workload& load) { load.gpu_could_parse = true; }), usual);
+  EXPECT_LT(bytes_needed([](Workload& load) { load.gpu_could_format_every_row = true; }), usual);
 }
 
-TEST(BackendChoice, AskingForCudaTakesAnyGpuForAnyJob) {
-  EXPECT_EQ(choose_backend(BackendWish::kCuda, kSmall, a_tiny_and_a_large_gpu).devices.size(), 2U);
+TEST(BackendChoice, AskingForTheGpuTakesItForAnySizeOfJob) {
+  EXPECT_EQ(choose_backend({.backend = BackendWish::kCuda}, kSmallSort, a_tiny_and_a_large_gpu).devices.size(), 2U);
+  EXPECT_TRUE(
+      choose_backend({.parse = ParseWish::kDevice}, {.gpu_could_parse = true}, a_tiny_and_a_large_gpu).is_gpu());
 }
 
 TEST(BackendChoice, WithoutAGpuAutoFallsBackAndCudaFails) {
-  const BackendChoice choice = choose_backend(BackendWish::kAuto, kLarge, no_gpu);
-  EXPECT_TRUE(choice.devices.empty());
+  const BackendChoice choice = choose_backend({}, kLargeSort, no_gpu);
+  EXPECT_FALSE(choice.is_gpu());
   EXPECT_EQ(choice.reason, "no GPU: the driver is too old");
   try {
-    choose_backend(BackendWish::kCuda, kLarge, no_gpu);
+    choose_backend({.backend = BackendWish::kCuda}, kLargeSort, no_gpu);
     FAIL() << "it chose a backend";
   } catch (const Error& error) {
     EXPECT_EQ(error.status(), Status::kMachineFailed);
     EXPECT_STREQ(error.what(), "--backend cuda: no GPU: the driver is too old");
   }
+}
+
+TEST(DeviceBenchmark, WithoutTimeOrAGpuItTimesTheCpuOnItsSmallestInput) {
+  const std::string report = benchmark_devices({}, 0);
+  EXPECT_NE(report.find("| secondary sort | "), std::string::npos) << report;
+  EXPECT_NE(report.find(" | - | - |\n"), std::string::npos) << report;
+  EXPECT_NE(report.find("on 4096 generated rows"), std::string::npos) << report;
 }
 
 }  // namespace

@@ -1,29 +1,38 @@
-// The sorted stream of a job that fits in one batch.
+#include "host/cpu/batch_stream.h"
+
+#include <algorithm>
 #include <atomic>
 
-#include "host/sort/sorted_stream.h"
+#include "host/cpu/batch_sort.h"
 
-namespace keyfold {
+namespace keyfold::cpu {
 namespace {
 
 constexpr std::size_t kMostSegmentRows = 32768;
 
 class BatchStream final : public SortedStream {
  public:
-  BatchStream(SortPlan plan, SortedBatch sorted, std::size_t segment_bytes)
-      : SortedStream(std::move(plan)),
-        sorted_(std::move(sorted)),
-        segment_rows_(rows_for_bytes(sorted_.batch, segment_bytes, kMostSegmentRows)),
-        segments_((sorted_.entries + segment_rows_ - 1) / segment_rows_) {}
+  BatchStream(SortPlan sort_plan, Batch batch, unsigned threads, std::size_t segment_bytes)
+      : SortedStream(std::move(sort_plan)),
+        segment_rows_(rows_for_bytes(batch, segment_bytes, kMostSegmentRows)),
+        segments_((batch.rows() + segment_rows_ - 1) / segment_rows_) {
+    const std::size_t rows = batch.rows();
+    if (rows == 0) return;
+    entries_ = allocate_buffer(rows * sizeof(std::uint64_t));
+    sorted_ = sort_batch(plan(), std::move(batch), threads, {reinterpret_cast<std::uint64_t*>(entries_.get()), rows});
+  }
+
+  [[nodiscard]] std::uint64_t bytes() const override { return sorted_.batch.rows() * sorted_.batch.bytes_per_row(); }
 
   // With whole groups, a segment has the groups that start among its rows.
-  void read(Slicer& slicer) override {
+  void read(const StreamView& view, SegmentSink& sink) override {
+    Slicer slicer(plan(), view, sink);
     for (std::uint64_t segment = next_segment_++; segment < segments_; segment = next_segment_++) {
       std::size_t begin = segment * segment_rows_;
-      std::size_t end = std::min(begin + segment_rows_, sorted_.entries);
+      std::size_t end = std::min(begin + segment_rows_, sorted_.entries.size());
       if (slicer.view().whole_groups) {
         begin = next_group_start(begin, end);
-        if (begin < end) end = next_group_start(end, sorted_.entries);
+        if (begin < end) end = next_group_start(end, sorted_.entries.size());
       }
       slicer.sink().begin(segment);
       slicer.emit(sorted_, {.begin = begin, .end = end});
@@ -38,10 +47,7 @@ class BatchStream final : public SortedStream {
   }
 
   [[nodiscard]] std::uint64_t weight() const override {
-    if (!weight_column(plan())) return sorted_.batch.rows();
-    std::uint64_t total = 0;
-    for (std::size_t index = 0; index < sorted_.entries; ++index) total += weight_of_entry(plan(), sorted_, index);
-    return total;
+    return weight_of(plan(), sorted_);
   }
 
   [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks,
@@ -57,6 +63,7 @@ class BatchStream final : public SortedStream {
     return index;
   }
 
+  Buffer entries_;
   SortedBatch sorted_;
   std::size_t segment_rows_;
   std::uint64_t segments_;
@@ -65,8 +72,8 @@ class BatchStream final : public SortedStream {
 
 }  // namespace
 
-std::unique_ptr<SortedStream> batch_stream(SortPlan plan, SortedBatch sorted, std::size_t segment_bytes) {
-  return std::make_unique<BatchStream>(std::move(plan), std::move(sorted), segment_bytes);
+std::unique_ptr<SortedStream> batch_stream(SortPlan plan, Batch batch, unsigned threads, std::size_t segment_bytes) {
+  return std::make_unique<BatchStream>(std::move(plan), std::move(batch), threads, segment_bytes);
 }
 
-}  // namespace keyfold
+}  // namespace keyfold::cpu

@@ -1,0 +1,258 @@
+#include "cuda/device_stream.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cassert>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cuda/table_transfer.h"
+
+namespace keyfold::gpu {
+namespace {
+
+// One thread's memory for portions. It is pinned, except for a portion that a very long row makes too large.
+class Landing {
+ public:
+  explicit Landing(Fleet& fleet) : bytes_(fleet.piece_bytes()), pinned_(fleet.pinned_buffer(bytes_)) {}
+
+  [[nodiscard]] Buffer space_for(std::size_t bytes) const {
+    return bytes <= bytes_ ? pinned_ : allocate_heap_buffer(bytes);
+  }
+
+ private:
+  std::size_t bytes_;
+  Buffer pinned_;
+};
+
+// The partitions that have rows from `begin` up to `end`, of which the first may start earlier.
+std::span<const PartitionStart> partitions_within(const SortedTable& table, std::size_t begin, std::size_t end) {
+  const std::vector<PartitionStart>& starts = table.sorted.partition_starts;
+  return {std::ranges::upper_bound(starts, begin, {}, &PartitionStart::index) - 1,
+          std::ranges::lower_bound(starts, end, {}, &PartitionStart::index)};
+}
+
+// Hands out the numbers of the segments.
+struct SegmentCounter {
+  std::atomic<std::uint64_t> count = 0;
+  std::atomic<std::uint64_t> next = 0;
+
+  std::optional<std::uint64_t> take() {
+    const std::uint64_t number = next++;
+    return number < count ? std::optional(number) : std::nullopt;
+  }
+  void cancel() { next = UINT64_MAX / 2; }
+};
+
+class DeviceLineStream final : public LineStream {
+ public:
+  DeviceLineStream(Fleet& fleet, const SortedTable& table, const LinePlan& plan, SegmentCounter& segments)
+      : fleet_(fleet), table_(table), segments_(segments) {
+    std::vector<Index> partition_places;
+    for (const PartitionStart& start : table.sorted.partition_starts)
+      partition_places.push_back(static_cast<Index>(start.index));
+    // The rest of the buffer is for the line that reaches into the portion from before its cut.
+    const std::size_t portion_bytes = fleet.piece_bytes() / 8 * 7;
+    fleet.run(table.device, [&](Context& context) {
+      context.run_phase("gpu_format", [&] {
+        lines_.emplace(context, table, plan);
+        cuts_ = cut_by_bytes(context, lines_->ends, portion_bytes);
+        cut_offsets_ = offsets_at(context, lines_->ends, cuts_);
+        partition_offsets_ = offsets_at(context, lines_->ends, partition_places);
+      });
+    });
+    segments.count = cuts_.size() - 1;
+  }
+
+  [[nodiscard]] std::uint64_t rows() const override { return table_.rows(); }
+  void cancel() override { segments_.cancel(); }
+
+  void read(const std::function<void(const LineSegment&)>& use) override {
+    std::optional<Landing> landing;
+    while (const std::optional<std::uint64_t> number = segments_.take()) {
+      if (!landing) landing.emplace(fleet_);
+      const auto bytes = static_cast<std::size_t>(cut_offsets_[*number + 1] - cut_offsets_[*number]);
+      const Buffer space = landing->space_for(bytes);
+      fleet_.run(table_.device, [&](Context& context) {
+        DeviceArray<char> text(context, bytes);
+        context.run_phase("gpu_format",
+                          [&] { format_lines(context, table_, *lines_, cuts_[*number], cuts_[*number + 1], text); });
+        context.run_phase("gpu_copy_out", [&] { context.download(space.get(), text.data(), bytes); });
+      });
+      use({*number, {space.get(), bytes}, extents_of(*number, bytes)});
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<Extent> extents_of(std::size_t portion, std::size_t bytes) const {
+    std::vector<Extent> extents;
+    for (const PartitionStart& start : partitions_within(table_, cuts_[portion], cuts_[portion + 1])) {
+      const Word offset = partition_offsets_[&start - table_.sorted.partition_starts.data()] - cut_offsets_[portion];
+      const auto begin = static_cast<std::size_t>(std::max<Word>(offset, 0));
+      if (!extents.empty()) extents.back().end = begin;
+      extents.push_back({start.partition, begin, bytes});
+    }
+    return extents;
+  }
+
+  Fleet& fleet_;
+  const SortedTable& table_;
+  SegmentCounter& segments_;
+  std::optional<DeviceLines> lines_;
+  std::vector<Index> cuts_;
+  std::vector<Word> cut_offsets_;
+  std::vector<Word> partition_offsets_;
+};
+
+// Brings portions of the rows to one thread.
+class RowFetcher {
+ public:
+  RowFetcher(Fleet& fleet, const SortedTable& table) : fleet_(fleet), table_(table), landing_(fleet) {}
+
+  // Valid until the next call.
+  SortedBatch fetch(Index begin, Index end) {
+    const RowOrder& order = table_.sorted.order;
+    const std::size_t rows = end - begin;
+    Buffer space;
+    Chunk chunk;
+    fleet_.run(table_.device, [&](Context& context) {
+      context.run_phase("gpu_copy_out", [&] {
+        DeviceArray<RowId> ids(context, rows);
+        context.stream().copy_on_device(ids.data(), order.rows.data() + begin, rows * sizeof(RowId));
+        const DeviceTable portion = gather_rows(context, *table_.table, ids);
+        space = landing_.space_for(download_bytes(portion) + rows);
+        chunk = download_table(context, portion, space);
+        context.download(space.get() + chunk.owned_bytes, order.starts_group.data() + begin, rows);
+      });
+    });
+
+    const char* const starts_group = space.get() + chunk.owned_bytes;
+    entries_.resize(rows);
+    for (std::size_t row = 0; row < rows; ++row) entries_[row] = row | (starts_group[row] != 0 ? kStartsGroup : 0);
+    SortedBatch sorted{Batch({std::move(chunk)}), entries_};
+    for (const PartitionStart& start : partitions_within(table_, begin, end)) {
+      sorted.partition_starts.push_back({start.partition, std::max<std::size_t>(start.index, begin) - begin});
+    }
+    return sorted;
+  }
+
+ private:
+  Fleet& fleet_;
+  const SortedTable& table_;
+  Landing landing_;
+  Vector<std::uint64_t> entries_;
+};
+
+class DeviceStream final : public SortedStream {
+ public:
+  DeviceStream(std::shared_ptr<Fleet> fleet, SortPlan plan, SortedTable table)
+      : SortedStream(std::move(plan)),
+        fleet_(std::move(fleet)),
+        table_(std::move(table)),
+        lifted_(fleet_->memory(table_.device)) {}
+
+  [[nodiscard]] std::uint64_t bytes() const override { return table_.table->bytes(); }
+
+  void read(const StreamView& view, SegmentSink& sink) override {
+    const Cuts& all = cuts();
+    // With whole groups, a segment has the groups that start in its portion, however far the last one goes on.
+    const std::vector<Index>& bounds = view.whole_groups ? all.group_starts : all.places;
+    Slicer slicer(plan(), view, sink);
+    std::optional<RowFetcher> fetcher;
+    while (const std::optional<std::uint64_t> number = segments_.take()) {
+      sink.begin(*number);
+      const Index first = bounds[*number];
+      const Index last = bounds[*number + 1];
+      std::size_t cut = *number + 1;
+      for (Index begin = first, end = 0; begin < last; begin = end) {
+        cut = std::min(cut + 1, all.places.size() - 1);
+        end = std::min(last, all.places[cut]);
+        if (!fetcher) fetcher.emplace(*fleet_, table_);
+        slicer.emit(fetcher->fetch(begin, end),
+                    {.end = end - begin, .starts_inside_group = begin > first, .ends_inside_group = end < last});
+      }
+      sink.end();
+    }
+  }
+
+  std::unique_ptr<LineStream> lines(const LinePlan& line_plan) override {
+    return std::make_unique<DeviceLineStream>(*fleet_, table_, line_plan, segments_);
+  }
+
+  void cancel() override { segments_.cancel(); }
+  [[nodiscard]] std::uint64_t segments() const override { return segments_.count; }
+  [[nodiscard]] double share_read() const override {
+    return static_cast<double>(segments_.next) / static_cast<double>(segments_.count + 1);
+  }
+
+  [[nodiscard]] std::uint64_t weight() const override {
+    if (!weight_column(plan())) return table_.rows();
+    const std::vector<Index>& places = cuts().places;
+    RowFetcher fetcher(*fleet_, table_);
+    std::uint64_t total = 0;
+    for (std::size_t i = 0; i + 1 < places.size(); ++i)
+      total += weight_of(plan(), fetcher.fetch(places[i], places[i + 1]));
+    return total;
+  }
+
+  [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks,
+                                                 std::size_t key_count) const override {
+    const std::vector<Index>& places = cuts().places;
+    RowFetcher fetcher(*fleet_, table_);
+    std::vector<std::string> keys;
+    std::uint64_t first_rank = 0;
+    for (std::size_t i = 0; i + 1 < places.size() && keys.size() < ranks.size(); ++i) {
+      // Where a row is one rank, a portion that holds none of those wanted need not be looked at.
+      if (!weight_column(plan()) && ranks[keys.size()] >= places[i + 1]) {
+        first_rank = places[i + 1];
+        continue;
+      }
+      const SortedBatch sorted = fetcher.fetch(places[i], places[i + 1]);
+      find_keys_at(plan(), sorted, first_rank, ranks, key_count, keys);
+      first_rank += weight_of(plan(), sorted);
+    }
+    return keys;
+  }
+
+ private:
+  struct Cuts {
+    std::vector<Index> places;
+    std::vector<Index> group_starts;  // The first at or after each.
+  };
+
+  // Made when rows are first asked for, since a stream that is read as lines needs none.
+  const Cuts& cuts() const {
+    const std::lock_guard lock(mutex_);
+    if (cuts_) return *cuts_;
+    // A fetch may be two portions, when a group reaches into the next.
+    const std::size_t portion_bytes = fleet_->piece_bytes() / 2;
+    Cuts made;
+    fleet_->run(table_.device, [&](Context& context) {
+      made.places = cut_by_bytes(context, row_ends(context, table_), portion_bytes);
+      made.group_starts = next_group_starts(context, table_.sorted.order, made.places);
+    });
+    segments_.count = made.places.size() - 1;
+    return cuts_.emplace(std::move(made));
+  }
+
+  std::shared_ptr<Fleet> fleet_;  // First, so that the table's memory goes before the devices do.
+  SortedTable table_;
+  LiftedLimit lifted_;  // Reading takes less than sorting did, unless a single row is huge.
+  mutable std::mutex mutex_;
+  mutable std::optional<Cuts> cuts_;
+  mutable SegmentCounter segments_;
+};
+
+}  // namespace
+
+std::unique_ptr<SortedStream> device_stream(std::shared_ptr<Fleet> fleet, SortPlan plan, SortedTable table) {
+  assert(table.rows() > 0);
+  return std::make_unique<DeviceStream>(std::move(fleet), std::move(plan), std::move(table));
+}
+
+}  // namespace keyfold::gpu

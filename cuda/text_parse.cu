@@ -1,0 +1,178 @@
+#include "cuda/text_parse.h"
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cuda/for_each.h"
+#include "cuda/primitives.h"
+#include "cuda/table_transfer.h"
+
+namespace keyfold::gpu {
+namespace {
+
+constexpr Index kTileBytes = 64;
+
+// Calls use(offset) for each LF in one tile, in order. The text starts at an aligned address.
+template <class Use>
+KEYFOLD_DEVICE void for_each_line_end(const char* text, Index size, Index tile, Use use) {
+  constexpr std::uint32_t kLowBits = 0x7f7f7f7f;
+  const Index end = size - tile * kTileBytes < kTileBytes ? size : (tile + 1) * kTileBytes;
+  Index offset = tile * kTileBytes;
+  for (; offset + 4 <= end; offset += 4) {
+    const std::uint32_t differences = *reinterpret_cast<const std::uint32_t*>(text + offset) ^ 0x0a0a0a0a;
+    // The top bit of each byte that is zero.
+    for (std::uint32_t found = ~(((differences & kLowBits) + kLowBits) | differences | kLowBits); found != 0; found &= found - 1) {
+      use(offset + ((found & 0xffff) == 0 ? 2 : 0) + ((found & -found & 0x00ff00ff) == 0 ? 1 : 0));
+    }
+  }
+  for (; offset < end; ++offset) {
+    if (text[offset] == '\n') use(offset);
+  }
+}
+
+// Where each line starts, and then the text's size.
+DeviceArray<Index> find_line_starts(Context& context, const DeviceArray<char>& text) {
+  const char* const bytes = text.data();
+  const auto size = static_cast<Index>(text.size());
+  DeviceArray<Word> lines_through_tile(context, (size + kTileBytes - 1) / kTileBytes);
+  const auto counts = lines_through_tile.span();
+  for_each(context, lines_through_tile.size(), [=] KEYFOLD_DEVICE(Index tile) {
+    Index count = 0;
+    for_each_line_end(bytes, size, tile, [&](Index) { ++count; });
+    counts[tile] = count;
+  });
+  add_up(context, lines_through_tile);
+
+  DeviceArray<Index> line_starts(context, static_cast<std::size_t>(last_of(context, lines_through_tile)) + 1);
+  const auto starts = line_starts.span();
+  for_each(context, lines_through_tile.size(), [=] KEYFOLD_DEVICE(Index tile) {
+    if (tile == 0) starts[0] = 0;
+    auto line = static_cast<Index>(tile > 0 ? counts[tile - 1] : 0);
+    for_each_line_end(bytes, size, tile, [&](Index offset) { starts[++line] = offset + 1; });
+  });
+  return line_starts;
+}
+
+// Where a column's values go.
+struct ColumnTarget {
+  Word* codes = nullptr;
+  Flag* nulls = nullptr;
+};
+
+std::vector<ColumnTarget> allocate_columns(Context& context, const PlainText& plain, DeviceTable& table) {
+  if (plain.whole_row_column) table.columns[*plain.whole_row_column].codes = {context, table.rows};
+  for (const PlainField& field : plain.fields) {
+    DeviceColumn& column = table.columns[field.column];
+    column.codes = {context, table.rows};
+    if (field.rule.type != PlainType::kText || plain.dialect.null_tokens[0] != 0) column.nulls = {context, table.rows};
+  }
+  std::vector<ColumnTarget> targets;
+  for (const DeviceColumn& column : table.columns) targets.push_back({column.codes.data(), column.nulls.data()});
+  return targets;
+}
+
+// Fills the table's columns, with zeros for the odd lines, and returns those.
+DeviceArray<Index> parse_lines(Context& context, const PlainText& plain, const DeviceArray<Index>& line_starts,
+                               DeviceTable& table) {
+  const DeviceArray<ColumnTarget> all_targets = upload<ColumnTarget>(context, allocate_columns(context, plain, table));
+  const DeviceArray<PlainField> all_fields = upload<PlainField>(context, plain.fields);
+  const DeviceArray<PlainDialect> one_dialect = upload<PlainDialect>(context, {&plain.dialect, 1});
+  DeviceArray<Flag> is_odd(context, table.rows);
+  // Whether each column has a null, and then whether any line is odd. Threads may race here, but all store 1.
+  DeviceArray<Flag> findings = upload<Flag>(context, std::vector<Flag>(table.columns.size() + 1));
+
+  const auto targets = all_targets.span();
+  const PlainField* const fields = all_fields.data();
+  const auto field_count = static_cast<Index>(plain.fields.size());
+  const auto dialect = one_dialect.span();
+  const char* const text = table.text.data();
+  const auto starts = line_starts.span();
+  const auto odd = is_odd.span();
+  const auto found = findings.span();
+  const std::size_t any_odd = table.columns.size();
+  Word* const whole_rows = plain.whole_row_column ? table.columns[*plain.whole_row_column].codes.data() : nullptr;
+  for_each(context, table.rows, [=] KEYFOLD_DEVICE(Index row) {
+    const auto store = [&](const PlainField& field, const PlainValue& value) {
+      const ColumnTarget target = targets[field.column];
+      const bool has_text = field.rule.type == PlainType::kText && value.text.size > 0;
+      target.codes[row] = has_text ? text_code(static_cast<std::size_t>(value.text.data - text), value.text.size) : value.word;
+      if (target.nulls != nullptr) target.nulls[row] = value.null ? 1 : 0;
+      if (value.null) found[field.column] = 1;
+    };
+    Text line{text + starts[row], starts[row + 1] - starts[row] - 1};
+    if (line.size > 0 && line.data[line.size - 1] == '\r') --line.size;
+    if (whole_rows != nullptr) whole_rows[row] = text_code(starts[row], line.size);
+    const bool is_plain = parse_plain_row(dialect[0], fields, field_count, line, store);
+    odd[row] = is_plain ? 0 : 1;
+    if (is_plain) return;
+    found[any_odd] = 1;
+    for (Index f = 0; f < field_count; ++f) store(fields[f], {});
+  });
+
+  const std::vector<Flag> seen = download(context, findings);
+  for (std::size_t c = 0; c < table.columns.size(); ++c) {
+    if (seen[c] == 0) table.columns[c].nulls = {};
+  }
+  return seen[any_odd] != 0 ? flagged_places(context, is_odd) : DeviceArray<Index>();
+}
+
+Bytes copy_of_lines(std::string_view lines, std::span<const Index> starts) {
+  Bytes copy;
+  for (const Index start : starts) copy.append(lines.substr(start, lines.find('\n', start) + 1 - start));
+  return copy;
+}
+
+template <class T>
+void move_last_to(Context& context, DeviceArray<T>& array, const DeviceArray<Index>& places) {
+  if (array.empty()) return;
+  const std::size_t kept = array.size() - places.size();
+  const auto values = array.span();
+  const auto at = places.span();
+  for_each(context, places.size(), [=] KEYFOLD_DEVICE(Index i) { values[at[i]] = values[kept + i]; });
+  array.shrink(kept);
+}
+
+// The table with its rows at `places` replaced by those of `patch`.
+DeviceTable patched(Context& context, const DeviceTable& table, const DeviceTable& patch, const DeviceArray<Index>& places) {
+  DeviceTable both = concatenate(context, std::array{&table, &patch});
+  for (DeviceColumn& column : both.columns) {
+    move_last_to(context, column.codes, places);
+    move_last_to(context, column.nulls, places);
+  }
+  both.rows = table.rows;
+  return both;
+}
+
+}  // namespace
+
+std::optional<ParsedText> parse_text(Context& context, const PlainText& plain, const Storages& storage) {
+  assert(plain.lines.ends_with('\n'));
+  DeviceTable table(0, storage);
+  table.text = allocate_text(context, plain.lines.size());
+  context.run_phase("gpu_copy_in", [&] { context.upload(table.text.data(), plain.lines.data(), plain.lines.size()); });
+  DeviceArray<Index> line_starts;
+  DeviceArray<Index> odd_rows;
+  context.run_phase("gpu_parse", [&] {
+    line_starts = find_line_starts(context, table.text);
+    table.rows = line_starts.size() - 1;
+    odd_rows = parse_lines(context, plain, line_starts, table);
+  });
+  const auto reads_text = [](const PlainField& field) { return field.rule.type == PlainType::kText; };
+  if (!plain.whole_row_column && std::ranges::none_of(plain.fields, reads_text)) table.text = {};
+  if (odd_rows.empty()) return ParsedText{std::move(table)};
+  if (odd_rows.size() > table.rows / 2) return std::nullopt;
+
+  const Bytes odd_lines = copy_of_lines(plain.lines, download(context, gathered(context, line_starts, odd_rows)));
+  Block block;
+  block.reset(storage.size());
+  if (!plain.parse_odd_lines(odd_lines.view(), odd_rows.size(), block)) return std::nullopt;
+  const Chunk chunk = Freezer().freeze(block, storage, 0, block.rows, {}, allocate_heap_buffer);
+  return ParsedText{patched(context, table, upload_chunk(context, chunk, storage), odd_rows), odd_rows.size()};
+}
+
+}  // namespace keyfold::gpu

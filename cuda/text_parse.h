@@ -1,0 +1,19 @@
+// Parses plain text on the device. It finds the line ends, reads a line a thread, and has the host read the odd ones.
+#pragma once
+
+#include <optional>
+
+#include "cuda/device_table.h"
+#include "host/columns/plain_text.h"
+
+namespace keyfold::gpu {
+
+struct ParsedText {
+  DeviceTable table;
+  std::size_t odd_rows = 0;
+};
+
+// Nothing when the host should parse all the text: most lines are odd, or an odd one is not simply a good row.
+std::optional<ParsedText> parse_text(Context& context, const PlainText& plain, const Storages& storage);
+
+}  // namespace keyfold::gpu

@@ -1,0 +1,38 @@
+#include "host/sort/sort_plan.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace keyfold {
+
+std::uint32_t FoldPlan::key_column(std::uint32_t source) const {
+  return static_cast<std::uint32_t>(std::ranges::find(key_sources, source) - key_sources.begin());
+}
+
+SortPlan stored_plan(const SortPlan& plan) {
+  if (!plan.fold || plan.fold->merges_states) return plan;
+  SortPlan stored = plan;
+  FoldPlan fold = *plan.fold;
+  stored.storage = fold.state_storage;
+  stored.keys.resize(plan.group_keys);
+  for (SortKey& key : stored.keys) key.column = fold.key_column(key.column);
+  for (PartitionKey& key : stored.partitioning.keys) key.column = fold.key_column(key.column);
+  fold.merges_states = true;
+  std::iota(fold.key_sources.begin(), fold.key_sources.end(), 0);
+  for (LaneSet& lanes : fold.lanes) lanes.source = lanes.first_column;
+  for (Pick& pick : fold.picks) {
+    pick.follows_sort = false;
+    for (ColumnCopy& copy : pick.copies) copy.source = copy.column;
+    for (std::size_t k = 0; k < pick.order.size(); ++k) pick.order[k].column = pick.copies[k].column;
+  }
+  stored.fold = std::move(fold);
+  return stored;
+}
+
+std::optional<std::uint32_t> weight_column(const SortPlan& plan) {
+  if (!plan.fold || !plan.fold->merges_states) return std::nullopt;
+  const auto lanes = std::ranges::find(plan.fold->lanes, Term::kRows, &LaneSet::term);
+  return lanes == plan.fold->lanes.end() ? std::nullopt : std::optional(lanes->first_column);
+}
+
+}  // namespace keyfold
