@@ -98,9 +98,9 @@ std::string shown(std::string_view value) {
 std::string suggestion(std::string_view name, const Names& known) {
   constexpr std::size_t kComparedBytes = 64;
   const std::string wanted = lowered(name.substr(0, kComparedBytes));
-  // A third of the name may be wrong. The dashes that all options share say nothing about which one is meant.
+  // A quarter of the name may be wrong. The dashes that all options share say nothing about which one is meant.
   const std::size_t letters = wanted.size() - std::min(wanted.find_first_not_of('-'), wanted.size());
-  std::size_t best_distance = (letters < 2 ? 0 : std::max<std::size_t>(letters / 3, 1)) + 1;
+  std::size_t best_distance = (letters < 2 ? 0 : std::max<std::size_t>(letters / 4, 1)) + 1;
   const std::string* best = nullptr;
   for (const std::string& candidate : known) {
     const std::string lower = lowered(std::string_view(candidate).substr(0, kComparedBytes));

@@ -109,6 +109,7 @@ Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and 
          [](Job& job, Value v) {
            check_date_format(v);
            job.input.syntax.date_format = v;
+           if (lacks_year(v)) job.notes.emplace_back("--date-format has no year, such as %Y, so all dates fall in 1970");
          }},
   Option{"Input", "encoding", "NAME", "Convert the input from this encoding to UTF-8", [](Job& job, Value v) { job.input.encoding = v; }},
   Option{"Input", "recursive", "", "Read subdirectories too", [](Job& job, Value v) { job.input.recursive = v == "true"; }},

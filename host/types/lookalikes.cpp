@@ -114,6 +114,10 @@ bool looks_like_quantity(std::string_view text) {
     std::string_view name = lower;
     return (take_month_name(name) || take_weekday_name(name)) && name.empty();
   }
+  // As in 00R and 4B7.
+  const bool is_code = std::ranges::all_of(text, [](char c) { return is_digit(c) || (c >= 'A' && c <= 'Z'); }) &&
+                       (text.starts_with('0') || is_digit(text.back()));
+  if (is_code && std::ranges::any_of(text, is_letter)) return looks_like_other_date(text);
   const bool has_word_first = std::ranges::any_of(text.substr(0, first_digit), is_letter);
   return (!has_word_first && std::ranges::count_if(text, is_letter) <= kMostLetters) || looks_like_other_date(text);
 }

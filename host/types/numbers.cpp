@@ -40,8 +40,10 @@ bool take_mark(std::string_view& text, std::string_view mark) {
 }  // namespace
 
 bool NumberShape::exceeds_float() const {
-  if (!is_whole()) return !only_float && !whole.empty() && whole.size() + fraction.size() > 17;
-  return magnitude_of(scaled(0).value_or(kHighestWord)) > std::uint64_t{1} << 53;
+  if (is_whole()) return magnitude_of(scaled(0).value_or(kHighestWord)) > std::uint64_t{1} << 53;
+  std::string_view places = fraction.substr(0, fraction.find_last_not_of('0') + 1);
+  if (whole.empty()) places.remove_prefix(std::min(places.find_first_not_of('0'), places.size()));
+  return !only_float && whole.size() + places.size() > 17;
 }
 
 std::optional<Word> NumberShape::scaled(int scale) const {

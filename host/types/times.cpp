@@ -161,6 +161,8 @@ std::optional<Moment> parse_moment_as(std::string_view text, const std::string& 
 
 bool reads_epoch_seconds(std::string_view format) { return has_directive(format, "s"); }
 
+bool lacks_year(std::string_view format) { return has_directive(format, "dej") && !has_directive(format, "YyFDxcs"); }
+
 void check_date_format(std::string_view format) {
   const auto refuse = [&](std::string_view problem) {
     throw job_error("--date-format {}: {}", shown(format), problem);

@@ -32,6 +32,9 @@ std::optional<Moment> parse_moment_as(std::string_view text, const std::string& 
 // Whether it has %s, and so takes any whole number for a time.
 bool reads_epoch_seconds(std::string_view format);
 
+// Whether it gives days, but leaves them all in 1970.
+bool lacks_year(std::string_view format);
+
 // Throws for a format that strptime would misread in silence, or that can match no date.
 void check_date_format(std::string_view format);
 

@@ -18,7 +18,7 @@ constexpr std::string_view kFirstReleaseCandidates = ",\t;|~ ";
 struct FirstLines {
   Bytes text;
   const Input* input = nullptr;
-  bool is_one_long_line = false;
+  std::optional<std::size_t> cut_line;  // The last one's number from 0, if the text has only its start.
 };
 
 // Enough lines for kWeighedRows rows, even with blank lines or quoted line ends among them.
@@ -42,7 +42,7 @@ FirstLines read_first_lines(std::span<const Input> inputs, ReadOptions read, boo
     if (as_first_release) continue;
     if (quote) is_in_quotes ^= std::ranges::count(piece.text, *quote) % 2 != 0;
     if (piece.long_row_start.empty() || !piece.layout) continue;
-    first.is_one_long_line = first.text.empty();
+    first.cut_line = lines;
     first.text.append(piece.long_row_start + "\n");
   }
   return first;
@@ -59,9 +59,8 @@ struct Evidence {
 };
 
 std::string delimiter_option(char delimiter) {
-  if (delimiter == '\x01') return R"(--delimiter '\001')";
-  const bool has_name = delimiter == '\t' || delimiter == ' ';
-  return "--delimiter " + (has_name ? Dialect{.delimiter = delimiter}.delimiter_name() : shell_word({&delimiter, 1}));
+  if (delimiter == '\t' || delimiter == ' ') return "--delimiter " + Dialect{.delimiter = delimiter}.delimiter_name();
+  return fmt::format("--delimiter '{}'", delimiter == '\x01' ? R"(\001)" : std::string(1, delimiter));
 }
 
 class DelimiterGuesser {
@@ -76,9 +75,8 @@ class DelimiterGuesser {
   }
 
   [[nodiscard]] DelimiterGuess guess() const {
-    const std::optional<char> found = winner();
     const bool has_comma_in_numbers = syntax_.point == ',' || splits_lone_numbers(',');
-    DelimiterGuess guess{.delimiter = found.value_or(has_comma_in_numbers ? ';' : ',')};
+    DelimiterGuess guess{.delimiter = winner().value_or(has_comma_in_numbers ? ';' : ',')};
     const Evidence& chosen = evidence_for(guess.delimiter);
     if (chosen.finds_header || (guess.delimiter == '\t' && is_named(".tsv"))) return guess;
     const std::string said = fmt::format("{} is read with {}", file_name_, delimiter_option(guess.delimiter));
@@ -89,11 +87,12 @@ class DelimiterGuesser {
       guess.rival_note = fmt::format("{}, but {} would split it too (say which)", said, delimiter_option(other));
       break;
     }
-    const auto unused = std::ranges::find_if(weighed_, [](const auto& one) { return one.second.split_lines == 0; });
-    const bool may_be_prose = guess.delimiter == ' ' || (guess.delimiter == ',' && every_comma(is_before_space));
-    if (found && (may_be_prose || chosen.agreeing_lines == 0)) {
+    const char unused = text_.find('\t') == std::string_view::npos ? '\t' : '\x01';
+    const bool may_be_prose =
+        guess.delimiter == ',' ? every_comma(is_before_space) : guess.delimiter == ' ' || chosen.agreeing_lines == 0;
+    if (chosen.splits_most() && may_be_prose) {
       guess.one_column_note = fmt::format("{}, and only its first field is used ({} reads each line as one field)",
-                                          said, delimiter_option(unused != weighed_.end() ? unused->first : '\x01'));
+                                          said, delimiter_option(unused));
     }
     return guess;
   }
@@ -117,8 +116,13 @@ class DelimiterGuesser {
 
   [[nodiscard]] std::string candidates_in_order() const {
     std::string order(as_first_release_ ? kFirstReleaseCandidates : kCandidates);
+    const auto outnumbers_commas = [&](char c) {
+      return std::ranges::count(text_, c) > std::ranges::count(text_, ',');
+    };
+    const bool commas_are_prose = !as_first_release_ && every_comma(is_before_space) &&
+                                  std::ranges::any_of(std::string_view(";|~"), outnumbers_commas);
     // `a;0,5` is two fields, not `a;0` and `5`.
-    const bool comma_last = syntax_.point == ',' || every_comma(is_between_digits);
+    const bool comma_last = syntax_.point == ',' || every_comma(is_between_digits) || commas_are_prose;
     if (comma_last || is_named(".csv")) {
       std::erase(order, ',');
       order.insert(comma_last ? order.size() - 1 : 0, ",");
@@ -234,13 +238,14 @@ DelimiterGuess guess_delimiter(std::span<const Input> inputs, const ReadOptions&
   const FirstLines first = read_first_lines(inputs, read, options.guesses_as_first_release);
   DelimiterGuess guess{.delimiter = read.dialect.delimiter};
   if (!options.has_delimiter) guess = DelimiterGuesser(first, read, options).guess();
-  if (!first.is_one_long_line) return guess;
+  if (!first.cut_line || *first.cut_line > (read.header.has_header ? 1 : 0)) return guess;
   Dialect dialect = read.dialect;
   dialect.delimiter = guess.delimiter;
   RowTable table;
   table.build(first.text.view(), dialect);
+  const std::size_t row = *first.cut_line;
   // An open quote may yet enclose them all.
-  if (table.rows() > 0 && !table.is_faulty(0) && table.field_count(0) > kMostColumns) {
+  if (row < table.rows() && !table.is_faulty(row) && table.field_count(row) > kMostColumns) {
     throw too_many_columns(first.input->name);
   }
   return guess;

@@ -47,7 +47,7 @@ std::optional<std::string> doubt_about_text(const SelectedColumn& column, const 
                               types_option(column.name, "text")));
 }
 
-// What is lost of a value whose spelling may matter, because it is written or is a key.
+// What a number or a time loses of a value, where the job could show it.
 std::optional<std::string> doubt_about_spelling(const SelectedColumn& column, const Votes& votes) {
   const Uses& uses = column.uses;
   const auto lost = [&](const Tally& odd, std::string_view problem) {
@@ -55,14 +55,19 @@ std::optional<std::string> doubt_about_spelling(const SelectedColumn& column, co
     return describe(column, odd, problem) + (column.rule.may_be_text ? way_out : "");
   };
   if (is_time(column.rule.type)) {
-    if (votes.offsets.count > 0 && uses.written) return lost(votes.offsets, "is written in UTC, without its offset");
+    if (votes.offsets.count > 0 && (uses.written || uses.as_time)) {
+      return lost(votes.offsets, "is converted to UTC, and loses its offset");
+    }
     if (votes.numbers < votes.all || votes.all == 0 || uses.is_time()) return std::nullopt;
     return fmt::format("column {} holds numbers, which --date-format reads as times ({} leaves them numbers)",
                        shown(column.name), types_option(column.name, votes.has_point ? "decimal" : "int"));
   }
   if (uses.calculated) return std::nullopt;
-  if (votes.plus_signs.count > 0) return lost(votes.plus_signs, "is read as a number, without its plus sign");
-  if (votes.exponents.count > 0 && !votes.has_point) return lost(votes.exponents, "is read as a float, not as a code");
+  if (uses.written || (uses.is_key() && !uses.ordered)) {
+    if (votes.plus_signs.count > 0) return lost(votes.plus_signs, "is read as a number, without its plus sign");
+    if (votes.exponents.count > 0 && !votes.has_point)
+      return lost(votes.exponents, "is read as a float, not as a code");
+  }
   // A program writes all numbers with the same places, or else with no needless zeros. Versions are written neither
   // way.
   if (votes.end_zero_places > votes.fewest_places) {
@@ -111,9 +116,7 @@ void refuse_misleading_text(const SelectedColumn& column, const Votes& votes, co
 }
 
 std::optional<std::string> doubt_about(const SelectedColumn& column, const Votes& votes, const ValueSyntax& syntax) {
-  if (is_text(column.rule.type)) return doubt_about_text(column, votes, syntax);
-  const Uses& uses = column.uses;
-  return uses.written || (uses.is_key() && !uses.ordered) ? doubt_about_spelling(column, votes) : std::nullopt;
+  return is_text(column.rule.type) ? doubt_about_text(column, votes, syntax) : doubt_about_spelling(column, votes);
 }
 
 }  // namespace keyfold

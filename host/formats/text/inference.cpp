@@ -79,6 +79,8 @@ class Guesser {
     const Uses& uses = columns_[index].uses;
     const Votes& votes = votes_[index];
     const Type time = votes.has_time ? Type::kTimestamp : Type::kDate;
+    // A format such as %Y also matches numbers.
+    if (uses.calculated && !uses.is_time() && votes.numbers == votes.all && !uses.in_expression) return Type::kInt;
     // Dates stay dates even in arithmetic, so that the error is about the job and not about every row.
     if (votes.all > 0 && votes.moments == votes.all && !(uses.as_text && !uses.as_time)) return time;
     if (uses.calculated) return Type::kInt;

@@ -88,6 +88,18 @@ bool starts_with_hadoop_lengths(std::string_view start) {
 
 }  // namespace
 
+bool seems_binary(std::string_view start, std::string_view delimiters) {
+  start = start.substr(0, 4 * kSignatureBytes);
+  std::size_t control_bytes = 0;
+  for (const char c : start) {
+    if (!is_control_byte(c) || delimiters.find(c) != std::string_view::npos) continue;
+    if (c == 0) return true;
+    ++control_bytes;
+  }
+  // Of compressed bytes, one in nine is such.
+  return 20 * control_bytes > start.size() && !is_utf8(start);
+}
+
 void refuse_unless_text(std::string_view start, const std::string& file_name) {
   start = start.substr(0, kSignatureBytes);
   if (const std::optional<std::string_view> encoding = wide_encoding(start)) {

@@ -11,4 +11,7 @@ constexpr std::size_t kSignatureBytes = 256;
 // `start` is kSignatureBytes of the file or more, or all of it.
 void refuse_unless_text(std::string_view start, const std::string& file_name);
 
+// Whether bytes with no known signature are still unlike text, given these delimiters. Users may well mean them.
+bool seems_binary(std::string_view start, std::string_view delimiters);
+
 }  // namespace keyfold

@@ -8,6 +8,7 @@
 #include "host/formats/text/plain_plan.h"
 #include "host/formats/text/row_cuts.h"
 #include "host/formats/text/sample.h"
+#include "host/formats/text/signatures.h"
 #include "host/formats/text/text_format.h"
 #include "host/formats/text/text_reading.h"
 
@@ -61,7 +62,7 @@ bool ends_lines_in_feeds(const Sample& sample) {
     feeds += std::ranges::count(part.text.view(), '\n');
     lines += count_lines(part.text.view());
   }
-  return 2 * feeds >= lines && feeds > 1;
+  return 2 * feeds >= lines && feeds > 0;
 }
 
 TextFindings decode_findings(const std::string& bytes) {
@@ -108,6 +109,11 @@ TextFindings TextSource::look_at_first_rows() const {
   if (options_.keeps_comments && !inputs_.empty()) found.leading_comments = read_leading_comments(inputs_[0], read_);
   if (sample.first_layout() != nullptr) found.first_layout = *sample.first_layout();
   if (sample.rows() > 0) found.bytes_per_row = static_cast<double>(sample.bytes()) / static_cast<double>(sample.rows());
+  if (!sample.parts().empty() && seems_binary(sample.parts()[0].text.view(), read_.dialect.whole_delimiter())) {
+    found.notes.push_back(
+        fmt::format("{} is read as text, but has bytes that text does not (try --encoding, or decompress it)",
+                    sample.parts()[0].file_name));
+  }
   if (!options_.header && !read_.header.has_header &&
       starts_like_a_header(sample, read_.dialect, options_.syntax.point)) {
     found.notes.emplace_back("the first row looks like a header, but is read as data (say --header or --no-header)");

@@ -27,6 +27,9 @@ void Votes::add(const SampledValue& value, const Uses& uses, const ValueSyntax& 
   const std::optional<NumberShape> shape = number_shape(ungrouped ? *ungrouped : text, syntax.point);
   if (shape) {
     add_number(value, *shape);
+    // Amounts mix 5 with 0.10, so a whole number raises doubt only in a key, where 5 and 5.0 might differ.
+    const bool may_be_version = !shape->only_float && (shape->has_point || (uses.is_key() && !uses.ordered));
+    if (may_be_version) fewest_places = std::min(fewest_places, shape->fraction.size());
   } else {
     not_numbers.add(value);
   }
@@ -66,7 +69,6 @@ void Votes::add_number(const SampledValue& value, const NumberShape& shape) {
     return;
   }
   const std::size_t places = shape.fraction.size();
-  fewest_places = std::min(fewest_places, places);
   if (shape.fraction.ends_with('0') && places > end_zero_places) {
     end_zero_places = places;
     end_zeros = {1, value};
