@@ -41,6 +41,7 @@ Buffer allocate_buffer(std::size_t bytes) {
   bytes = round_up(bytes + kPaddingBytes, 16);
   if (bytes > kSlabBytes / 8) return map_pages(bytes);
 
+  // A small buffer is the next bytes of a slab, and shares in owning it.
   static std::mutex mutex;
   static Buffer slab;
   static std::size_t used = 0;
@@ -49,8 +50,9 @@ Buffer allocate_buffer(std::size_t bytes) {
     slab = map_pages(kSlabBytes);
     used = 0;
   }
+  char* const start = slab.get() + used;
   used += bytes;
-  return {slab, slab.get() + used - bytes};
+  return {slab, start};
 }
 
 void Bytes::grow(std::size_t bytes) {

@@ -15,9 +15,12 @@
 namespace keyfold {
 namespace {
 
-// Repeats call(bytes done) until `size` bytes have moved or it returns 0.
+enum class Direction { kRead, kWrite };
+
+// Repeats call(bytes done) until `size` bytes have moved or a read meets the end of the file.
 template <class Call>
-std::size_t transfer(const File& file, std::size_t size, bool writing, Call call) {
+std::size_t transfer(const File& file, std::size_t size, Direction direction, Call call) {
+  const bool writing = direction == Direction::kWrite;
   std::size_t done = 0;
   while (done < size) {
     const ssize_t moved = call(done);
@@ -88,11 +91,12 @@ struct stat File::status() const {
 }
 
 std::size_t File::read(char* data, std::size_t size) const {
-  return transfer(*this, size, false, [&](std::size_t done) { return ::read(descriptor_, data + done, size - done); });
+  return transfer(*this, size, Direction::kRead,
+                  [&](std::size_t done) { return ::read(descriptor_, data + done, size - done); });
 }
 
 std::size_t File::read_at(char* data, std::size_t size, std::uint64_t offset) const {
-  return transfer(*this, size, false, [&](std::size_t done) {
+  return transfer(*this, size, Direction::kRead, [&](std::size_t done) {
     return pread(descriptor_, data + done, size - done, static_cast<off_t>(offset + done));
   });
 }
@@ -102,12 +106,12 @@ void File::read_exactly_at(char* data, std::size_t size, std::uint64_t offset) c
 }
 
 void File::write(std::string_view bytes) const {
-  transfer(*this, bytes.size(), true,
+  transfer(*this, bytes.size(), Direction::kWrite,
            [&](std::size_t done) { return ::write(descriptor_, bytes.data() + done, bytes.size() - done); });
 }
 
 void File::write_at(std::string_view bytes, std::uint64_t offset) const {
-  transfer(*this, bytes.size(), true, [&](std::size_t done) {
+  transfer(*this, bytes.size(), Direction::kWrite, [&](std::size_t done) {
     return pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
   });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <functional>
 #include <string>
 
@@ -17,8 +18,12 @@ class Spool {
   void append(std::string_view bytes);
   void clear();
   [[nodiscard]] bool in_memory() const { return file_bytes_ == 0; }
-  // Everything, while in_memory().
-  [[nodiscard]] std::string_view memory() const { return memory_.view(); }
+  // All the bytes. Requires in_memory().
+  [[nodiscard]] std::string_view memory() const {
+    assert(in_memory());
+    return memory_.view();
+  }
+  // Passes on all the bytes, a part at a time.
   void read(const std::function<void(std::string_view)>& use) const;
   // Some of the bytes from `offset` on, which may be put in `buffer`. Empty only at the end.
   std::string_view part_at(std::uint64_t offset, Vector<char>& buffer) const;

@@ -36,34 +36,36 @@ class BackgroundTask::Worker {
 
   void start(std::function<void()> work) {
     work_ = std::move(work);
-    set_busy(true);
+    enter(State::kBusy);
   }
 
   void finish() {
-    wait_until_busy_is(false);
+    wait_for(State::kIdle);
     work_ = nullptr;
     const std::lock_guard lock(pool_mutex);
     next_idle_ = std::exchange(first_idle, this);
   }
 
  private:
+  enum class State { kIdle, kBusy };
+
   void serve() {
     for (;;) {
-      wait_until_busy_is(true);
+      wait_for(State::kBusy);
       work_();
-      set_busy(false);
+      enter(State::kIdle);
     }
   }
 
-  void set_busy(bool busy) {
+  void enter(State state) {
     const std::lock_guard lock(mutex_);
-    busy_ = busy;
+    state_ = state;
     changed_.notify_all();
   }
 
-  void wait_until_busy_is(bool wanted) {
+  void wait_for(State state) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return busy_ == wanted; });
+    changed_.wait(lock, [&] { return state_ == state; });
   }
 
   static inline std::mutex pool_mutex;
@@ -71,7 +73,7 @@ class BackgroundTask::Worker {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool busy_ = false;
+  State state_ = State::kIdle;
   std::function<void()> work_;
   Worker* next_idle_ = nullptr;
 };
@@ -120,7 +122,7 @@ void parallel_for(unsigned threads, std::size_t count, const std::function<void(
       [&](unsigned thread) {
         for (std::size_t index = next++; index < count; index = next++) work(index, thread);
       },
-      [&] { next = count; });
+      [&] { next = count; });  // After a failure no further index is started.
 }
 
 void Turnstile::wait_for(std::uint64_t number) {

@@ -1,14 +1,20 @@
 #include "host/columns/batch.h"
 
+#include <algorithm>
 #include <bit>
+#include <cassert>
 
 namespace keyfold {
 
 Batch::Batch(std::vector<Chunk> chunks) : chunks_(std::move(chunks)) {
   if (chunks_.empty()) return;
-  for (const Chunk& chunk : chunks_) first_rows_.push_back(first_rows_.back() + chunk.rows);
-
   const std::size_t column_count = chunks_[0].columns.size();
+  for (const Chunk& chunk : chunks_) {
+    assert(chunk.rows > 0 && chunk.columns.size() == column_count);
+    assert(rows() + chunk.rows <= kRowIdMask);
+    first_rows_.push_back(first_rows_.back() + chunk.rows);
+  }
+
   has_nulls_.assign(column_count, false);
   all_zero_.assign(column_count, true);
   views_.reserve(column_count * chunks_.size());
@@ -18,11 +24,13 @@ Batch::Batch(std::vector<Chunk> chunks) : chunks_(std::move(chunks)) {
       const ColumnView& view = views_.emplace_back(chunk.columns[c]);
       if (view.nulls != nullptr) has_nulls_[c] = true;
       if (view.min != 0 || view.max != 0) all_zero_[c] = false;
+      // A chunk may use only a little of the text that it points into, so its longest length is a bound too.
       text_bytes += std::min(view.byte_count, std::uint64_t{chunk.rows} << view.length_bits);
     }
     if (!all_zero_[c]) bytes_per_row_ += sizeof(Word) + text_bytes / rows();
   }
 
+  // A page has about as many rows as the average chunk, so a row's chunk is at or soon after its page's.
   page_bits_ = static_cast<unsigned>(std::bit_width(rows() / chunks_.size() / 2));
   std::uint32_t chunk = 0;
   for (std::size_t row = 0; row < rows(); row += std::size_t{1} << page_bits_) {

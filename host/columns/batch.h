@@ -27,6 +27,7 @@ class Batch {
   // About what a row takes when it is gathered or written out; at least 1.
   [[nodiscard]] std::size_t bytes_per_row() const { return bytes_per_row_; }
   [[nodiscard]] bool has_nulls(std::size_t column) const { return has_nulls_[column]; }
+  // Whether every word is 0, or every text empty.
   [[nodiscard]] bool all_zero(std::size_t column) const { return all_zero_[column]; }
 
   [[nodiscard]] std::span<const RowId> first_rows() const { return first_rows_; }

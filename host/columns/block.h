@@ -72,6 +72,7 @@ struct Column {
   void keep(std::span<const std::uint32_t> rows);
 };
 
+// Every column that is not absent has `rows` values. Its text lies in `arena`, or in memory that outlasts its use.
 struct Block {
   std::size_t rows = 0;
   std::vector<Column> columns;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 
 #include "host/columns/word_loops.h"
 
@@ -49,6 +50,7 @@ std::uint8_t width_for(std::uint64_t largest) {
 }
 
 Chunk Chunk::slice(std::uint32_t begin, std::uint32_t end) const {
+  assert(begin <= end && end <= rows);
   Chunk part = *this;
   part.rows = end - begin;
   for (ColumnView& column : part.columns) {
@@ -58,16 +60,20 @@ Chunk Chunk::slice(std::uint32_t begin, std::uint32_t end) const {
   return part;
 }
 
-void Freezer::draft_text(std::span<const Text> texts, std::span<const Text> zero_texts, const Draft& zero_draft,
-                         const ColumnView& zero_view, std::string_view lasting, Draft& draft, ColumnView& view) {
-  std::size_t all_sizes = 0;
-  for (const Text& text : texts) all_sizes |= text.size;
-  const auto length_bits = static_cast<unsigned>(std::bit_width(all_sizes));
+// Chooses where the column's text will lie, and gives each row the code of its offset there and its length.
+void Freezer::draft_text(std::size_t column, std::string_view lasting, Chunk& chunk) {
+  Draft& draft = drafts_[column];
+  ColumnView& view = chunk.columns[column];
+  const std::span<const Text> texts = draft.texts;
+  std::size_t bits_in_any_size = 0;
+  for (const Text& text : texts) bits_in_any_size |= text.size;
+  const auto length_bits = static_cast<unsigned>(std::bit_width(bits_in_any_size));
   view.length_bits = static_cast<std::uint8_t>(length_bits);
   draft.recoded.resize(texts.size());
   Word* const codes = draft.recoded.data();
   draft.codes = codes;
 
+  // Writes the codes, if each row's text lies within container_of(row), which starts at offset_of(row).
   const auto lies_in = [&](auto container_of, auto offset_of) {
     for (std::size_t row = 0; row < texts.size(); ++row) {
       const std::string_view container = container_of(row);
@@ -77,47 +83,48 @@ void Freezer::draft_text(std::span<const Text> texts, std::span<const Text> zero
     }
     return true;
   };
+  const Draft& zero = drafts_[0];
+  const auto text_in_column_zero = [&](std::size_t row) { return view_of(zero.texts[row]); };
+  const auto offset_in_column_zero = [&, shift = chunk.columns[0].length_bits](std::size_t row) {
+    return static_cast<std::size_t>(zero.codes[row]) >> shift;
+  };
   if (!lasting.empty() && lies_in([&](std::size_t) { return lasting; }, [](std::size_t) { return std::size_t{0}; })) {
     draft.home = TextHome::kLasting;
     view.bytes = lasting.data();
     view.byte_count = lasting.size();
-  } else if (!zero_texts.empty() &&
-             lies_in([&](std::size_t row) { return view_of(zero_texts[row]); },
-                     [&](std::size_t row) { return std::size_t(zero_draft.codes[row]) >> zero_view.length_bits; })) {
+  } else if (column > 0 && !zero.texts.empty() && lies_in(text_in_column_zero, offset_in_column_zero)) {
     draft.home = TextHome::kColumnZero;
   } else {
     draft.home = TextHome::kOwnCopy;
     std::size_t offset = 0;
-    for (std::size_t row = 0; row < texts.size(); offset += texts[row++].size) {
+    for (std::size_t row = 0; row < texts.size(); ++row) {
       codes[row] = static_cast<Word>(offset << length_bits | texts[row].size);
+      offset += texts[row].size;
     }
     view.byte_count = offset;
   }
 }
 
-Chunk Freezer::freeze(const Block& block, const Storages& storage, std::size_t begin, std::size_t end,
-                      const LastingText& lasting, const Allocate& allocate) {
+Chunk Freezer::draft_chunk(const Block& block, const Storages& storage, std::size_t begin, std::size_t end,
+                           std::string_view lasting) {
+  assert(begin < end && storage.size() <= block.columns.size());
   const std::size_t rows = end - begin;
   Chunk chunk;
   chunk.rows = static_cast<std::uint32_t>(rows);
   chunk.columns.resize(storage.size());
   drafts_.resize(storage.size());
-  const auto texts_of = [&](std::size_t c) {
-    const Vector<Text>& texts = block.columns[c].texts;
-    return texts.empty() ? std::span<const Text>() : std::span(texts).subspan(begin, rows);
-  };
-
   for (std::size_t c = 0; c < storage.size(); ++c) {
     const Column& column = block.columns[c];
-    if (column.absent()) continue;
     Draft& draft = drafts_[c];
+    draft = {.recoded = std::move(draft.recoded)};  // Keeps only the memory.
+    if (column.absent()) continue;
+    assert(end <= column.size());
     ColumnView& view = chunk.columns[c];
     const bool has_nulls = !column.nulls.empty() && std::memchr(&column.nulls[begin], 1, rows) != nullptr;
-    draft.nulls = has_nulls ? &column.nulls[begin] : nullptr;
-    draft.home = TextHome::kNone;
+    if (has_nulls) draft.nulls = &column.nulls[begin];
     if (is_text(storage[c])) {
-      draft_text(texts_of(c), c > 0 ? texts_of(0) : std::span<const Text>(), drafts_[0], chunk.columns[0],
-                 lasting.bytes, draft, view);
+      draft.texts = std::span(column.texts).subspan(begin, rows);
+      draft_text(c, lasting, chunk);
     } else {
       if (storage[c] == Storage::kFloat) view.float_divisor = scale_floats({&column.words[begin], rows}, draft.recoded);
       draft.codes = view.float_divisor != 0 ? draft.recoded.data() : &column.words[begin];
@@ -130,16 +137,21 @@ Chunk Freezer::freeze(const Block& block, const Storages& storage, std::size_t b
                          round_up(draft.home == TextHome::kOwnCopy ? view.byte_count : 0, kAlignment);
   }
 
-  chunk.owners.push_back(allocate(chunk.owned_bytes));
-  char* next = chunk.owners[0].get();
+  return chunk;
+}
+
+// Each column has up to three sections: its deltas, its nulls and its own text.
+void Freezer::write_drafts(char* place, Chunk& chunk) const {
+  const std::size_t rows = chunk.rows;
+  char* next = place;
   // Gaps are zeroed, since a chunk may be written to a file as it is.
   const auto finish_section = [&](std::size_t bytes) {
     std::memset(next + bytes, 0, round_up(bytes, kAlignment) - bytes);
     return std::exchange(next, next + round_up(bytes, kAlignment));
   };
-  for (std::size_t c = 0; c < storage.size(); ++c) {
-    if (block.columns[c].absent()) continue;
+  for (std::size_t c = 0; c < drafts_.size(); ++c) {
     const Draft& draft = drafts_[c];
+    if (draft.codes == nullptr) continue;
     ColumnView& view = chunk.columns[c];
     narrow_words({draft.codes, rows}, view.min, view.width, next);
     for (std::size_t row = 0; draft.nulls != nullptr && row < rows; ++row) {
@@ -152,14 +164,28 @@ Chunk Freezer::freeze(const Block& block, const Storages& storage, std::size_t b
     }
     if (draft.home == TextHome::kOwnCopy) {
       char* out = next;
-      for (const Text& text : texts_of(c)) out = copy_padded(out, text.data, text.size);
+      for (const Text& text : draft.texts) out = copy_padded(out, text.data, text.size);
       view.bytes = finish_section(view.byte_count);
     } else if (draft.home == TextHome::kColumnZero) {
       view.bytes = chunk.columns[0].bytes;
       view.byte_count = chunk.columns[0].byte_count;
     }
   }
+}
+
+Chunk Freezer::freeze(const Block& block, const Storages& storage, std::size_t begin, std::size_t end,
+                      const LastingText& lasting, const Allocate& allocate) {
+  Chunk chunk = draft_chunk(block, storage, begin, end, lasting.bytes);
+  chunk.owners.push_back(allocate(chunk.owned_bytes));
+  write_drafts(chunk.owners[0].get(), chunk);
   if (lasting.owner) chunk.owners.push_back(lasting.owner);
+  return chunk;
+}
+
+Chunk Freezer::freeze_onto(Bytes& out, const Block& block, const Storages& storage, std::size_t begin,
+                           std::size_t end) {
+  Chunk chunk = draft_chunk(block, storage, begin, end, {});
+  write_drafts(out.extend(chunk.owned_bytes), chunk);
   return chunk;
 }
 

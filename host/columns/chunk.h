@@ -36,21 +36,29 @@ class Freezer {
  public:
   using Allocate = std::function<Buffer(std::size_t bytes)>;
 
-  // Freezes rows `begin` up to `end` into one allocation. Text that lies within column 0's is stored once.
+  // Freezes rows `begin` up to `end`, at least one, into one allocation. Column 0 may hold the rows as they were read,
+  // so text that lies within its text is stored once.
   Chunk freeze(const Block& block, const Storages& storage, std::size_t begin, std::size_t end,
                const LastingText& lasting = {}, const Allocate& allocate = allocate_buffer);
+  // The same onto the end of `out`. The chunk owns nothing, and is valid until `out` grows.
+  Chunk freeze_onto(Bytes& out, const Block& block, const Storages& storage, std::size_t begin, std::size_t end);
 
  private:
   enum class TextHome { kNone, kLasting, kColumnZero, kOwnCopy };
+  // What is to be stored of one column.
   struct Draft {
+    std::span<const Text> texts;
     Vector<Word> recoded;
-    const Word* codes = nullptr;
+    const Word* codes = nullptr;  // The block's own words, or `recoded`. Null for an absent column.
     const std::uint8_t* nulls = nullptr;
     TextHome home = TextHome::kNone;
   };
 
-  static void draft_text(std::span<const Text> texts, std::span<const Text> zero_texts, const Draft& zero_draft,
-                         const ColumnView& zero_view, std::string_view lasting, Draft& draft, ColumnView& view);
+  // Fills the drafts, and returns a chunk that lacks only its data, of `owned_bytes`.
+  Chunk draft_chunk(const Block& block, const Storages& storage, std::size_t begin, std::size_t end,
+                    std::string_view lasting);
+  void draft_text(std::size_t column, std::string_view lasting, Chunk& chunk);
+  void write_drafts(char* place, Chunk& chunk) const;
 
   std::vector<Draft> drafts_;
 };

@@ -15,7 +15,7 @@ constexpr std::size_t kLookAheadRows = 12;
 
 bool is_crowded(std::size_t values, std::size_t slots) { return values * (slots < kSmallTableSlots ? 16 : 2) > slots; }
 
-// Row n keeps the first n bytes of three words.
+// The masks at index n keep the first n bytes of three words. A fourth word makes each set 32 bytes.
 constexpr auto kShortTextMasks = [] {
   std::array<std::array<std::uint64_t, 4>, kShortTextBytes + 1> masks{};
   for (std::size_t size = 0; size <= kShortTextBytes; ++size) {
@@ -53,6 +53,7 @@ void IdCounter::assign_around_nulls(std::size_t rows, const std::uint8_t* nulls,
   }
 }
 
+// A value's home is the first slot to try for it: the high bits of its hash.
 std::size_t WordIds::home_of(Word word) const {
   const auto bits = static_cast<std::uint64_t>(word);
   return ((bits ^ bits >> 29) * 0x9e3779b97f4a7c15) >> hash_shift_;
@@ -154,6 +155,7 @@ void TextIds::assign(std::span<const Text> texts, const std::uint8_t* nulls, Den
       if (beyond_cache && row + kLookAheadRows < end) {
         __builtin_prefetch(&slots_[home_of(slot_for(texts[row + kLookAheadRows]))]);
       }
+      // The usual case, short text that is in its home slot, takes one branch.
       if (texts[row].size <= kShortTextBytes) {
         const Slot wanted = slot_for(texts[row]);
         const Slot& slot = slots_[home_of(wanted)];

@@ -42,6 +42,7 @@ bool scale(const Word* HWY_RESTRICT words, std::size_t count, double divisor, Wo
     const Word magnitude = float_magnitude_bits(words[i]);
     const double rounded = __builtin_bit_cast(double, magnitude) * divisor + kRounder;
     const Word multiple = __builtin_bit_cast(Word, rounded) ^ __builtin_bit_cast(Word, kRounder);
+    // A float fits if dividing its multiple gives its very bits back, and the multiple is not too large.
     misfits |= static_cast<std::uint64_t>(__builtin_bit_cast(Word, (rounded - kRounder) / divisor) ^ magnitude) |
                static_cast<std::uint64_t>(multiple) >> kMostCodeBits;
     codes[i] = multiple ^ (words[i] >> 63);

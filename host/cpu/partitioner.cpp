@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "host/columns/word_loops.h"
 
 namespace keyfold::cpu {
 
 Partitioner::Partitioner(const Partitioning& partitioning) : partitioning_(partitioning) {
+  assert(partitioning.partitions == 1 || !partitioning.keys.empty());
   for (const Partitioning::Entry& entry : partitioning.table)
     table_.push_back({entry.word, text_of(entry.text), entry.partition});
 }
@@ -19,6 +21,7 @@ std::vector<Word> Partitioner::ids_by_delta(const Chunk& chunk) const {
   const std::uint64_t range = static_cast<std::uint64_t>(view.max) - static_cast<std::uint64_t>(view.min);
   if (partitioning_.keys.size() > 1 || is_text(key.storage) || view.nulls != nullptr || range >= chunk.rows / 4)
     return {};
+  // A view of width 0 gives its `min` for every row, so it can stand for each value in turn.
   std::vector<ColumnView> columns = chunk.columns;
   columns[key.column].width = 0;
   std::vector<Word> ids;
@@ -30,6 +33,7 @@ std::vector<Word> Partitioner::ids_by_delta(const Chunk& chunk) const {
 }
 
 void Partitioner::add_column(Chunk& chunk) const {
+  assert(partitioning_.partitions > 1);
   const std::vector<Word> known_ids = ids_by_delta(chunk);
   const ColumnView key = chunk.columns[partitioning_.keys[0].column];
   ColumnView view{.max = partitioning_.partitions - 1, .width = width_for(partitioning_.partitions - 1)};
@@ -38,9 +42,11 @@ void Partitioner::add_column(Chunk& chunk) const {
   std::array<Word, 512> ids;
   for (std::size_t begin = 0; begin < chunk.rows; begin += ids.size()) {
     const std::size_t count = std::min(ids.size(), chunk.rows - begin);
-    for (std::size_t i = 0; known_ids.empty() && i < count; ++i)
-      ids[i] = partition_id(rule(), chunk.columns.data(), begin + i);
-    for (std::size_t i = 0; !known_ids.empty() && i < count; ++i) ids[i] = known_ids[code_at(key, begin + i) - key.min];
+    if (known_ids.empty()) {
+      for (std::size_t i = 0; i < count; ++i) ids[i] = partition_id(rule(), chunk.columns.data(), begin + i);
+    } else {
+      for (std::size_t i = 0; i < count; ++i) ids[i] = known_ids[code_at(key, begin + i) - key.min];
+    }
     narrow_words({ids.data(), count}, 0, view.width, deltas + begin * view.width);
   }
   view.deltas = deltas;

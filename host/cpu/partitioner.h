@@ -1,4 +1,4 @@
-// The partition ids of a chunk's rows.
+// Works out which partition each row of a chunk goes to.
 #pragma once
 
 #include <vector>
@@ -8,12 +8,12 @@
 
 namespace keyfold::cpu {
 
-// Points into the partitioning, which has more than one partition.
+// Points into the partitioning.
 class Partitioner {
  public:
   explicit Partitioner(const Partitioning& partitioning);
 
-  // Appends a column with every row's id.
+  // Appends a column with every row's id. Requires more than one partition.
   void add_column(Chunk& chunk) const;
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
 #include <numeric>
 
 namespace keyfold::cpu {
@@ -58,12 +59,15 @@ void sort_by_two_digits(std::span<Entry> entries, Entry* other, unsigned low_bit
 }  // namespace
 
 void radix_sort(std::span<Entry> entries, unsigned row_bits, Vector<Entry>& scratch) {
+  assert(std::ranges::is_sorted(entries, {}, [&](Entry entry) { return entry & ((Entry{1} << row_bits) - 1); }));
   if (entries.size() <= kMostInsertionEntries) return insertion_sort(entries);
   Entry varying = 0;
   for (const Entry entry : entries) varying |= entry ^ entries[0];
   varying = varying >> row_bits << row_bits;
   if (varying == 0) return;
 
+  // The keys differ in the bits from `bottom` up to `top`. One digit takes them all if they are few. Otherwise two
+  // digits take the highest, down to `low_bit`, and the entries that still tie are sorted again.
   const auto top = static_cast<unsigned>(std::bit_width(varying));
   const auto bottom = static_cast<unsigned>(std::countr_zero(varying));
   const auto count_bits = static_cast<unsigned>(std::bit_width(entries.size()));

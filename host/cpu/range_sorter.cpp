@@ -16,15 +16,15 @@ RangeSorter::RangeSorter(const SortKeys& keys)
 
 void RangeSorter::sort(const TiedRange& range) {
   pending_.push_back(range);
-  drain();
+  sort_pending();
 }
 
 void RangeSorter::sort_keyed(std::span<Entry> entries, const WordWindow& window, bool starts_group) {
   order_keyed(entries, window, starts_group);
-  drain();
+  sort_pending();
 }
 
-void RangeSorter::drain() {
+void RangeSorter::sort_pending() {
   while (!pending_.empty()) {
     const TiedRange range = pending_.back();
     pending_.pop_back();
@@ -37,6 +37,7 @@ void RangeSorter::drain() {
   }
 }
 
+// Leaves each entry as a row id, marked where a group starts. Ties wait for the next window.
 void RangeSorter::order_keyed(std::span<Entry> entries, const WordWindow& window, bool starts_group) {
   radix_sort(entries, row_bits_, scratch_);
   if (!keys_.at_end(window.next)) {
@@ -88,10 +89,11 @@ void RangeSorter::sort_by_text(const TiedRange& range) {
     sort_text_window(next, index_bits, descending);
   }
 
+  // The indexes turn back into row ids. A new text starts a group if the text is a group key.
   const Entry first_flag = entries[0] & kStartsGroup;
   const Entry new_text_flag = keys_.in_group_keys(range.tied) ? kStartsGroup : 0;
   for (Entry& index : text_order_) index = entries[index] & kRowIdMask;
-  for (std::size_t i = 0; i < count; ++i) entries[i] = text_order_[i] | new_text_flag * new_text_[i];
+  for (std::size_t i = 0; i < count; ++i) entries[i] = text_order_[i] | (new_text_[i] != 0 ? new_text_flag : 0);
   entries[0] |= first_flag;
 
   const KeyDepth next{range.tied.field + 1, 0};
@@ -108,6 +110,7 @@ void RangeSorter::sort_text_window(TextRange range, unsigned index_bits, bool de
     if (i + kPrefetchRows < entries.size()) __builtin_prefetch(texts_[entries[i + kPrefetchRows]].data + range.depth);
     return texts_[entries[i]];
   };
+  // Bytes that all the texts share cannot order them, so the window starts after those.
   const Text first = texts_[entries[0]];
   std::size_t shared = first.size - range.depth;
   for (std::size_t i = 1; i < entries.size() && shared > 0; ++i) {

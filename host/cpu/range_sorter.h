@@ -1,5 +1,5 @@
 // Finishes the sort of ranges that fit one thread's scratch space: sorts by a window of the keys, then does the same
-// for each run that still ties.
+// for the rows that still tie. A window is as many of the keys' next bits as fit in an entry beside a row id.
 #pragma once
 
 #include <map>
@@ -27,7 +27,7 @@ class RangeSorter {
     std::size_t depth;
   };
 
-  void drain();
+  void sort_pending();
   void order_keyed(std::span<Entry> entries, const WordWindow& window, bool starts_group);
   void sort_by_words(const TiedRange& range);
   void sort_by_text(const TiedRange& range);

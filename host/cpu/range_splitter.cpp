@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 
 #include "host/base/threads.h"
 
@@ -79,10 +80,11 @@ std::vector<Entry> draw_sample(std::span<const Entry> entries) {
   return sample;
 }
 
-// Bucket 2i lies below splitter i, and bucket 2i + 1 equals it. The splitters are a power of two, the last of them
-// above every number.
+// Bucket 2i lies below splitter i, and bucket 2i + 1 equals it. The count of splitters is a power of two, and the last
+// is above every number. This is a binary search without branches, taking one step at a time for all the numbers.
 void classify(std::span<const std::uint64_t> splitters, std::span<const std::uint64_t> numbers,
               std::uint16_t* buckets) {
+  assert(std::has_single_bit(splitters.size()) && splitters.back() == UINT64_MAX);
   std::fill_n(buckets, numbers.size(), 0);
   for (std::size_t step = splitters.size() / 2; step > 0; step /= 2) {
     for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -150,7 +152,11 @@ std::vector<TiedRange> split_range(const SortKeys& keys, const TiedRange& range,
   for (std::size_t bucket = 0; bucket + 1 < starts.size(); ++bucket) {
     const std::span<Entry> part = entries.subspan(starts[bucket], starts[bucket + 1] - starts[bucket]);
     if (part.empty()) continue;
-    part[0] |= parts.empty() ? first_flag : kStartsGroup * Entry{keys.in_group_keys(range.tied)};
+    if (parts.empty()) {
+      part[0] |= first_flag;
+    } else if (keys.in_group_keys(range.tied)) {
+      part[0] |= kStartsGroup;
+    }
     parts.push_back({part, bucket % 2 == 1 ? reader.after(splitters[bucket / 2]) : range.tied});
   }
   return parts;

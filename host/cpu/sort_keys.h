@@ -15,7 +15,8 @@ struct KeyDepth {
   std::size_t depth = 0;
 };
 
-// Entries that tie up to a tied, in input order. Each is a row id; only the first may have kStartsGroup.
+// Entries whose keys are equal as far as `tied`, in input order. Each is a row id; only the first may have
+// kStartsGroup.
 struct TiedRange {
   std::span<Entry> entries;
   KeyDepth tied;
@@ -42,7 +43,7 @@ class SortKeys {
   [[nodiscard]] WordWindow word_window(KeyDepth tied, unsigned most_bits) const;
 
   void locate_rows(std::span<const Entry> entries, Vector<RowPlace>& places) const;
-  // These write one window a row.
+  // These write each row's bits of the window to `keys`.
   void pack(const WordWindow& window, std::span<const RowPlace> places, std::uint64_t* keys) const;
   void pack_chunk(const WordWindow& window, std::size_t chunk, std::size_t begin, std::size_t end,
                   std::uint64_t* keys) const;

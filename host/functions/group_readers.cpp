@@ -12,9 +12,9 @@ namespace {
 class GroupReader : public SliceReader {
  public:
   void read(const Slice& slice, const Column& values, ColumnBuilder& out) final {
-    slice.for_each_group([&](std::size_t begin, std::size_t end, bool, bool ends) {
-      add(values, begin, end);
-      if (ends) finish(out);
+    slice.for_each_group([&](GroupRows group) {
+      add(values, group.begin, group.end);
+      if (group.ends_group) finish(out);
     });
   }
   void put_empty(ColumnBuilder& out) final { finish(out); }
@@ -35,6 +35,7 @@ class Quantile final : public GroupReader {
 
   void finish(ColumnBuilder& out) override {
     if (values_.count() == 0) return out.put_null();
+    // The quantile lies between two ranks, at place / denominator_.
     const Int128 place = Int128{numerator_} * (values_.count() - 1);
     const auto [low, high] = values_.take_neighbours(static_cast<std::uint64_t>(place / denominator_));
     out.put_float(interpolate(low, high, static_cast<Word>(place % denominator_)));
@@ -83,7 +84,8 @@ class Collector final : public GroupReader {
     std::array<char, kMostWordBytes> buffer;
     for (std::size_t row = begin; row < end; ++row) {
       if (values.is_null(row)) continue;
-      if (std::exchange(has_values_, true)) text_.append(separator_);
+      if (has_values_) text_.append(separator_);
+      has_values_ = true;
       text_.append(is_text(type_) ? view_of(values.texts[row])
                                   : std::string_view(buffer.data(), format_word(buffer.data(), type_, values.words[row],
                                                                                 workspace_.values)));
@@ -91,7 +93,8 @@ class Collector final : public GroupReader {
   }
 
   void finish(ColumnBuilder& out) override {
-    if (!std::exchange(has_values_, false)) return out.put_null();
+    if (!has_values_) return out.put_null();
+    has_values_ = false;
     if (!text_.in_memory()) return out.put_long_text(std::exchange(text_, new_spool()));
     out.put_text_copy(text_.memory());
     text_.clear();

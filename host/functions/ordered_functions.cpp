@@ -19,9 +19,9 @@ class RowReader final : public SliceReader {
   explicit RowReader(const Rule& rule) : fresh_(rule), rule_(rule) {}
 
   void read(const Slice& slice, const Column& values, ColumnBuilder& out) override {
-    slice.for_each_group([&](std::size_t begin, std::size_t end, bool starts, bool) {
-      if (starts) rule_ = fresh_;
-      for (std::size_t row = begin; row < end; ++row) rule_.put(values, row, out);
+    slice.for_each_group([&](GroupRows group) {
+      if (group.starts_group) rule_ = fresh_;
+      for (std::size_t row = group.begin; row < group.end; ++row) rule_.put(values, row, out);
     });
   }
 
@@ -49,12 +49,12 @@ class Lag final : public SliceReader {
         waiting_(workspace.runs.temp_dir, std::max(workspace.memory_bytes, kLeastQueueBytes)) {}
 
   void read(const Slice& slice, const Column& values, ColumnBuilder& out) override {
-    slice.for_each_group([&](std::size_t begin, std::size_t end, bool starts, bool ends) {
-      if (starts) {
+    slice.for_each_group([&](GroupRows group) {
+      if (group.starts_group) {
         waiting_.clear();
         rows_before_ = 0;
       }
-      const std::size_t near_rows = std::min(distance_, end - begin);
+      const std::size_t near_rows = std::min(distance_, group.end - group.begin);
       for (std::size_t i = 0; i < near_rows; ++i) {
         if (rows_before_ + i < distance_) {
           out.put_null();
@@ -62,9 +62,9 @@ class Lag final : public SliceReader {
           put_waiting(out);
         }
       }
-      for (std::size_t row = begin; row < end - near_rows; ++row) put(values, row, out);
-      for (std::size_t row = end - near_rows; !ends && row < end; ++row) keep(values, row);
-      rows_before_ += end - begin;
+      for (std::size_t row = group.begin; row < group.end - near_rows; ++row) put(values, row, out);
+      for (std::size_t row = group.end - near_rows; !group.ends_group && row < group.end; ++row) keep(values, row);
+      rows_before_ += group.end - group.begin;
     });
   }
 
@@ -126,8 +126,8 @@ struct RunningFloatSum {
   void put(const Column& values, std::size_t row, ColumnBuilder& out) {
     if (!values.is_null(row)) {
       const Word word = values.words[row];
-      above += lane_value(Term::kAboveFinite, 0, word, false);
-      below += lane_value(Term::kBelowFinite, 0, word, false);
+      above += lane_value(Term::kAboveFinite, 0, word, /*null=*/false);
+      below += lane_value(Term::kBelowFinite, 0, word, /*null=*/false);
       rounded = infinite_sum(above, below);
       if (!rounded) rounded = rounded_quotient(sum += Exact::of_float(word), 1);
     }
@@ -149,7 +149,9 @@ struct Session {
   }
   void put(const Column& values, std::size_t row, ColumnBuilder& out) {
     const std::optional<Word> value = values.is_null(row) ? std::nullopt : std::optional(values.words[row]);
-    if (number == 0 || (value && previous ? are_apart(*value, *previous) : value != previous)) ++number;
+    // Nulls that follow each other are one session.
+    const bool has_gap = value && previous ? are_apart(*value, *previous) : value.has_value() != previous.has_value();
+    if (number == 0 || has_gap) ++number;
     previous = value;
     out.put_count(number);
   }
@@ -164,9 +166,9 @@ class Rank final : public SliceReader {
     rows_.reset(keys_.size());
     for (std::size_t k = 0; k < keys_.size(); ++k)
       slice.batch.gather(keys_[k].column, key_storage(k), slice.places, rows_.columns[k]);
-    slice.for_each_group([&](std::size_t begin, std::size_t end, bool starts, bool) {
-      if (starts) row_number_ = 0;
-      for (std::size_t row = begin; row < end; ++row) {
+    slice.for_each_group([&](GroupRows group) {
+      if (group.starts_group) row_number_ = 0;
+      for (std::size_t row = group.begin; row < group.end; ++row) {
         if (++row_number_ == 1 || !ties_with_previous(row)) rank_ = row_number_;
         out.put_count(rank_);
       }

@@ -1,4 +1,4 @@
-// Each stretch of output is compressed alone, as one gzip member or zstd frame, so all threads can work at once.
+// Compresses output. Each call makes one whole gzip member or zstd frame, so all threads can work at once.
 #pragma once
 
 #include <string_view>

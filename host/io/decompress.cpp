@@ -1,4 +1,4 @@
-// gzip, bzip2 and zstd, with every member of a file.
+// Decompresses gzip, bzip2 and zstd input. A file may be several compressed members in a row, and all are read.
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>

@@ -40,7 +40,8 @@ class Lister {
 
   void add_argument(const std::string& argument) {
     if (argument == "-") {
-      if (std::exchange(has_standard_input_, true)) throw job_error("standard input (-) can be read only once");
+      if (has_standard_input_) throw job_error("standard input (-) can be read only once");
+      has_standard_input_ = true;
       return add_stream(argument, "standard input", PathInfo::Kind::kPipe);
     }
     if (argument.find_first_of("*?[{") == std::string::npos || file_system_for(argument).exists(argument))

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cassert>
 
 namespace keyfold {
 namespace {
@@ -14,6 +15,7 @@ constexpr int kPipeBufferBytes = 1 << 20;
 }  // namespace
 
 std::size_t PipeTape::read_at(char* data, std::size_t size, std::uint64_t offset) {
+  assert(offset <= kept_bytes_ || !keeping_);
   if (offset >= kept_bytes_) return read_new(data, size);
   if (offset >= bytes_in_memory_) {
     size = std::min(size, kept_bytes_ - offset);
@@ -51,7 +53,8 @@ void PipeTape::keep(std::string_view bytes) {
     const std::size_t used = bytes_in_memory_ % kPageBytes;
     const std::size_t count = bytes.copy(&pages_.back()[used], kPageBytes - used);
     bytes.remove_prefix(count);
-    kept_bytes_ = bytes_in_memory_ += count;
+    bytes_in_memory_ += count;
+    kept_bytes_ += count;
   }
   if (bytes.empty()) return;
   overflow_.write_at(bytes, kept_bytes_ - bytes_in_memory_);

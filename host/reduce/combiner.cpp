@@ -31,7 +31,9 @@ const IdCounter& GroupIds::assign_key(std::size_t key, const Block& rows, DenseI
 const DenseId* GroupIds::assign(const Block& rows) {
   if (keys_.empty()) {
     ids_.resize(rows.rows, 0);
-    new_rows_ = {&kFirstRow, std::exchange(has_sole_group_, true) ? 0U : 1U};
+    new_rows_ = {};
+    if (!has_sole_group_) new_rows_ = {&kFirstRow, 1};
+    has_sole_group_ = true;
     return ids_.data();
   }
   ids_.resize(rows.rows);

@@ -40,10 +40,12 @@ double rounded_quotient(const Exact& numerator, const mpz_class& denominator) {
   mpz_tdiv_qr(quotient.get_mpz_t(), remainder.get_mpz_t(), quotient.get_mpz_t(), remainder.get_mpz_t());
   const std::uint64_t wide = quotient.get_ui() | (remainder != 0 ? 1 : 0);
   const int exponent = numerator.exponent - shift;
+  // A double keeps 53 bits, or fewer when it is subnormal.
   const int dropped =
       std::min(std::max(static_cast<int>(std::bit_width(wide)) - 53, kFloatUnitExponent - exponent), 60);
   const std::uint64_t below_half = (std::uint64_t{1} << (dropped - 1)) - 1;
-  const std::uint64_t kept = (wide + below_half + (wide >> dropped & 1)) >> dropped;
+  const std::uint64_t last_kept_bit = wide >> dropped & 1;  // Makes an exact half round up only from an odd number.
+  const std::uint64_t kept = (wide + below_half + last_kept_bit) >> dropped;
   return std::ldexp(static_cast<double>(kept), exponent + dropped) * sgn(numerator.digits);
 }
 

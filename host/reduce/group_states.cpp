@@ -15,7 +15,7 @@ void with_leads(const Pick& pick, const Storages& state_storage, const Block& ro
   const SortKey key = pick.order[0];
   const Storage storage = state_storage[pick.copies[0].column];
   const Column& column = rows.columns[key.column];
-  const Word flip = key.descending != pick.last ? -1 : 0;
+  const Word flip = key.descending != pick.last ? -1 : 0;  // Inverting a word's bits reverses its order.
   const Word* const words = column.words.data();
   if (column.nulls.empty() && storage == Storage::kFloat)
     return use([=](std::size_t row) { return float_key(words[row]) ^ flip; });
@@ -23,9 +23,12 @@ void with_leads(const Pick& pick, const Storages& state_storage, const Block& ro
   use([&](std::size_t row) {
     if (column.is_null(row)) return key.nulls_first != pick.last ? kLowestWord : kHighestWord;
     if (storage != Storage::kText) return key_of(storage, words[row]) ^ flip;
-    return static_cast<Word>(text_window(column.texts[row], 0, kMostWindowBytes, false)) ^ flip;
+    return static_cast<Word>(text_window(column.texts[row], 0, kMostWindowBytes, /*descending=*/false)) ^ flip;
   });
 }
+
+// A pick of the last row wants the later of two rows, and a pick of the first row the earlier.
+bool is_wanted(const Pick& pick, bool is_later) { return is_later == pick.last; }
 
 }  // namespace
 
@@ -111,9 +114,9 @@ bool GroupStates::beats_state(const Pick& pick, const Block& rows, std::size_t r
     const ColumnCopy copy = pick.copies[k];
     const int order = compare_values(pick.order[k], fold_.state_storage[copy.column], rows.columns[copy.source], row,
                                      states_.columns[copy.column], group);
-    if (order != 0) return (order > 0) == pick.last;
+    if (order != 0) return is_wanted(pick, order > 0);
   }
-  return (position_of(pick, rows, row) >= states_.columns[pick.position_column].words[group]) == pick.last;
+  return is_wanted(pick, position_of(pick, rows, row) >= states_.columns[pick.position_column].words[group]);
 }
 
 bool GroupStates::beats_row(const Pick& pick, const Block& rows, std::size_t row, std::size_t earlier_row) const {
@@ -121,9 +124,9 @@ bool GroupStates::beats_row(const Pick& pick, const Block& rows, std::size_t row
     const Column& column = rows.columns[pick.copies[k].source];
     const int order =
         compare_values(pick.order[k], fold_.state_storage[pick.copies[k].column], column, row, column, earlier_row);
-    if (order != 0) return (order > 0) == pick.last;
+    if (order != 0) return is_wanted(pick, order > 0);
   }
-  return (position_of(pick, rows, row) >= position_of(pick, rows, earlier_row)) == pick.last;
+  return is_wanted(pick, position_of(pick, rows, row) >= position_of(pick, rows, earlier_row));
 }
 
 void GroupStates::copy_pick(const Pick& pick, const Block& rows, std::size_t row, std::size_t group) {

@@ -25,11 +25,13 @@ class GroupStates {
   void add_groups(const Block& rows, std::span<const std::uint32_t> first_rows);
   void add_empty_group();
 
+  // These fold each row into the state of group ids[row].
   void fold_lanes(const Block& rows, const DenseId* ids);
   void fold_pick(std::size_t pick, const Block& rows, const DenseId* ids);
   // Makes row i the pick of group i.
   void assign_pick(std::size_t pick, const Block& rows);
 
+  // Carries the digits of the exact sums. Call before the states are stored or merged.
   void carry();
   void clear();
   // Keeps one group, as the first, with its own copy of its text.
@@ -48,7 +50,8 @@ class GroupStates {
   bool copies_text_;
   Word position_ = 0;
   Block states_;
-  // By pick and group: no row whose lead is above this can be picked, which spares most rows a full comparison.
+  // A row's lead is one word from a pick's first key, lower for better picks. This is the lowest so far, by pick and
+  // group: no row with a higher one can be picked, which spares most rows a full comparison.
   std::vector<Vector<Word>> best_leads_;
   Vector<std::uint32_t> candidates_;
   Vector<DenseId> groups_with_candidates_;

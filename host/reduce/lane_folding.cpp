@@ -5,7 +5,6 @@
 namespace keyfold {
 namespace {
 
-
 Word* lane_of(Block& states, std::size_t column) {
   Vector<Word>& lane = states.columns[column].words;
   if (lane.empty()) lane.assign(states.rows, 0);
@@ -32,7 +31,7 @@ void fold_term(const Column& source, const DenseId* ids, Word* lane) {
   const std::uint8_t* const nulls = source.nulls.data();
   if (source.nulls.empty()) {
     return fold_values<kTerm>(source.size(), ids, lane,
-                              [=](std::size_t row) { return lane_value(kTerm, 0, words[row], false); });
+                              [=](std::size_t row) { return lane_value(kTerm, 0, words[row], /*null=*/false); });
   }
   fold_values<kTerm>(source.size(), ids, lane,
                      [=](std::size_t row) { return lane_value(kTerm, 0, words[row], nulls[row] != 0); });

@@ -74,11 +74,10 @@ void SliceFolder::fold_rows(const Slice& slice) {
   for (std::size_t pick = 0; pick < fold_.picks.size(); ++pick) {
     if (!fold_.picks[pick].follows_sort || !fold_.picks[pick].last) continue;
     places_.clear();
-    slice.for_each_group([&](std::size_t, std::size_t end, bool, bool) { places_.push_back(slice.places[end - 1]); });
+    slice.for_each_group([&](GroupRows rows) { places_.push_back(slice.places[rows.end - 1]); });
     assign_pick(slice, pick);
   }
 }
-
 
 void SliceFolder::fold(const Slice& slice, const std::function<void(const Block&, std::size_t)>& use) {
   start_groups(slice);

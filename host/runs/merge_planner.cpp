@@ -32,9 +32,11 @@ std::optional<MergeRange> MergePlanner::next(bool whole_groups) {
     heap_.pop_back();
     const PacketInfo packet = std::move(heads_[run].waiting);
     const std::uint64_t end = packet.offset + packet.header.bytes();
-    heads_[run] = {.last_taken = {run, packet.offset, end, true}, .last_taken_weight = packet.header.weight};
+    heads_[run] = {.last_taken = {.run = run, .begin = packet.offset, .end = end, .starts_early = true},
+                   .last_taken_weight = packet.header.weight};
     RunSpan& span = range.spans[run];
-    span = {run, span.begin < span.end ? span.begin : packet.offset, end, span.starts_early};
+    if (span.begin == span.end) span = {.run = run, .begin = packet.offset};
+    span.end = end;
     range.weight += packet.header.weight;
     weight_taken_ += packet.header.weight;
     bytes_planned_ += packet.header.bytes();
@@ -42,11 +44,12 @@ std::optional<MergeRange> MergePlanner::next(bool whole_groups) {
     queue_packet(run, end);
     if (heap_.empty() || cost < range_bytes_) continue;
 
+    // The range is full. It ends where the next packet starts, but may grow by half to reach the start of a group.
     const PacketInfo& following = heads_[heap_.front()].waiting;
     if (whole_groups && following.group_key() != packet.group_key()) {
-      range.upper = Cut{std::string(following.group_key())};
+      range.upper = Cut{.key = std::string(following.group_key())};
     } else if (!whole_groups || cost >= range_bytes_ + range_bytes_ / 2) {
-      range.upper = Cut{following.key, heap_.front() + 1, whole_groups};
+      range.upper = Cut{.key = following.key, .tied_runs = heap_.front() + 1, .inside_group = whole_groups};
     }
   }
   std::erase_if(range.spans, [](const RunSpan& span) { return span.begin == span.end; });

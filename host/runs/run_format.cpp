@@ -72,10 +72,7 @@ PacketHeader append_packet(const SortPlan& plan, std::uint32_t partition, const 
   // The payload is the columns' data, then their descriptions. The key must precede it, so it comes from a chunk of
   // the first row alone.
   Bytes first_row;
-  const auto into = [](Bytes& bytes) {
-    return [&bytes](std::size_t size) { return Buffer(Buffer(), bytes.extend(size)); };
-  };
-  const Chunk head = freezer.freeze(rows, plan.storage, begin, begin + 1, {}, into(first_row));
+  const Chunk head = freezer.freeze_onto(first_row, rows, plan.storage, begin, begin + 1);
   std::string key = canonical_key(plan, plan.keys.size(), partition, head, 0);
   PacketHeader header{
       .weight = weight,
@@ -87,10 +84,10 @@ PacketHeader append_packet(const SortPlan& plan, std::uint32_t partition, const 
   key.resize(round_up(key.size(), 8));
   out.append(key);
 
-  const Chunk chunk = freezer.freeze(rows, plan.storage, begin, end, {}, into(out));
+  const Chunk chunk = freezer.freeze_onto(out, rows, plan.storage, begin, end);
+  const char* const payload = out.data() + start + header.payload_offset();
   const auto offset_of = [&](const void* data) {
-    return data == nullptr ? kAbsent
-                           : static_cast<std::uint64_t>(static_cast<const char*>(data) - chunk.owners[0].get());
+    return data == nullptr ? kAbsent : static_cast<std::uint64_t>(static_cast<const char*>(data) - payload);
   };
   std::string descriptions;
   for (std::uint32_t index = 0; index < chunk.columns.size(); ++index) {
@@ -106,6 +103,7 @@ PacketHeader append_packet(const SortPlan& plan, std::uint32_t partition, const 
   const std::string_view packet = out.view().substr(start);
   header.payload_bytes = packet.size() - header.payload_offset();
   header.payload_checksum = checksum(packet.substr(header.payload_offset()));
+  // The header's checksum is taken from the header as it lies in the packet, so the header is written twice.
   std::memcpy(out.data() + start, &header, sizeof header);
   header.checksum = header_checksum(packet, header);
   std::memcpy(out.data() + start, &header, sizeof header);

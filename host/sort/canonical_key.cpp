@@ -1,4 +1,8 @@
+// A canonical key is the partition in 4 bytes, and then for each sort key a byte that puts nulls first or last, and
+// the value unless it is null. Numbers are big-endian, and a descending key's value has every bit inverted.
 #include "host/sort/canonical_key.h"
+
+#include <cassert>
 
 namespace keyfold {
 namespace {
@@ -7,6 +11,7 @@ void append_big_endian(std::string& key, std::uint64_t number, int bytes) {
   for (int byte = bytes - 1; byte >= 0; --byte) key += static_cast<char>(number >> (8 * byte));
 }
 
+// Text ends in two zero bytes. A zero byte within it is followed by 0xff, so that it sorts after the end.
 void append_text(std::string& key, Text text) {
   std::string_view rest = view_of(text);
   for (std::size_t zero = rest.find('\0'); zero != std::string_view::npos; zero = rest.find('\0')) {
@@ -20,6 +25,7 @@ void append_text(std::string& key, Text text) {
 
 std::string canonical_key(const SortPlan& plan, std::size_t key_count, std::uint32_t partition, const Chunk& chunk,
                           std::size_t row) {
+  assert(key_count <= plan.keys.size() && row < chunk.rows);
   std::string key;
   append_big_endian(key, partition, sizeof partition);
   for (const SortKey& sort_key : std::span(plan.keys).first(key_count)) {
@@ -31,6 +37,7 @@ std::string canonical_key(const SortPlan& plan, std::size_t key_count, std::uint
     if (storage == Storage::kText) {
       append_text(key, text_at(column, row));
     } else {
+      // Flipping the sign bit gives unsigned numbers the order of the signed ones.
       append_big_endian(key, static_cast<std::uint64_t>(key_of(storage, word_at(column, row)) ^ kLowestWord),
                         sizeof(Word));
     }

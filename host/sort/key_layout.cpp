@@ -1,9 +1,9 @@
 #include "host/sort/key_layout.h"
 
-#include <cassert>
-#include <cstdint>
 #include <algorithm>
 #include <bit>
+#include <cassert>
+#include <cstdint>
 
 namespace keyfold {
 namespace {
@@ -43,18 +43,16 @@ KeyField value_field(const SortKey& key, Storage storage, std::span<const Column
   return field;
 }
 
-}  // namespace
-
-KeyField counting_field(std::uint32_t column, std::uint64_t count, bool descending) {
-  return {.column = column, .descending = descending, .bits = static_cast<std::uint8_t>(std::bit_width(count - 1))};
+KeyField partition_field(const SortPlan& plan) {
+  return {.column = static_cast<std::uint32_t>(plan.storage.size()),
+          .bits = static_cast<std::uint8_t>(std::bit_width(plan.partitioning.partitions - 1))};
 }
+
+}  // namespace
 
 KeyLayout plan_key_layout(const SortPlan& plan, const ViewsOfColumn& views_of) {
   KeyLayout layout;
-  if (plan.partitioning.partitions > 1) {
-    const auto column = static_cast<std::uint32_t>(plan.storage.size());
-    layout.fields.push_back(counting_field(column, plan.partitioning.partitions, false));
-  }
+  if (plan.partitioning.partitions > 1) layout.fields.push_back(partition_field(plan));
   layout.group_fields = layout.fields.size();
   for (std::size_t k = 0; k < plan.keys.size(); ++k) {
     const SortKey& key = plan.keys[k];
@@ -78,6 +76,7 @@ std::size_t total_bits(std::span<const KeyField> fields) {
 }
 
 std::vector<KeyBits> select_key_bits(std::span<const KeyField> fields, std::size_t first_bit, std::size_t bits) {
+  assert(bits <= 64);
   std::vector<KeyBits> parts;
   const std::size_t end_bit = first_bit + bits;
   std::size_t field_end = 0;

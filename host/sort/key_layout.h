@@ -16,9 +16,6 @@ struct KeyLayout {
   std::size_t group_fields = 0;  // Rows are in one group when this many leading fields are equal.
 };
 
-// A field for numbers from 0 up to but not including `count`, such as partition ids or ranks.
-KeyField counting_field(std::uint32_t column, std::uint64_t count, bool descending);
-
 // Gives the views that tell a column's range and whether it has nulls: one for each chunk, and at least one.
 using ViewsOfColumn = std::function<std::span<const ColumnView>(std::uint32_t column)>;
 

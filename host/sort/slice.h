@@ -8,6 +8,14 @@
 
 namespace keyfold {
 
+// The rows of one group that lie in one slice, as indexes into its places.
+struct GroupRows {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  bool starts_group = false;  // Otherwise the group began in an earlier slice.
+  bool ends_group = false;    // Otherwise it goes on in the next.
+};
+
 struct Slice {
   const Batch& batch;
   std::span<const RowPlace> places;             // Never empty.
@@ -15,17 +23,17 @@ struct Slice {
   std::uint32_t partition = 0;
   bool ends_group = false;  // Whether the last row is its group's last.
 
-  // Calls use(begin, end, starts, ends) for each group's rows here. The flags say whether the group does so here.
+  // Calls use(GroupRows) for each group that has rows here, in order.
   template <class Use>
   void for_each_group(Use use) const {
     std::size_t begin = 0;
     bool starts = false;
     for (const std::size_t next : group_starts) {
-      if (next > 0) use(begin, next, starts, true);
+      if (next > 0) use(GroupRows{.begin = begin, .end = next, .starts_group = starts, .ends_group = true});
       begin = next;
       starts = true;
     }
-    use(begin, places.size(), starts, ends_group);
+    use(GroupRows{.begin = begin, .end = places.size(), .starts_group = starts, .ends_group = ends_group});
   }
 };
 

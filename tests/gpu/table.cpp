@@ -141,9 +141,9 @@ class GroupCollector final : public SegmentSink {
     rows.reset(plan_.storage.size());
     for (std::size_t c = 0; c < plan_.storage.size(); ++c)
       slice.batch.gather(c, plan_.storage[c], slice.places, rows.columns[c]);
-    slice.for_each_group([&](std::size_t begin, std::size_t end, bool starts, bool /*ends*/) {
-      if (starts) groups_.push_back({slice.partition, {}});
-      for (std::size_t i = begin; i < end; ++i) groups_.back().rows.push_back(row_of(rows, i));
+    slice.for_each_group([&](GroupRows group) {
+      if (group.starts_group) groups_.push_back({slice.partition, {}});
+      for (std::size_t i = group.begin; i < group.end; ++i) groups_.back().rows.push_back(row_of(rows, i));
     });
   }
 
