@@ -6,13 +6,10 @@
 #include "host/formats/text/piece_reader.h"
 #include "tests/unit/every_simd_target.h"
 #include "tests/unit/row_reference.h"
+#include "tests/unit/support.h"
 
 namespace keyfold::test {
 namespace {
-
-using Random = std::mt19937;
-
-const std::string& pick(const Names& choices, Random& random) { return choices[random() % choices.size()]; }
 
 // Mostly a sound table, since the parser has a faster way through those, and then perhaps some damage.
 std::string random_text(const Dialect& dialect, std::size_t rows, Random& random) {

@@ -4,14 +4,11 @@
 
 #include "host/types/lookalikes.h"
 #include "tests/unit/every_simd_target.h"
+#include "tests/unit/support.h"
 #include "tests/unit/value_reference.h"
 
 namespace keyfold::test {
 namespace {
-
-using Random = std::mt19937;
-
-const std::string& pick(const Names& choices, Random& random) { return choices[random() % choices.size()]; }
 
 std::string random_digits(std::size_t most, Random& random) {
   std::string digits(random() % (most + 1), '0');
