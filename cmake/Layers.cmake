@@ -4,6 +4,7 @@
 #   USES  the layers right below it
 #   LINKS libraries from outside the project
 # The test of layers links each library alone with those, so that a call into any other layer fails to link.
+# It also refuses an #include from any folder but those in the target's KEYFOLD_FOLDERS, which starts with its own.
 function(keyfold_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LINKS")
   cmake_path(GET folder FILENAME name)
@@ -18,6 +19,13 @@ function(keyfold_layer folder)
   add_library(keyfold_${name} STATIC ${sources})
   list(TRANSFORM layer_USES PREPEND keyfold_)
   target_link_libraries(keyfold_${name} PUBLIC ${layer_USES} ${layer_LINKS})
+  set(folders ${folder})
+  foreach(used IN LISTS layer_USES)
+    get_target_property(folders_below ${used} KEYFOLD_FOLDERS)
+    list(APPEND folders ${folders_below})
+  endforeach()
+  list(REMOVE_DUPLICATES folders)
+  set_property(TARGET keyfold_${name} PROPERTY KEYFOLD_FOLDERS ${folders})
   # A static library needs nothing built before it, so all layers compile at once.
   set_target_properties(keyfold_${name} PROPERTIES
     UNITY_BUILD ${KEYFOLD_UNITY} UNITY_BUILD_BATCH_SIZE 0 OPTIMIZE_DEPENDENCIES ON)

@@ -1,0 +1,21 @@
+# Fails if a layer includes a header from a layer that it does not use.
+# Run from the project's root. `folders` lists the layer's own folder of host/, and then all those below it.
+list(GET folders 0 own_folder)
+list(JOIN folders "|" any_folder)
+set(allowed "kernels/|host/(${any_folder})/[^/]+$")
+if(";${folders};" MATCHES ";engine;")
+  string(APPEND allowed "|cuda/gpu\\.h")
+endif()
+
+file(GLOB files host/${own_folder}/*.h host/${own_folder}/*.cpp)
+if(NOT files)
+  message(FATAL_ERROR "host/${own_folder} has no sources")
+endif()
+foreach(file IN LISTS files)
+  file(STRINGS ${file} headers REGEX "^ *# *include *(\"|<(host|cuda)/)")
+  list(TRANSFORM headers REPLACE "^[^\"<]*[\"<]([^\">]*).*" "\\1")
+  list(FILTER headers EXCLUDE REGEX "^(${allowed})")
+  foreach(header IN LISTS headers)
+    message(SEND_ERROR "${file} includes ${header}, which is in no layer that ${own_folder} uses")
+  endforeach()
+endforeach()
