@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu')
 CHECKED_BUILD = -DKEYFOLD_CUDA=OFF -DCMAKE_BUILD_TYPE=None
 
-.PHONY: all configure demo test test-sanitizers test-spark lint format bench gpu-bundle package clean
+.PHONY: all configure demo test test-sanitizers test-fuzz test-spark lint format bench gpu-bundle package clean
 
 all: configure
 	cmake --build build -j $(JOBS) --target keyfold
@@ -36,6 +36,12 @@ test-sanitizers:
 	cmake -B build/thread $(CHECKED_BUILD) -DCMAKE_CXX_FLAGS=-Og -DKEYFOLD_SANITIZE=thread
 	cmake --build build/thread -j $(JOBS) --target sanitized-tests
 	ctest --test-dir build/thread -j $(JOBS) --output-on-failure
+
+test-fuzz:
+	@cmake/setup.sh build fuzz
+	cmake -B build/fuzz $(CHECKED_BUILD) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' -DKEYFOLD_SANITIZE=address,undefined,fuzzer-no-link
+	cmake --build build/fuzz -j $(JOBS) --target fuzzers
+	ctest --test-dir build/fuzz/tests/fuzz -j $(JOBS) --output-on-failure --no-tests=error
 
 test-spark: all
 	@cmake/setup.sh spark

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing. Usage: setup.sh [build|test|lint|spark|bench|package]...
+# Installs the Debian or Ubuntu packages that are missing. Usage: setup.sh [build|test|fuzz|lint|spark|bench|package]...
 set -euo pipefail
 
 declare -A packages=(
@@ -7,6 +7,7 @@ declare -A packages=(
            libhwy-dev libisal-dev libtomlplusplus-dev libxxhash-dev libzstd-dev nlohmann-json3-dev libgtest-dev
            libbenchmark-dev"
   [test]="bzip2 gzip zstd dpkg-dev file"
+  [fuzz]="clang-19 libclang-rt-19-dev"
   [lint]="clang-format-19 clang-tidy-19 git python3-venv"
   [spark]="openjdk-17-jre-headless python3-venv"
   [bench]="datamash python3-venv"

@@ -1,24 +1,22 @@
-# Run as in: fuzz-values -dict=tests/fuzz/tokens.dict -max_len=400 -max_total_time=300
-option(KEYFOLD_FUZZ "Build the libFuzzer targets, which needs Clang" OFF)
-if(NOT KEYFOLD_FUZZ)
+# The libFuzzer targets. `make test-fuzz` builds them and runs each briefly. To search for longer, run as in:
+#   build/fuzz/tests/fuzz/fuzz-values -dict=tests/fuzz/tokens.dict -max_len=400 -max_total_time=300
+
+# Coverage guides a fuzzer, so the layers themselves must be compiled for it, by Clang.
+if(NOT KEYFOLD_SANITIZE MATCHES fuzzer-no-link)
   return()
 endif()
-if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  message(FATAL_ERROR "KEYFOLD_FUZZ needs Clang")
-endif()
+add_custom_target(fuzzers)
 
-add_compile_options(-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-add_link_options(-fsanitize=fuzzer,address,undefined)
+# Makes fuzz-NAME from NAME.cpp and any further sources, and a test that gives it `runs` inputs.
+function(add_fuzzer name layer runs)
+  add_executable(fuzz-${name} ${name}.cpp ${ARGN})
+  target_link_libraries(fuzz-${name} PRIVATE keyfold_${layer})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz-${name})
+  add_test(NAME fuzz-${name} COMMAND fuzz-${name} -seed=1 -runs=${runs} -max_len=400 -len_control=20 -verbosity=0
+                                     -dict=${CMAKE_CURRENT_SOURCE_DIR}/tokens.dict)
+endfunction()
 
-# The parsers are compiled again, with the coverage that guides the fuzzer.
-set(parser_sources base/buffer base/error base/strings columns/block expression/* values/*
-                   input/preamble input/row_cutter input/row_table input/separators input/short_numbers)
-list(TRANSFORM parser_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/host/\\0.cpp")
-file(GLOB parser_sources CONFIGURE_DEPENDS ${parser_sources})
-add_library(fuzzed_parsers STATIC ${parser_sources} ../unit/row_reference.cpp ../unit/value_reference.cpp)
-target_link_libraries(fuzzed_parsers PUBLIC fmt::fmt PkgConfig::HWY PRIVATE FastFloat::fast_float)
-
-foreach(parser expressions rows values)
-  add_executable(fuzz-${parser} ${parser}.cpp)
-  target_link_libraries(fuzz-${parser} PRIVATE fuzzed_parsers)
-endforeach()
+add_fuzzer(expressions expression 50000 ../unit/text_rows.cpp)
+add_fuzzer(rows text 10000 ../unit/row_reference.cpp)
+add_fuzzer(values text 5000 ../unit/value_reference.cpp)

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "host/types/advice.h"
 #include "host/types/lookalikes.h"
 #include "tests/unit/value_reference.h"
 
@@ -10,7 +11,7 @@ namespace keyfold::test {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
-  const ValueSyntax syntax{.point = data[0] % 2 == 0 ? '.' : ',', .date_format = "%d %b %Y %T %z"};
+  const ValueSyntax syntax{.point = data[0] % 2 == 0 ? '.' : ',', .date_format = "%d %b %Y %T.%f %z", .thousands = "'"};
   const std::string text(data + 1, data + size);
   std::string found = misread_value(text, syntax.point);
   constexpr std::size_t kRowsForVectors = 64;
@@ -23,10 +24,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   // These have no reference, and run for the sanitizers.
   looks_like_other_date(text);
-  looks_like_formatted_number(text);
-  for (const Type type : {Type::kInt, Type::kTimestamp}) {
+  if (!syntax.is_number(text)) looks_like_formatted_number(text);
+  looks_like_quantity(text);
+  orders_as_text(text.substr(0, size / 2), text.substr(size / 2));
+  for (const Type type : {Type::kInt, Type::kTimestamp, Type::kNanoTimestamp}) {
     if (parse_value(text, {{type}}, syntax).kind == ParsedValue::Kind::kBad)
-      describe_bad_value(text, "c", {{type}}, syntax, true);
+      describe_bad_value(text, "c", {{type}}, syntax, RowRole::kMayBeHeader);
   }
   return 0;
 }
