@@ -1,6 +1,10 @@
 """Compares keyfold with the reference on seeded random jobs, under random resources."""
 
+import bisect
+import dataclasses
+import random
 import subprocess
+import unittest
 
 import harness
 import reference
@@ -10,9 +14,9 @@ from random_tables import random_table, save_table
 from reference_functions import AGGREGATES, ORDERED_FUNCTIONS
 from reference_values import Column
 
-# Both sides of a warp and a block; a batch's sides are slower, and so are drawn less often.
+# Both sides of a warp and a block; a slice's sides are slower, and so are drawn less often.
 ROW_COUNTS = (0, 1, 2, 3, 7, 12, 20, 31, 32, 33, 60, 100, 255, 256, 257)
-BATCH_ROW_COUNTS = (4095, 4096, 4097)
+SLICE_ROW_COUNTS = (4095, 4096, 4097)
 
 
 def check_parts(space, arguments, header, parts):
@@ -40,6 +44,16 @@ def check_job(rng, space, table, job):
     assert not any((space.path / "spill").iterdir()), "files are left in --temp-dir"
 
 
+def check_first_rows(rng, space, table, job, count, resources):
+    """Runs the job on the table's first rows. Returns whether they filled a batch, which then spills."""
+    table = dataclasses.replace(table, rows=table.rows[:count])
+    header, parts = reference.run(job, table)
+    inputs = save_table(rng, table, space)
+    output = space.output(*job_arguments(job), *resources, *inputs)
+    harness.assert_same_bytes(output, reference.text_of(header + [line for part in parts for line in part]))
+    return space.stats()["spilled_bytes"] > 0
+
+
 class RandomJobs(harness.SeededTest):
     def check_jobs(self, count, kinds, row_counts=ROW_COUNTS, column_counts=(1, 2, 3, 5), **job_options):
         def check(rng, space):
@@ -63,8 +77,33 @@ class RandomJobs(harness.SeededTest):
     def test_wide_keys(self):
         self.check_jobs(30, KINDS, column_counts=(5, 10), many_keys=True)
 
+    def test_around_a_slice(self):
+        self.check_jobs(8, KINDS, SLICE_ROW_COUNTS)
+
+    @unittest.skipIf(harness.BACKEND == "cuda", "a GPU merges and folds what it holds, so rows may never fill it")
     def test_around_a_batch(self):
-        self.check_jobs(8, KINDS, BATCH_ROW_COUNTS)
+        """A batch ends at a number of bytes, so the row count that fills one is found by search."""
+        most_rows = 400
+
+        def check(rng, space):
+            table = random_table(rng, most_rows, 3)
+            job = random_job(rng, table, rng.choice(KINDS), drops_rows=False)
+            # A batch grows a piece at a time, so each piece is about one row.
+            piece_bytes = sum(len(row.line) + 1 for row in table.rows) // most_rows
+            resources = ["--run-size", "32K", "--split-size", piece_bytes, "--combine", "off", "--temp-dir", "."]
+            resources += ["--threads", rng.choice([1, 3])]
+
+            saving_seed = rng.random()  # Every count is saved alike, so that more rows always take more memory.
+
+            def fills_a_batch(count):
+                return check_first_rows(random.Random(saving_seed), space, table, job, count, resources)
+
+            fewest = bisect.bisect_left(range(most_rows), True, lo=1, key=fills_a_batch)
+            self.assertFalse(fills_a_batch(fewest - 1), "too few rows spilled")
+            self.assertTrue(fills_a_batch(fewest), "no count of rows filled a batch")
+            self.assertTrue(fills_a_batch(fewest + 8), "a batch and a few more rows did not spill")
+
+        self.for_each_seed(5, check)
 
     def test_many_rows_sorted(self):
         self.check_jobs(1, ["rows"], (100_003,), (2,), many_keys=True, drops_rows=False)
