@@ -11,9 +11,8 @@ namespace {
 constexpr std::size_t kWeighedRows = 100;
 constexpr std::size_t kMostWeighedBytes = 1 << 20;
 constexpr std::size_t kLongestWholeLine = 4 << 20;  // Of a longer one, only the start is weighed.
-// Text holds control characters least often, so they win a tie.
-constexpr std::string_view kCandidates = "\x01\t,;|~ ";
-constexpr std::string_view kFirstReleaseCandidates = ",\t;|~ ";
+// The earlier wins a tie. The first release did not try the first, which is Hive's.
+constexpr std::string_view kCandidates = "\x01,\t;|~ ";
 
 struct FirstLines {
   Bytes text;
@@ -53,7 +52,9 @@ struct Evidence {
   std::size_t lines = 0;
   std::size_t split_lines = 0;     // In rows of several fields.
   std::size_t agreeing_lines = 0;  // In rows with the commonest such number; 0 unless they are most lines.
+  std::size_t fields = 0;  // That number.
   bool finds_header = false;
+
 
   [[nodiscard]] bool splits_most() const { return 2 * split_lines > lines; }
 };
@@ -78,12 +79,11 @@ class DelimiterGuesser {
     const bool has_comma_in_numbers = syntax_.point == ',' || splits_lone_numbers(',');
     DelimiterGuess guess{.delimiter = winner().value_or(has_comma_in_numbers ? ';' : ',')};
     const Evidence& chosen = evidence_for(guess.delimiter);
-    if (chosen.finds_header || (guess.delimiter == '\t' && is_named(".tsv"))) return guess;
+    if (chosen.finds_header || (guess.delimiter == '\t' && is_named_tsv())) return guess;
     const std::string said = fmt::format("{} is read with {}", file_name_, delimiter_option(guess.delimiter));
     for (const auto& [other, evidence] : weighed_) {
-      const bool is_in_numbers = other == ',' && has_comma_in_numbers;
-      if (other == guess.delimiter || other == ' ' || is_in_numbers || !evidence.splits_most()) continue;
-      if (evidence.split_lines < chosen.agreeing_lines) continue;
+      const bool is_in_numbers = other == ',' && has_comma_in_numbers && every_comma(is_between_digits);
+      if (other == guess.delimiter || is_in_numbers || !is_rival(other, evidence, chosen)) continue;
       guess.rival_note = fmt::format("{}, but {} would split it too (say which)", said, delimiter_option(other));
       break;
     }
@@ -98,7 +98,13 @@ class DelimiterGuesser {
   }
 
  private:
-  static bool is_between_digits(char before, char after) { return is_digit(before) && is_digit(after); }
+  static bool is_rival(char other, const Evidence& evidence, const Evidence& chosen) {
+    // Spaces are everywhere, so they must make a table, and a wider one.
+    if (other == ' ') return evidence.agreeing_lines >= std::max<std::size_t>(chosen.agreeing_lines, 2) && evidence.fields > chosen.fields;
+    return evidence.splits_most() && evidence.split_lines >= chosen.agreeing_lines;
+  }
+
+static bool is_between_digits(char before, char after) { return is_digit(before) && is_digit(after); }
   static bool is_before_space(char /*before*/, char after) { return after == ' '; }
 
   [[nodiscard]] bool every_comma(bool (*is)(char before, char after)) const {
@@ -108,24 +114,25 @@ class DelimiterGuesser {
     return true;
   }
 
-  // Perhaps before another extension, as in a.tsv.gz.
-  [[nodiscard]] bool is_named(std::string_view extension) const {
+  [[nodiscard]] bool is_named_tsv() const {
     const std::string name = lowered(file_name_);
-    return name.ends_with(extension) || name.substr(0, name.rfind('.')).ends_with(extension);
+    return name.ends_with(".tsv") || name.substr(0, name.rfind('.')).ends_with(".tsv");
+  }
+
+  [[nodiscard]] bool commas_seem_part_of_values() const {
+    // `a;0,5` is two fields, not `a;0` and `5`.
+    if (syntax_.point == ',' || every_comma(is_between_digits)) return true;
+    if (as_first_release_) return false;
+    const auto outnumbers_commas = [&](char c) { return std::ranges::count(text_, c) > std::ranges::count(text_, ','); };
+    if (!every_comma(is_before_space)) return outnumbers_commas('\t');
+    return text_.find('\t') != std::string_view::npos || std::ranges::any_of(std::string_view(";|~"), outnumbers_commas);
   }
 
   [[nodiscard]] std::string candidates_in_order() const {
-    std::string order(as_first_release_ ? kFirstReleaseCandidates : kCandidates);
-    const auto outnumbers_commas = [&](char c) {
-      return std::ranges::count(text_, c) > std::ranges::count(text_, ',');
-    };
-    const bool commas_are_prose = !as_first_release_ && every_comma(is_before_space) &&
-                                  std::ranges::any_of(std::string_view(";|~"), outnumbers_commas);
-    // `a;0,5` is two fields, not `a;0` and `5`.
-    const bool comma_last = syntax_.point == ',' || every_comma(is_between_digits) || commas_are_prose;
-    if (comma_last || is_named(".csv")) {
+    std::string order(kCandidates.substr(as_first_release_ ? 1 : 0));
+    if (commas_seem_part_of_values()) {
       std::erase(order, ',');
-      order.insert(comma_last ? order.size() - 1 : 0, ",");
+      order.insert(order.size() - 1, ",");
     }
     return order;
   }
@@ -191,7 +198,10 @@ class DelimiterGuesser {
       evidence.lines += lines;
       if (fields == 1 || is_faulty || (!as_first_release_ && cuts_quoted_text(table, row))) continue;
       evidence.split_lines += lines;
-      evidence.agreeing_lines = std::max(evidence.agreeing_lines, lines_by_fields[fields] += lines);
+      lines_by_fields[fields] += lines;
+      if (lines_by_fields[fields] <= evidence.agreeing_lines) continue;
+      evidence.agreeing_lines = lines_by_fields[fields];
+      evidence.fields = fields;
     }
     if (read_.dialect.pads_rows && candidate != ' ') evidence.agreeing_lines = evidence.split_lines;
     if (evidence.finds_header) return evidence;
@@ -213,7 +223,7 @@ class DelimiterGuesser {
       }
     }
     if (as_first_release_ || best_evidence.finds_header) return best;
-    if (is_named(".tsv") && (!best || best == ' ' || evidence_for('\t').split_lines > 0)) return '\t';
+    if (is_named_tsv() && (!best || best == ' ' || evidence_for('\t').split_lines > 0)) return '\t';
     if (best) return best;
     // Rows may differ in length.
     const auto splits_all = std::ranges::find_if(weighed_, [](const Weighed& one) {
