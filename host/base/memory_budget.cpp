@@ -15,6 +15,18 @@ namespace {
 // Threads' stacks, the allocator's arenas, and buffers that are aligned or half full map far more than they use.
 constexpr std::size_t kMappedBytesPerUsedByte = 3;
 
+// What one thread spends on a column however few the rows are: its descriptions in blocks, chunks and packets.
+constexpr std::size_t kBytesPerRowColumn = 2048;
+constexpr std::size_t kBytesPerStateColumn = 512;
+// The bound allows 32 MB beyond the limit, and the program itself leaves this much of that.
+constexpr std::size_t kFreeColumnBytes = 20 << 20;
+// The bound on memory is promised from this limit up, so no smaller one refuses more columns.
+constexpr std::size_t kSmallestKeptLimit = 64 << 20;
+
+constexpr std::size_t kLimitPerWindowByte = 4;
+constexpr std::size_t kUsualWindowBytes = 8 << 20;  // Of zstd's levels up to 19.
+constexpr std::size_t kLargestWindowBytes = std::size_t{2} << 30;
+
 std::size_t default_limit() {
   const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return std::max(std::min(physical, cgroup_memory_bytes()) / 4 * 3, kSmallestMemoryLimit);
@@ -22,14 +34,20 @@ std::size_t default_limit() {
 
 }  // namespace
 
-MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads) {
+MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, const MemoryNeeds& needs) {
   MemoryBudget budget{.limit = limit ? *limit : default_limit()};
   if (budget.limit < kSmallestMemoryLimit) {
     throw job_error("--memory-limit {} is too small: the smallest that works is {}", size_text(budget.limit),
                     size_text(kSmallestMemoryLimit));
   }
   budget.limit = std::clamp(spare_address_space() / kMappedBytesPerUsedByte, kSmallestMemoryLimit, budget.limit);
-  budget.threads = static_cast<unsigned>(std::min<std::size_t>(threads, budget.limit / kSmallestMemoryLimit));
+  const std::size_t column_bytes = needs.row_columns * kBytesPerRowColumn + needs.state_columns * kBytesPerStateColumn;
+  if (column_bytes > std::max(budget.limit, kSmallestKeptLimit)) {
+    throw job_error("the job has too many columns for its memory limit of {}: it needs --memory-limit {}M",
+                    size_text(budget.limit), (column_bytes >> 20) + 1);
+  }
+  const std::size_t least_per_thread = std::max(kSmallestMemoryLimit, 3 * column_bytes);
+  budget.threads = static_cast<unsigned>(std::clamp<std::size_t>(budget.limit / least_per_thread, 1, threads));
   const std::size_t per_thread = budget.limit / budget.threads;
   const auto share = [](std::size_t whole, std::size_t parts, std::size_t most) {
     return std::min(whole / parts, most);
@@ -42,7 +60,13 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads) {
   budget.row_bytes = share(per_thread, 8, kMostRowBytes);
   budget.read_ahead_bytes = share(budget.limit, 16, budget.threads * std::size_t{64 << 20});
   budget.kept_pipe_bytes = share(budget.limit, 16, 1 << 30);
-  budget.batch_bytes = budget.limit / 16 * 11;
+  // Inputs that are read ahead fill no more of their windows than they have read, so one window is set aside.
+  const std::size_t window_share = needs.reads_zstd ? share(budget.limit, kLimitPerWindowByte, kLargestWindowBytes) : 0;
+  budget.window_bytes = std::max(window_share, kUsualWindowBytes);
+  const std::size_t rows_share = budget.limit / 16 * 11 - window_share;
+  const std::size_t columns_share = std::max(budget.threads * column_bytes, kFreeColumnBytes) - kFreeColumnBytes;
+  // Combiners take an eighth of the limit out of the batch's share, so it keeps more than that.
+  budget.batch_bytes = rows_share - std::min(columns_share, rows_share - budget.limit / 4);
   budget.combiner_bytes = share(per_thread, 8, 256 << 20);
   budget.merge_range_bytes = share(per_thread, 8, 64 << 20);
   budget.run_packet_bytes = share(budget.merge_range_bytes, 128, 256 << 10);
@@ -50,5 +74,7 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads) {
   budget.group_values_bytes = per_thread / 8;
   return budget;
 }
+
+std::size_t limit_for_window(std::size_t window_bytes) { return window_bytes * kLimitPerWindowByte; }
 
 }  // namespace keyfold

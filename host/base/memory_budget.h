@@ -10,6 +10,13 @@ constexpr std::size_t kSmallestMemoryLimit = 16 << 20;
 constexpr std::size_t kSmallestGpuMemoryLimit = 1 << 20;
 constexpr std::size_t kMostRowBytes = 256 << 20;
 
+// What a job needs beyond the usual shares.
+struct MemoryNeeds {
+  std::size_t row_columns = 0;    // That it reads, derives or writes.
+  std::size_t state_columns = 0;  // Of a group's state.
+  bool reads_zstd = false;
+};
+
 // While reading: the pieces being parsed, read-ahead, a kept pipe, GPU staging, and the batch or the combiner.
 // While merging, the batch's share goes to the merge. Writing takes the share of the pieces.
 struct MemoryBudget {
@@ -20,6 +27,7 @@ struct MemoryBudget {
   std::size_t row_bytes = 0;           // The longest row.
   std::size_t read_ahead_bytes = 0;
   std::size_t kept_pipe_bytes = 0;
+  std::size_t window_bytes = 0;  // For the earlier text that zstd data refers back to.
   std::size_t batch_bytes = 0;
   // Each of these is for one thread.
   std::size_t combiner_bytes = 0;
@@ -31,6 +39,9 @@ struct MemoryBudget {
 
 // The default limit is three quarters of the machine's memory or its cgroup's. Refuses a limit that is too small.
 // Any limit is lowered to what fits the address space.
-MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads);
+MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, const MemoryNeeds& needs = {});
+
+// The smallest limit whose window_bytes are as many.
+std::size_t limit_for_window(std::size_t window_bytes);
 
 }  // namespace keyfold

@@ -32,7 +32,7 @@ ClusterJob::ClusterJob(const std::string& work_dir, const Settings& local)
     : work(work_dir),
       plan(work.load_plan()),
       prepared(planned_job(plan, local), recorded_inputs(plan), plan.decisions ? &*plan.decisions : nullptr) {
-  if (!plan.decisions) prepared.set_types(std::exchange(plan.widened_types, {}));
+  if (!plan.decisions) prepared.follow_first_release(std::exchange(plan.widened_types, {}));
 }
 
 void ClusterJob::save_plan() {

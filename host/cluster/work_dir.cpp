@@ -40,7 +40,7 @@ void from_json(const nlohmann::json& in, ColumnType& type) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeRule, type, guessed, open_scale, refuses_leading_zero, refuses_long_whole,
                                    keeps_nanos, may_be_text, text_if)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decisions, format, source, rules, estimated_groups)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decisions, format, source, rules, estimated_groups, folds_early)
 // Those with defaults have gained fields since version 1.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TypeNeed, decimal, floating, places, whole_digits, text, nanos,
                                                 far_year)

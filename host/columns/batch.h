@@ -19,6 +19,7 @@ class Batch {
   explicit Batch(std::vector<Chunk> chunks);
 
   [[nodiscard]] std::size_t rows() const { return first_rows_.back(); }
+  [[nodiscard]] std::size_t columns() const { return has_nulls_.size(); }
   [[nodiscard]] const std::vector<Chunk>& chunks() const { return chunks_; }
   // One view a chunk.
   [[nodiscard]] std::span<const ColumnView> column(std::size_t index) const {

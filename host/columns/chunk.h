@@ -10,6 +10,10 @@
 
 namespace keyfold {
 
+// A column of a chunk costs this much whatever its rows: its view there, and the copy in a batch. So wide rows must
+// go in large enough pieces, slices and packets.
+constexpr std::size_t kChunkColumnBytes = 2 * sizeof(ColumnView);
+
 // Copies share the data.
 struct Chunk {
   std::uint32_t rows = 0;
@@ -19,7 +23,7 @@ struct Chunk {
 
   // The rows from `begin` up to `end`. The columns' ranges stay those of the whole.
   [[nodiscard]] Chunk slice(std::uint32_t begin, std::uint32_t end) const;
-  [[nodiscard]] std::size_t memory_bytes() const { return owned_bytes + 256 + 2 * columns.size() * sizeof(ColumnView); }
+  [[nodiscard]] std::size_t memory_bytes() const { return owned_bytes + 256 + columns.size() * kChunkColumnBytes; }
 };
 
 // Text that outlives the block, which a chunk may point into instead of copying.

@@ -26,6 +26,15 @@ SorterRequest first_sorter(const PreparedJob& prepared, const Route& route, Word
   return {stored_plan(plan), position, prepared.budget.threads * prepared.budget.combiner_bytes};
 }
 
+// A combiner takes a piece whole, and each of its rows may start a group.
+std::size_t most_combined_piece_bytes(const PreparedJob& prepared) {
+  constexpr double kLeastBytes = 4096;
+  constexpr double kMostBytes = 1 << 30;
+  const auto rows =
+      static_cast<double>(groups_that_fit(prepared.first_stage().sort.fold, prepared.budget.combiner_bytes));
+  return static_cast<std::size_t>(std::clamp(rows * prepared.source().info().bytes_per_row, kLeastBytes, kMostBytes));
+}
+
 // For a GPU that takes every piece: large ones, and in memory that it can reach when it parses them too.
 void suit_to_gpu(const PreparedJob& prepared, const Route& route, Backend& backend, ReadingOptions& options) {
   options.piece_bytes = backend.piece_bytes(
@@ -47,6 +56,8 @@ Attempt::Attempt(const PreparedJob& prepared, std::span<const Input> inputs, con
       rejects_(prepared.job.resources.temp_dir, kRejectsInMemoryBytes) {
   ReadingOptions options = prepared.reading_options();
   options.maps_files = mapped_bytes_ > 0;
+  if (route_.host_combines.yes)
+    options.piece_bytes = std::min(options.piece_bytes, most_combined_piece_bytes(prepared));
   if (choice.is_gpu() && !route_.host_combines.yes) suit_to_gpu(prepared, route_, sorter_.backend(), options);
   reading_ = prepared.source().read(inputs, prepared.selection(), options);
 }

@@ -2,19 +2,32 @@
 
 #include <algorithm>
 
-#include "host/engine/row_maker.h"
+#include "host/engine/group_estimate.h"
 #include "host/plan/known_formats.h"
-#include "host/reduce/combiner.h"
 
 namespace keyfold {
 namespace {
 
-constexpr std::size_t kGroupSampleRows = 16384;
-constexpr std::size_t kGroupSampleBytes = 2 << 20;
-constexpr std::size_t kGroupSamplePieceBytes = 32 << 10;
 constexpr std::uint64_t kSmallInputBytes = 4 << 20;
+// A sum of floats has 70 columns, and a variance 200. Few of them are in use, unless the values differ widely in size.
+constexpr std::size_t kWideStateColumns = 512;
+constexpr std::size_t kMostStateColumnsPerRowColumn = 4;
+// Enough rows of short fields that a chunk's data is worth its descriptions.
+constexpr std::size_t kLeastPieceBytesPerColumn = 32;
 
-MemoryBudget budget_for(const Job& job) { return share_memory(job.resources.memory_limit, job.resources.threads); }
+MemoryBudget budget_for(const Job& job, std::span<const Input> inputs = {}, std::span<const StagePlan> stages = {}) {
+  MemoryNeeds needs{.reads_zstd = std::ranges::count(inputs, Compression::kZstd, &Input::compression) > 0};
+  for (const StagePlan& stage : stages) {
+    needs.row_columns += std::max(stage.schema.size(), stage.result.columns.size());
+    if (stage.result.fold) needs.state_columns += stage.result.fold->state_storage.size();
+  }
+  return share_memory(job.resources.memory_limit, job.resources.threads, needs);
+}
+
+std::vector<Input> within_budget(std::vector<Input> inputs, const MemoryBudget& budget) {
+  for (Input& input : inputs) input.most_window_bytes = budget.window_bytes;
+  return inputs;
+}
 
 // For a job that names something which is no column of any file.
 std::string advice_on_names(const Job& job) {
@@ -32,8 +45,8 @@ std::string advice_on_names(const Job& job) {
 
 PreparedJob::PreparedJob(Job stated, std::vector<Input> listed, const Decisions* decisions)
     : job(std::move(stated)),
-      budget(budget_for(job)),
-      inputs(std::move(listed)),
+      budget(budget_for(job, listed)),
+      inputs(within_budget(std::move(listed), budget)),
       format_(decisions != nullptr ? format_named(decisions->format) : format_of(inputs)) {
   try {
     source_ = format_.open_source(
@@ -46,15 +59,45 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed, const Decisions*
   if (decisions != nullptr) {
     for (std::size_t c = 0; c < decisions->rules.size(); ++c) first.selection.columns.at(c).rule = decisions->rules[c];
   } else {
+    // Guessing takes memory for each column too, so too many are refused first.
+    share_memory(job.resources.memory_limit, job.resources.threads, {.row_columns = first.selection.columns.size()});
     source_->guess_types(first.selection);
   }
+  if (decisions != nullptr) {
+    estimated_groups_ = decisions->estimated_groups;
+    folds_early_ = decisions->folds_early;
+  }
+  make_plan(std::move(first));
+  if (decisions == nullptr) decide_on_folding();
+}
+
+void PreparedJob::make_plan(BoundStage first) {
   plan_ = plan_job(job, format_, *source_, std::move(first));
-  estimated_groups_ = decisions != nullptr ? decisions->estimated_groups : estimate_groups();
+  if (!folds_early_) plan_.stages.front().sort.fold.reset();
+  budget = budget_for(job, inputs, plan_.stages);
+}
+
+// Folding early pays when it makes the data smaller. Wide states that a combiner cannot hold make it far larger.
+void PreparedJob::decide_on_folding() {
+  const StagePlan& stage = first_stage();
+  if (!stage.sort.fold || stage.sort.group_keys == 0) return;
+  const bool is_wide = stage.sort.fold->state_storage.size() > kWideStateColumns;
+  if (!is_wide && stored_bytes(inputs).value_or(UINT64_MAX) < kSmallInputBytes) return;
+
+  const GroupEstimate estimate = estimate_groups(*source_, inputs, stage);
+  estimated_groups_ = estimate.groups;
+  const double state_bytes = estimate.groups * static_cast<double>(estimate.used_state_columns * sizeof(Word));
+  folds_early_ = !is_wide || job.resources.combine == CombineWish::kOn ||
+                 estimate.used_state_columns <= kMostStateColumnsPerRowColumn * stage.schema.size() ||
+                 2 * state_bytes <= static_cast<double>(budget.combiner_bytes);
+  if (!folds_early_) make_plan(stage.bound);
 }
 
 Decisions PreparedJob::decisions() const {
-  Decisions made{
-      .format = std::string(format_.name), .source = source_->decisions(), .estimated_groups = estimated_groups_};
+  Decisions made{.format = std::string(format_.name),
+                 .source = source_->decisions(),
+                 .estimated_groups = estimated_groups_,
+                 .folds_early = folds_early_};
   for (const SelectedColumn& column : selection().columns) made.rules.push_back(column.rule);
   return made;
 }
@@ -62,39 +105,15 @@ Decisions PreparedJob::decisions() const {
 bool PreparedJob::widen(const TypeNeeds& needs) {
   BoundStage first = first_stage().bound;
   if (!widen_types(needs, first.selection)) return false;
-  plan_ = plan_job(job, format_, *source_, std::move(first));
+  make_plan(std::move(first));
   return true;
 }
 
-void PreparedJob::set_types(const Schema& types) {
+void PreparedJob::follow_first_release(const Schema& types) {
   BoundStage first = first_stage().bound;
   for (std::size_t c = 0; c < types.size(); ++c) first.selection.columns.at(c).rule.type = types[c];
-  plan_ = plan_job(job, format_, *source_, std::move(first));
-}
-
-// Chao's estimate, from how many groups of the first rows were seen once and twice.
-double PreparedJob::estimate_groups() const {
-  const StagePlan& stage = first_stage();
-  const bool is_small = stored_bytes(inputs).value_or(UINT64_MAX) < kSmallInputBytes;
-  if (!stage.sort.fold || stage.sort.group_keys == 0 || is_small) return 0;
-
-  const std::unique_ptr<Reading> reading = source_->read(inputs, selection(), {.piece_bytes = kGroupSamplePieceBytes});
-  const std::unique_ptr<BlockReader> reader = reading->reader();
-  RowMaker maker(stage);
-  GroupIds groups(stage.sort);
-  std::vector<std::uint32_t> sizes;
-  PieceReport report;
-  for (std::size_t rows = 0, bytes = 0; rows < kGroupSampleRows && bytes < kGroupSampleBytes && reader->next(report);) {
-    maker.make(*reader, report);
-    rows += report.good_rows + report.bad_rows;
-    bytes += report.bytes;
-    if (maker.rows().rows == 0) continue;
-    const std::span ids(groups.assign(maker.rows()), maker.rows().rows);
-    sizes.resize(sizes.size() + groups.new_rows().size());
-    for (const DenseId id : ids) ++sizes[id];
-  }
-  const auto seen = [&](std::uint32_t times) { return static_cast<double>(std::ranges::count(sizes, times)); };
-  return static_cast<double>(sizes.size()) + seen(1) * (seen(1) - 1) / (2 * (seen(2) + 1));
+  folds_early_ = true;
+  make_plan(std::move(first));
 }
 
 std::uint64_t PreparedJob::count_splits(const Input& input) const {
@@ -108,7 +127,8 @@ std::uint64_t PreparedJob::count_splits() const {
 }
 
 ReadingOptions PreparedJob::reading_options() const {
-  return {.piece_bytes = std::min<std::uint64_t>(budget.piece_bytes, job.resources.split_bytes),
+  const std::size_t piece_bytes = std::max(budget.piece_bytes, first_stage().schema.size() * kLeastPieceBytesPerColumn);
+  return {.piece_bytes = std::min<std::uint64_t>(piece_bytes, job.resources.split_bytes),
           .reads_ahead = true,
           .keeps_rejects = !job.output.paths.rejects.empty()};
 }

@@ -17,6 +17,7 @@ struct Decisions {
   std::string source;           // As Source::decisions() gave them.
   std::vector<TypeRule> rules;  // By column of the first stage.
   double estimated_groups = 0;  // 0 when there was no need to ask.
+  bool folds_early = true;      // False keeps an aggregate's rows as they are until all are sorted, in runs too.
 };
 
 class PreparedJob {
@@ -28,7 +29,7 @@ class PreparedJob {
   ~PreparedJob() = default;
 
   const Job job;
-  const MemoryBudget budget;
+  MemoryBudget budget;  // Shared out again for each plan, since many columns leave room for fewer threads.
   const std::vector<Input> inputs;
 
   [[nodiscard]] const Source& source() const { return *source_; }
@@ -41,9 +42,11 @@ class PreparedJob {
 
   // Plans again with wider types, and refuses a job that they do not suit. False when the types meet the needs.
   bool widen(const TypeNeeds& needs);
-  void set_types(const Schema& types);
+  // Plans again as the first release did with these types: it always folded early.
+  void follow_first_release(const Schema& types);
 
   [[nodiscard]] double estimated_groups() const { return estimated_groups_; }
+  [[nodiscard]] bool folds_early() const { return folds_early_; }
   [[nodiscard]] std::uint64_t count_splits(const Input& input) const;
   [[nodiscard]] std::uint64_t count_splits() const;
   [[nodiscard]] ReadingOptions reading_options() const;
@@ -51,12 +54,14 @@ class PreparedJob {
   [[nodiscard]] RunOptions run_options(Word position = 0) const;
 
  private:
-  [[nodiscard]] double estimate_groups() const;
+  void make_plan(BoundStage first);
+  void decide_on_folding();
 
   const Format& format_;
   std::unique_ptr<Source> source_;
   JobPlan plan_;
   double estimated_groups_ = 0;
+  bool folds_early_ = true;
 };
 
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments);

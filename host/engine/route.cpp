@@ -18,6 +18,7 @@ Verdict no(std::string reason) { return {false, std::move(reason)}; }
 Verdict could_combine(const PreparedJob& prepared) {
   const CombineWish wish = prepared.job.resources.combine;
   const double groups = prepared.estimated_groups();
+  if (!prepared.folds_early()) return no("the groups' states are many, and much larger than their rows");
   if (!prepared.first_stage().sort.fold) return no("the job needs every row in order");
   if (wish != CombineWish::kAuto) return {wish == CombineWish::kOn, "--combine says so"};
   if (groups == 0) return yes("the aggregates allow it");

@@ -115,10 +115,12 @@ std::uint64_t write_results(const ResultPlan& plan, SortedStream& stream, const 
   const auto make_maker = [&] {
     return std::make_unique<ResultMaker>(plan, stream.plan(), options, sink, rows_written);
   };
-  const StreamView view{.whole_groups = plan.fold || plan.top > 0 || count_readers(plan) > 0,
-                        .top = plan.top,
-                        .range = options.range,
-                        .parts = options.parts};
+  const StreamView view{
+      .whole_groups = plan.fold || plan.top > 0 || count_readers(plan) > 0,
+      .top = plan.top,
+      .most_groups = groups_that_fit(stream.plan().fold ? stream.plan().fold : plan.fold, options.runs.range_bytes),
+      .range = options.range,
+      .parts = options.parts};
   drain(stream, view, options.runs.threads, make_maker, [&] { sink.cancel(); });
   if (rows_written == 0 && plan.fold && plan.has_sole_group && options.parts.contains(0)) {
     const std::unique_ptr<ResultMaker> maker = make_maker();
@@ -134,7 +136,8 @@ std::uint64_t write_lines(LineStream& lines, unsigned threads, Sink& sink) {
       threads,
       [&](unsigned) {
         const std::unique_ptr<BlockWriter> writer = sink.writer();
-        lines.read([&](const LineSegment& segment) { writer->write_text(segment.number, segment.text, segment.extents); });
+        lines.read(
+            [&](const LineSegment& segment) { writer->write_text(segment.number, segment.text, segment.extents); });
       },
       [&] {
         lines.cancel();

@@ -132,7 +132,7 @@ bool is_single_byte(const std::string& encoding) {
 std::unique_ptr<ByteStream> open_stream(const Input& input, const std::string& encoding,
                                         std::atomic<std::uint64_t>& stored_bytes_read) {
   std::unique_ptr<ByteStream> stream = std::make_unique<StoredStream>(input, stored_bytes_read);
-  if (input.compression != Compression::kNone) stream = decompressed(std::move(stream), input.compression, input.name);
+  if (input.compression != Compression::kNone) stream = decompressed(std::move(stream), input);
   return encoding.empty() ? std::move(stream) : converted_to_utf8(std::move(stream), encoding, input.name);
 }
 

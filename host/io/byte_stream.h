@@ -23,7 +23,7 @@ std::unique_ptr<ByteStream> open_stream(const Input& input, const std::string& e
                                         std::atomic<std::uint64_t>& stored_bytes_read);
 
 // The layers that open_stream() is made of. `name` is for messages.
-std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, Compression compression, std::string name);
+std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, const Input& input);
 std::unique_ptr<ByteStream> converted_to_utf8(std::unique_ptr<ByteStream> source, const std::string& encoding,
                                               std::string name);
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <span>
 
+#include "host/base/memory_budget.h"
 #include "host/io/byte_stream.h"
 
 namespace keyfold {
@@ -66,7 +67,10 @@ class Bzip2 {
 class Zstd {
  public:
   static constexpr const char* kName = "zstd";
+  explicit Zstd(const Input& input) : name_(input.name), most_window_bytes_(input.most_window_bytes) {}
+
   void start_member() {
+    member_bytes_ = 0;
     if (!context_) throw std::bad_alloc();
     // Admits files written with --long.
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
@@ -79,18 +83,35 @@ class Zstd {
     if (ZSTD_isError(status) != 0) return Step::kCorrupt;
     in = in.subspan(from.pos);
     out = out.subspan(to.pos);
+    member_bytes_ += to.pos;
+    if (member_bytes_ > most_window_bytes_) check_window();
     return status == 0 ? Step::kMemberEnded : Step::kMore;
   }
 
  private:
+  // A window takes memory only as it fills, so a short text passes whatever its header asks for.
+  void check_window() const {
+    constexpr std::size_t kUnit = 1 << 20;  // More than all that the context holds besides its window.
+    const std::size_t window_bytes = ZSTD_sizeof_DCtx(context_.get()) / kUnit * kUnit;
+    if (window_bytes <= most_window_bytes_) return;
+    throw job_error(
+        "{} was compressed with a window of {} (as by zstd --long), which needs --memory-limit {}M, or decompress it "
+        "first",
+        name_, size_text(window_bytes), limit_for_window(window_bytes) >> 20);
+  }
+
+  std::string name_;
+  std::size_t most_window_bytes_;
+  std::size_t member_bytes_ = 0;
   std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
 template <class Codec>
 class Decompressor final : public ByteStream {
  public:
-  Decompressor(std::unique_ptr<ByteStream> source, std::string name)
-      : source_(std::move(source)), name_(std::move(name)) {}
+  template <class... Arguments>
+  Decompressor(std::unique_ptr<ByteStream> source, std::string name, const Arguments&... for_codec)
+      : source_(std::move(source)), name_(std::move(name)), codec_(for_codec...) {}
 
   std::size_t read_some(char* data, std::size_t size) override {
     std::span<char> out(data, size);
@@ -145,13 +166,12 @@ class Decompressor final : public ByteStream {
 
 }  // namespace
 
-std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, Compression compression,
-                                         std::string name) {
-  if (compression == Compression::kGzip)
-    return std::make_unique<Decompressor<Gzip>>(std::move(source), std::move(name));
-  if (compression == Compression::kZstd)
-    return std::make_unique<Decompressor<Zstd>>(std::move(source), std::move(name));
-  return std::make_unique<Decompressor<Bzip2>>(std::move(source), std::move(name));
+std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, const Input& input) {
+  if (input.compression == Compression::kGzip)
+    return std::make_unique<Decompressor<Gzip>>(std::move(source), input.name);
+  if (input.compression == Compression::kZstd)
+    return std::make_unique<Decompressor<Zstd>>(std::move(source), input.name, input);
+  return std::make_unique<Decompressor<Bzip2>>(std::move(source), input.name);
 }
 
 }  // namespace keyfold

@@ -4,8 +4,8 @@
 
 namespace keyfold {
 
-MergePlanner::MergePlanner(const std::vector<Run>& runs, std::size_t range_bytes)
-    : runs_(runs), range_bytes_(range_bytes), heads_(runs.size()) {
+MergePlanner::MergePlanner(const SortPlan& plan, const std::vector<Run>& runs, std::size_t range_bytes)
+    : plan_(plan), runs_(runs), range_bytes_(range_bytes), heads_(runs.size()) {
   for (std::size_t run = 0; run < runs.size(); ++run) queue_packet(run, runs[run].begin);
 }
 
@@ -40,7 +40,7 @@ std::optional<MergeRange> MergePlanner::next(bool whole_groups) {
     range.weight += packet.header.weight;
     weight_taken_ += packet.header.weight;
     bytes_planned_ += packet.header.bytes();
-    cost += packet.header.cost();
+    cost += packet.header.cost(plan_);
     queue_packet(run, end);
     if (heap_.empty() || cost < range_bytes_) continue;
 

@@ -35,7 +35,7 @@ struct MergeRange {
 
 class MergePlanner {
  public:
-  MergePlanner(const std::vector<Run>& runs, std::size_t range_bytes);
+  MergePlanner(const SortPlan& plan, const std::vector<Run>& runs, std::size_t range_bytes);
 
   // With `whole_groups` a cut falls inside a group only when the group is too large for a range.
   std::optional<MergeRange> next(bool whole_groups);
@@ -56,6 +56,7 @@ class MergePlanner {
     };
   }
 
+  const SortPlan& plan_;
   const std::vector<Run>& runs_;
   std::size_t range_bytes_;
   std::vector<RunHead> heads_;

@@ -88,7 +88,7 @@ class MergeStream final : public SortedStream {
       : SortedStream(std::move(plan)),
         runs_(std::move(runs)),
         range_bytes_(range_bytes_for(runs_, options)),
-        planner_(runs_, range_bytes_) {}
+        planner_(this->plan(), runs_, range_bytes_) {}
 
   [[nodiscard]] std::uint64_t bytes() const override {
     std::uint64_t total = 0;
@@ -120,7 +120,7 @@ class MergeStream final : public SortedStream {
   [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks,
                                                  std::size_t key_count) const override {
     std::vector<std::string> keys;
-    MergePlanner planner(runs_, range_bytes_);
+    MergePlanner planner(plan(), runs_, range_bytes_);
     RangeLoader loader(plan(), runs_);
     for (auto range = planner.next(false); range && keys.size() < ranks.size(); range = planner.next(false)) {
       if (ranks[keys.size()] >= range->weight_before + range->weight) continue;
@@ -148,7 +148,8 @@ class MergeStream final : public SortedStream {
         lock.unlock();
       }
       const SortedBatch sorted = loader.load(*range);
-      slicer.emit(sorted, {.end = sorted.entries.size(), .starts_inside_group = continues, .ends_inside_group = goes_on});
+      slicer.emit(sorted,
+                  {.end = sorted.entries.size(), .starts_inside_group = continues, .ends_inside_group = goes_on});
       if (!goes_on) {
         slicer.sink().end();
         return true;

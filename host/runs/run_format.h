@@ -36,9 +36,9 @@ struct PacketHeader {
 
   [[nodiscard]] std::uint64_t payload_offset() const { return sizeof(PacketHeader) + round_up(key_bytes, 8); }
   [[nodiscard]] std::uint64_t bytes() const { return payload_offset() + payload_bytes; }
-  // The memory it takes to merge the packet.
-  [[nodiscard]] std::uint64_t cost() const {
-    return bytes() + std::uint64_t{rows} * 12 + columns * 2 * sizeof(ColumnView);
+  // The memory it takes to merge the packet. The columns that it leaves out count too.
+  [[nodiscard]] std::uint64_t cost(const SortPlan& plan) const {
+    return bytes() + std::uint64_t{rows} * 12 + plan.storage.size() * kChunkColumnBytes;
   }
 };
 

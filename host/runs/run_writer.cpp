@@ -25,10 +25,10 @@ class RunDestination final : public Destination {
   }
   void finish() override { file_->finish(); }
 
-  void count(const PacketHeader& header) {
+  void count(const SortPlan& plan, const PacketHeader& header) {
     const std::lock_guard lock(mutex_);
     run_.weight += header.weight;
-    run_.largest_packet_cost = std::max(run_.largest_packet_cost, header.cost());
+    run_.largest_packet_cost = std::max(run_.largest_packet_cost, header.cost(plan));
   }
 
   [[nodiscard]] const Run& run() const { return run_; }
@@ -43,7 +43,10 @@ class RunDestination final : public Destination {
 class RunSink final : public SegmentSink {
  public:
   RunSink(const SortPlan& plan, const RunOptions& options, OrderedOutput& output, RunDestination& destination)
-      : stored_(stored_plan(plan)), packet_bytes_(options.packet_bytes), writer_(output), destination_(destination) {
+      : stored_(stored_plan(plan)),
+        packet_bytes_(std::max(options.packet_bytes, stored_.storage.size() * kChunkColumnBytes)),
+        writer_(output),
+        destination_(destination) {
     if (plan.fold) folder_.emplace(*plan.fold, plan.storage, options.position);
   }
 
@@ -80,7 +83,8 @@ class RunSink final : public SegmentSink {
         const Word* const weights = rows.columns[*column].words.data();
         weight = std::accumulate(weights + begin, weights + end, Word{0});
       }
-      destination_.count(append_packet(stored_, partition, rows, begin, end, weight, freezer_, writer_.buffer()));
+      destination_.count(stored_,
+                         append_packet(stored_, partition, rows, begin, end, weight, freezer_, writer_.buffer()));
       writer_.end_extent();
       writer_.flush_if_full();
     }
@@ -99,8 +103,11 @@ Run write_packets(SortedStream& stream, const RunOptions& options, RunDestinatio
   OrderedOutput output{destination, options.buffer_bytes};
   const SortPlan& plan = stream.plan();
   drain(
-      stream, {.whole_groups = plan.fold || plan.top > 0, .top = plan.top}, options.threads,
-      [&] { return std::make_unique<RunSink>(plan, options, output, destination); },
+      stream,
+      {.whole_groups = plan.fold || plan.top > 0,
+       .top = plan.top,
+       .most_groups = groups_that_fit(plan.fold, options.range_bytes)},
+      options.threads, [&] { return std::make_unique<RunSink>(plan, options, output, destination); },
       [&] { output.turnstile.cancel(); });
   destination.finish();
   return destination.run();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 namespace keyfold {
 namespace {
 
@@ -20,6 +19,15 @@ std::uint64_t weight_of_entry(const SortedBatch& sorted, std::optional<std::uint
   return word_at(sorted.batch.column(*weights)[place.chunk], place.row);
 }
 
+// Where the first `groups` groups from `begin` end, or `end` if that is sooner.
+std::size_t end_of_groups(const SortedBatch& sorted, std::size_t begin, std::size_t end, std::size_t groups) {
+  if (end - begin <= groups) return end;
+  for (std::size_t index = begin + 1; index < end; ++index) {
+    if ((sorted.entry(index) & kStartsGroup) != 0 && --groups == 0) return index;
+  }
+  return end;
+}
+
 }  // namespace
 
 void Slicer::emit(const SortedBatch& sorted, EntryRange range) {
@@ -29,6 +37,7 @@ void Slicer::emit(const SortedBatch& sorted, EntryRange range) {
     const auto after = std::ranges::upper_bound(sorted.partition_starts, next, {}, &PartitionStart::index);
     std::uint32_t partition = after[-1].partition;
     std::size_t stop = std::min({next + slice_rows, end, after == sorted.partition_starts.end() ? end : after->index});
+    stop = end_of_groups(sorted, next, stop, view_.most_groups);
     if (view_.range != nullptr) {
       const auto part_of = [&](std::size_t index) {
         return view_.range->part_of(key_of_entry(plan_, sorted, index, view_.range->key_count));
@@ -71,11 +80,8 @@ void Slicer::emit_slice(const SortedBatch& sorted, EntryRange range, std::uint32
   const RowLocator locator = sorted.batch.locator();
   for (std::uint32_t i = 0; i < kept; ++i) places[i] = locate(locator, places[i].row);
   if (kept > 0)
-    sink_.add({sorted.batch,
-               {places, kept},
-               {starts, groups},
-               partition,
-               !range.ends_inside_group || rows_in_group >= top});
+    sink_.add(
+        {sorted.batch, {places, kept}, {starts, groups}, partition, !range.ends_inside_group || rows_in_group >= top});
 }
 
 std::uint64_t weight_of(const SortPlan& plan, const SortedBatch& sorted) {
@@ -92,9 +98,9 @@ void find_keys_at(const SortPlan& plan, const SortedBatch& sorted, std::uint64_t
   std::uint64_t end_rank = first_rank;
   for (std::size_t index = 0; keys.size() < ranks.size(); ++index) {
     if (!weights) {  // Each entry is one rank, so the next one wanted can be jumped to.
- end_rank = ranks[keys.size()];
- index = end_rank - first_rank;
-}
+      end_rank = ranks[keys.size()];
+      index = end_rank - first_rank;
+    }
     if (index >= sorted.entries.size()) return;
     end_rank += weight_of_entry(sorted, weights, index);
     while (keys.size() < ranks.size() && ranks[keys.size()] < end_rank)
@@ -103,7 +109,8 @@ void find_keys_at(const SortPlan& plan, const SortedBatch& sorted, std::uint64_t
 }
 
 std::size_t rows_for_bytes(const Batch& batch, std::size_t bytes, std::size_t most_rows) {
-  return std::clamp<std::size_t>(bytes / batch.bytes_per_row(), 1, most_rows);
+  return std::clamp<std::size_t>(std::max(bytes, batch.columns() * kChunkColumnBytes) / batch.bytes_per_row(), 1,
+                                 most_rows);
 }
 
 }  // namespace keyfold

@@ -23,7 +23,9 @@ struct SortedBatch {
   std::vector<PartitionStart> partition_starts;  // Of the partitions that have entries.
 
   [[nodiscard]] std::uint32_t entry(std::size_t index) const { return static_cast<std::uint32_t>(entries[index]); }
-  [[nodiscard]] RowPlace place_of(std::size_t index) const { return locate(batch.locator(), entry(index) & kRowIdMask); }
+  [[nodiscard]] RowPlace place_of(std::size_t index) const {
+    return locate(batch.locator(), entry(index) & kRowIdMask);
+  }
 };
 
 // Some consecutive entries of a sorted batch.
@@ -62,7 +64,7 @@ std::uint64_t weight_of(const SortPlan& plan, const SortedBatch& sorted);
 // Appends the keys for those of `ranks`, from keys.size() on, that fall in a batch whose first row has `first_rank`.
 void find_keys_at(const SortPlan& plan, const SortedBatch& sorted, std::uint64_t first_rank,
                   std::span<const std::uint64_t> ranks, std::size_t key_count, std::vector<std::string>& keys);
-// How many rows make about `bytes`, up to `most_rows`.
+// How many rows make about `bytes`, up to `most_rows`. Many columns need more, to be worth their fixed costs.
 std::size_t rows_for_bytes(const Batch& batch, std::size_t bytes, std::size_t most_rows);
 
 }  // namespace keyfold

@@ -9,6 +9,11 @@ std::uint32_t FoldPlan::key_column(std::uint32_t source) const {
   return static_cast<std::uint32_t>(std::ranges::find(key_sources, source) - key_sources.begin());
 }
 
+std::size_t groups_that_fit(const std::optional<FoldPlan>& fold, std::size_t bytes) {
+  if (!fold || fold->merges_states || fold->state_storage.empty()) return SIZE_MAX;
+  return std::max<std::size_t>(bytes / (fold->state_storage.size() * sizeof(Word)), 1);
+}
+
 SortPlan stored_plan(const SortPlan& plan) {
   if (!plan.fold || plan.fold->merges_states) return plan;
   SortPlan stored = plan;

@@ -66,6 +66,10 @@ struct SortPlan {
   std::uint64_t top = 0;         // When above 0, only this many rows of each group are needed.
 };
 
+// How many states take `bytes` when all their lanes are in use, but at least one. SIZE_MAX where rows do not grow
+// into states: without a fold, or when they are states already.
+std::size_t groups_that_fit(const std::optional<FoldPlan>& fold, std::size_t bytes);
+
 // The plan for the rows that a sorted run holds: the states, when `plan` folds.
 SortPlan stored_plan(const SortPlan& plan);
 

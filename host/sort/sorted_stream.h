@@ -26,8 +26,9 @@ class SegmentSink {
 
 // How a reader wants to see a stream.
 struct StreamView {
-  bool whole_groups = false;  // No group spans segments. Otherwise the slices' group marks mean nothing.
-  std::uint64_t top = 0;      // Needs whole groups.
+  bool whole_groups = false;           // No group spans segments. Otherwise the slices' group marks mean nothing.
+  std::uint64_t top = 0;               // Needs whole groups.
+  std::size_t most_groups = SIZE_MAX;  // In a slice. So does this.
   const RangeBounds* range = nullptr;
   PartRange parts;  // Other parts' rows are dropped.
 };

@@ -1,6 +1,7 @@
 """Every kind of job stays within --memory-limit plus 10% plus 32 MB, and writes what it would without a limit."""
 
 import hashlib
+import itertools
 import os
 import random
 import resource
@@ -10,8 +11,13 @@ import unittest
 
 import harness
 
+
+def allowed_bytes(limit_bytes):
+    return limit_bytes * 1.1 + 32e6
+
+
 LIMIT_BYTES = 64 << 20
-ALLOWED_BYTES = LIMIT_BYTES * 1.1 + 32e6
+ALLOWED_BYTES = allowed_bytes(LIMIT_BYTES)
 ROWS = 2_000_000
 THREADS = 4
 
@@ -107,6 +113,78 @@ class MemoryTest(unittest.TestCase):
         digest, peak = self.digest_of(f"{job} {LIMIT_BYTES}")
         self.assertLessEqual(peak, ALLOWED_BYTES)
         self.assertEqual(digest, self.digest_of(f"{job} 2G")[0])
+
+    def write_wide(self, name, rows, columns, value):
+        """Rows of a key `k`, of which there are half as many as rows, and of `columns` values each."""
+        rng = random.Random(0)
+        values = [str(value(rng)) for _ in range(2 * columns)]
+        lines = (f"{rng.randrange(rows // 2)},{','.join(rng.sample(values, columns))}" for _ in range(rows))
+        self.write_lines(name, itertools.chain([",".join(["k", *(f"v{c}" for c in range(columns))])], lines))
+        return (self.space.path / name).stat().st_size
+
+    def check_wide(self, job, most_spilled_bytes):
+        digest, peak = self.digest_of(f"{job} --memory-limit {LIMIT_BYTES}")
+        self.assertLessEqual(peak, ALLOWED_BYTES)
+        self.assertLessEqual(self.space.stats()["spilled_bytes"], most_spilled_bytes)
+        return digest
+
+    def test_wide_states(self):
+        results = ",".join(f"stddev(v{column})" for column in range(200))
+        job = f"--group-by k --select k,{results} wide.csv"
+        size = self.write_wide("wide.csv", 3000, 200, lambda rng: rng.gauss(0, 1000))
+        sorted_rows = self.check_wide(job, size)
+        self.assertFalse(self.space.stats()["combined"])
+        self.assertEqual(self.check_wide(f"{job} --combine on", 10 * size), sorted_rows)
+        self.assertTrue(self.space.stats()["combined"])
+
+    def test_states_that_use_every_lane(self):
+        results = ",".join(f"stddev(v{column})" for column in range(50))
+        size = self.write_wide("wide.csv", 3000, 50, lambda rng: rng.random() * 10.0 ** rng.randint(-300, 300))
+        self.check_wide(f"--group-by k --select k,{results} wide.csv", size)
+
+    def test_wide_rows(self):
+        size = self.write_wide("wide.csv", 200, 20_000, lambda rng: rng.randrange(10))
+        header, *lines = self.space.read("wide.csv").splitlines(keepends=True)
+        lines.sort(key=lambda line: int(line.partition(b",")[0]))
+        want = hashlib.sha1(b"".join([header, *lines])).hexdigest()
+        self.assertEqual(self.check_wide("--sort-by k --select * wide.csv", 4 * size), want)
+
+    def test_too_many_columns_are_refused_with_the_limit_that_works(self):
+        self.write_wide("wide.csv", 4, 60_000, lambda rng: rng.randrange(10))
+        job = "--sort-by k --select * wide.csv --memory-limit"
+        status, message, peak = self.run_measured(f"{job} {LIMIT_BYTES}")
+        self.assertEqual(status, 2)
+        self.assertIn("too many columns", message)
+        self.assertLessEqual(peak, ALLOWED_BYTES)
+        needed = message.split()[-1]
+        self.assertLessEqual(self.digest_of(f"{job} {needed}")[1], allowed_bytes(int(needed[:-1]) << 20))
+
+    def write_zstd(self, name, window_log, lines):
+        """A frame that asks for that window, as zstd --long does. Each of its blocks repeats one byte."""
+
+        def block(byte, count, is_last=False):
+            return (count << 3 | 2 | is_last).to_bytes(3, "little") + byte
+
+        line = block(b"x", (1 << 16) - 1) + block(b"\n", 1)
+        self.space.write(
+            name, b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3]) + line * lines + block(b"\n", 1, True)
+        )
+        return name
+
+    def test_a_zstd_window_stays_within_the_limit(self):
+        job = "--columns v --select count() --no-output-header"
+        for window_log, lines in ((24, 3000), (27, 100)):
+            name = self.write_zstd("fits.zst", window_log, lines)
+            self.assertLessEqual(self.digest_of(f"{job} --memory-limit 64M {name} {name}")[1], ALLOWED_BYTES)
+            self.assertEqual(self.space.read("stdout"), b"%d\n" % (2 * lines))
+
+        name = self.write_zstd("long.zst", 27, 3000)
+        status, message, peak = self.run_measured(f"{job} --memory-limit 64M {name}")
+        self.assertEqual(status, 2)
+        self.assertRegex(message, r"long\.zst .*window of 128M.*--memory-limit 512M")
+        self.assertLessEqual(peak, ALLOWED_BYTES)
+        self.digest_of(f"{job} --memory-limit 512M {name}")
+        self.assertEqual(self.space.read("stdout"), b"3000\n")
 
     def test_the_budget_fits_the_address_space(self):
         job = "--sort-by word --threads 16 in.csv"

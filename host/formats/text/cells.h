@@ -1,4 +1,4 @@
-// One output column's fields for a slice of rows, formatted and quoted.
+// The output's fields for a slice of rows, formatted and quoted.
 #pragma once
 
 #include <array>

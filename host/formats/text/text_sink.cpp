@@ -26,8 +26,7 @@ struct TextStyle {
 
 class TextWriter final : public BlockWriter {
  public:
-  TextWriter(const TextStyle& style, OrderedOutput& output)
-      : style_(style), writer_(output), cells_(style.shape.types.size(), Cells(style.cells)) {
+  TextWriter(const TextStyle& style, OrderedOutput& output) : style_(style), writer_(output), cells_(style.cells) {
     if (style.rewrite) rewriter_.emplace(*style.rewrite, style.cells);
   }
 
@@ -67,30 +66,28 @@ class TextWriter final : public BlockWriter {
   }
 
   void write_columns(const Block& results) {
-    for (std::size_t c = 0; c < cells_.size(); ++c) {
-      cells_[c].clear();
-      cells_[c].put_column(style_.shape.types[c], results.columns[c], results.rows);
+    cells_.clear();
+    for (std::size_t c = 0; c < results.columns.size(); ++c) {
+      cells_.put_column(style_.shape.types[c], results.columns[c], results.rows);
     }
     const auto is_short = [](const Column& column) { return column.long_texts.empty(); };
     if (style_.cells.delimiter.size() == 1 && std::ranges::all_of(results.columns, is_short)) {
-      join_cells(results.rows);
+      join_cells(results.rows, results.columns.size());
     } else {
       stream_cells(results);
     }
   }
 
-  void join_cells(std::size_t rows) {
-    std::size_t bytes = rows * cells_.size();
-    std::vector<const Text*> columns;
-    for (const Cells& cells : cells_) {
-      columns.push_back(cells.texts().data());
-      for (const Text& text : cells.texts()) bytes += text.size;
-    }
+  void join_cells(std::size_t rows, std::size_t columns) {
+    const std::span<const Text> texts = cells_.texts();
+    std::size_t bytes = texts.size();
+    for (const Text& text : texts) bytes += text.size;
     const char delimiter = style_.cells.delimiter[0];
     char* out = writer_.buffer().extend(bytes);
     for (std::size_t row = 0; row < rows; ++row) {
-      for (const Text* column : columns) {
-        out = copy_padded(out, column[row].data, column[row].size);
+      for (std::size_t c = 0; c < columns; ++c) {
+        const Text text = texts[c * rows + row];
+        out = copy_padded(out, text.data, text.size);
         *out++ = delimiter;
       }
       out[-1] = '\n';
@@ -104,21 +101,21 @@ class TextWriter final : public BlockWriter {
       writer_.flush_if_full();
     };
     for (std::size_t row = 0; row < results.rows; ++row) {
-      for (std::size_t c = 0; c < cells_.size(); ++c) {
+      for (std::size_t c = 0; c < results.columns.size(); ++c) {
         const std::vector<LongText>& long_texts = results.columns[c].long_texts;
         if (const auto found = std::ranges::find(long_texts, row, &LongText::row); found != long_texts.end()) {
-          cells_[c].stream_long_text(*found->bytes, append);
+          cells_.stream_long_text(*found->bytes, append);
         } else {
-          append(view_of(cells_[c].texts()[row]));
+          append(view_of(cells_.texts()[c * results.rows + row]));
         }
-        writer_.buffer().append(c + 1 == cells_.size() ? std::string_view("\n") : style_.cells.delimiter);
+        writer_.buffer().append(c + 1 == results.columns.size() ? std::string_view("\n") : style_.cells.delimiter);
       }
     }
   }
 
   const TextStyle& style_;
   SegmentWriter writer_;
-  std::vector<Cells> cells_;
+  Cells cells_;  // One column after another.
   std::optional<RowRewriter> rewriter_;
 };
 
