@@ -231,6 +231,12 @@ class ReleasedWorkDirectoryTest(unittest.TestCase):
             job.run("reduce --task 0", "reduce --task 1")
             self.check_output(job, "mapping")
 
+    def test_a_job_keeps_the_guesses_that_it_began_with(self):
+        with self.copy_of("guessing") as job:
+            job.space.write("guessed-in.csv", (RELEASED / "guessed-in.csv").read_bytes())
+            job.run("map --task 1", "settle", "reduce --task 0", "commit")
+            self.assertEqual(job.space.read("out.gz"), (RELEASED / "guessing.csv").read_bytes())
+
     def test_a_job_with_reduce_tasks_left(self):
         with self.copy_of("reducing") as job:
             job.run("reduce --task 1")
