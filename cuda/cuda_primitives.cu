@@ -99,24 +99,33 @@ DeviceArray<Index> flagged_places(Context& context, const DeviceArray<Flag>& fla
   return places;
 }
 
+void load_primitives() {
+  int version = 0;
+  check(cub::PtxVersion(version), "load its code");
+}
+
 void add_up(Context& context, DeviceArray<Word>& numbers) {
   if (numbers.empty()) return;
   call_cub(context, "scan", [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceScan::InclusiveSum(scratch, bytes, numbers.data(), numbers.data(), static_cast<Index>(numbers.size()), stream);
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, numbers.data(), numbers.data(),
+                                         static_cast<Index>(numbers.size()), stream);
   });
 }
 
 CodeRange code_range(Context& context, const DeviceArray<Word>& codes, const DeviceArray<Flag>& nulls) {
   if (codes.empty()) return {};
   const DeviceArray<CodeRange> range(context, 1);
-  const auto rows = thrust::make_transform_iterator(thrust::counting_iterator<Index>(0), RangeOfRow{codes.data(), nulls.data()});
+  const auto rows =
+      thrust::make_transform_iterator(thrust::counting_iterator<Index>(0), RangeOfRow{codes.data(), nulls.data()});
   call_cub(context, "reduce", [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceReduce::Reduce(scratch, bytes, rows, range.data(), static_cast<Index>(codes.size()), JoinRanges{}, CodeRange{}, stream);
+    return cub::DeviceReduce::Reduce(scratch, bytes, rows, range.data(), static_cast<Index>(codes.size()), JoinRanges{},
+                                     CodeRange{}, stream);
   });
   return last_of(context, range);
 }
 
-DeviceArray<Word> fold_groups(Context& context, const DeviceArray<Index>& group_ids, std::size_t groups, LaneInput input) {
+DeviceArray<Word> fold_groups(Context& context, const DeviceArray<Index>& group_ids, std::size_t groups,
+                              LaneInput input) {
   const auto count = static_cast<Index>(group_ids.size());
   DeviceArray<Word> folded(context, groups);
   if (count == 0) return folded;

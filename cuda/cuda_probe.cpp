@@ -44,8 +44,8 @@ Probe probe() {
     const cudaError_t described = cudaGetDeviceProperties(&device, index);
     const std::string reason = described == cudaSuccess ? why_unusable(device) : why_no_devices(described);
     if (reason.empty()) {
-      found.devices.push_back(
-          {index, device.name, fmt::format("sm_{}{}", device.major, device.minor), device.totalGlobalMem, device.integrated != 0});
+      found.devices.push_back({index, device.name, fmt::format("sm_{}{}", device.major, device.minor),
+                               device.totalGlobalMem, device.integrated != 0});
     } else {
       reasons.push_back(reason);
     }

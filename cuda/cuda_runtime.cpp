@@ -1,6 +1,6 @@
 // runtime.h on CUDA. Destructors ignore statuses: a fault that matters is sticky, and the next checked call reports it.
-#include <memory>
 #include <cstdint>
+#include <memory>
 
 #include "cuda/cuda_status.h"
 #include "cuda/gpu.h"

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cassert>
-#include <vector>
 #include <cstdint>
 #include <cstdlib>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "cuda/context.h"
 
@@ -78,7 +78,6 @@ class DeviceArray {
   [[nodiscard]] DeviceSpan<const T> span() const { return {data_, size_}; }
   // Keeps the memory.
   void shrink(std::size_t size) { size_ = size; }
-
 
  private:
   Context* context_ = nullptr;

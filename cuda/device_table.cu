@@ -27,7 +27,9 @@ void place_column(Context& context, const DeviceColumn& from, std::size_t rows, 
 }
 
 KEYFOLD_HOST_DEVICE std::size_t offset_of(Word code) { return static_cast<std::size_t>(code) >> kTextLengthBits; }
-KEYFOLD_HOST_DEVICE std::size_t size_of(Word code) { return static_cast<std::size_t>(code) & low_bits_mask(kTextLengthBits); }
+KEYFOLD_HOST_DEVICE std::size_t size_of(Word code) {
+  return static_cast<std::size_t>(code) & low_bits_mask(kTextLengthBits);
+}
 
 // A field of a whole row lies within the row's own text, and needs no copy of its own.
 KEYFOLD_HOST_DEVICE bool lies_within(Word code, Word outer) {
@@ -107,7 +109,8 @@ DeviceColumn gather_column(Context& context, const DeviceColumn& column, const D
 void copy_text(Context& context, DeviceTable& table, const DeviceArray<char>& source) {
   std::vector<Word*> text_columns;
   for (std::size_t c = 0; c < table.columns.size(); ++c) {
-    if (is_text(table.storage[c]) && !table.columns[c].codes.empty()) text_columns.push_back(table.columns[c].codes.data());
+    if (is_text(table.storage[c]) && !table.columns[c].codes.empty())
+      text_columns.push_back(table.columns[c].codes.data());
   }
   if (text_columns.empty()) return;
   const DeviceArray<Word*> uploaded = upload<Word*>(context, text_columns);
@@ -119,7 +122,8 @@ void copy_text(Context& context, DeviceTable& table, const DeviceArray<char>& so
   for_each(context, table.rows, [=] KEYFOLD_DEVICE(Index row) {
     const Word first = columns[0][row];
     std::size_t bytes = size_of(first);
-    for (Index c = 1; c < column_count; ++c) bytes += lies_within(columns[c][row], first) ? 0 : size_of(columns[c][row]);
+    for (Index c = 1; c < column_count; ++c)
+      bytes += lies_within(columns[c][row], first) ? 0 : size_of(columns[c][row]);
     ends[row] = static_cast<Word>(bytes);
   });
   add_up(context, row_ends);
@@ -146,7 +150,8 @@ void copy_text(Context& context, DeviceTable& table, const DeviceArray<char>& so
 
 DeviceTable gather_rows(Context& context, const DeviceTable& table, const DeviceArray<RowId>& rows) {
   DeviceTable some(rows.size(), table.storage);
-  for (std::size_t c = 0; c < table.columns.size(); ++c) some.columns[c] = gather_column(context, table.columns[c], rows);
+  for (std::size_t c = 0; c < table.columns.size(); ++c)
+    some.columns[c] = gather_column(context, table.columns[c], rows);
   copy_text(context, some, table.text);
   return some;
 }

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <chrono>
 
+#include "cuda/primitives.h"
 #include "host/base/memory_budget.h"
 #include "host/base/strings.h"
 
@@ -27,6 +28,7 @@ bool Fleet::start(std::size_t device) {
   const auto began = std::chrono::steady_clock::now();
   try {
     auto started = std::make_unique<StartedDevice>(described.index);
+    load_primitives();
     // The rest of its memory is for the driver's own needs, such as loading kernels.
     std::size_t limit = options_.memory_limit_bytes > 0 ? options_.memory_limit_bytes : started->free_bytes() / 10 * 9;
     // The other half is for runs in the host's memory, which is the same memory.

@@ -34,6 +34,9 @@ constexpr std::size_t kSmallestBatchBytes = kSmallestGpuMemoryLimit / 8;
 constexpr std::size_t kParcelsPerMerge = 64;
 constexpr std::size_t kBytesPerMerge = 512 << 20;
 
+// After a piece whose rows shared few groups, this many wait unfolded for the next merge.
+constexpr int kPiecesUnfoldedAfterMiss = 31;
+
 struct ParcelLoad final : Load {
   std::shared_ptr<Fleet> fleet;  // First, so that the parcel's memory goes before the devices do.
   Parcel parcel;
@@ -170,8 +173,15 @@ class GpuBackend final : public Backend {
     return table;
   }
 
-  DeviceTable folded(Context& context, DeviceTable rows, Word position) const {
-    return folds_rows() ? fold_table(context, rows, plan_, position) : std::move(rows);
+  DeviceTable folded(Context& context, DeviceTable rows, Word position) {
+    if (!folds_rows()) return rows;
+    if (pieces_to_leave_unfolded_ > 0) {
+      --pieces_to_leave_unfolded_;
+      return states_of_rows(context, rows, *plan_.fold, position);
+    }
+    DeviceTable states = fold_table(context, rows, plan_, position);
+    if (states.rows > rows.rows / 2) pieces_to_leave_unfolded_ = kPiecesUnfoldedAfterMiss;
+    return states;
   }
 
   // The parcels stay until their batch is sorted, so its columns are there twice.
@@ -244,7 +254,7 @@ class GpuBackend final : public Backend {
     return batch;
   }
 
-  std::shared_ptr<const DeviceTable> join_parcels(Context& context, std::size_t count) const {
+  std::shared_ptr<const DeviceTable> join_parcels(Context& context, std::size_t count) {
     std::vector<std::shared_ptr<const DeviceTable>> owners;
     std::vector<const DeviceTable*> tables;
     for (std::size_t i = 0; i < count; ++i) {
@@ -292,6 +302,7 @@ class GpuBackend final : public Backend {
   Amount held_;
   Amount filling_;  // What has come since the last merge, or since the turn passed to this device.
   std::atomic<std::size_t> turn_ = 0;
+  std::atomic<int> pieces_to_leave_unfolded_ = 0;
   bool is_full_ = false;
   std::size_t batch_bytes_ = SIZE_MAX;  // Halves when a batch fails, and doubles when one succeeds.
 };

@@ -47,18 +47,43 @@ std::vector<Flag> touched_lanes(Context& context, Term term, const DeviceColumn&
   return download(context, flags);
 }
 
-void fold_rows(Context& context, const DeviceTable& table, const Groups& groups, const LaneSet& set, DeviceTable& states) {
+// Fills each lane that the rows touch with make(input).
+template <class Make>
+void make_lanes(Context& context, const DeviceTable& table, const LaneSet& set, DeviceTable& states, Make make) {
   const DeviceColumn no_column;
   const DeviceColumn& source = set.term == Term::kRows ? no_column : table.columns[set.source];
   const std::vector<Flag> touched = touched_lanes(context, set.term, source);
   for (std::size_t lane = 0; lane < touched.size(); ++lane) {
     if (touched[lane] == 0) continue;
-    const LaneInput input{set.term, static_cast<int>(lane), source.codes.data(), source.nulls.data(), groups.order.data()};
-    states.columns[set.first_column + lane].codes = fold_groups(context, groups.ids, groups.count(), input);
+    states.columns[set.first_column + lane].codes =
+        make({set.term, static_cast<int>(lane), source.codes.data(), source.nulls.data()});
   }
 }
 
-void fold_states(Context& context, const DeviceTable& table, const Groups& groups, const LaneSet& set, DeviceTable& states) {
+void fold_rows(Context& context, const DeviceTable& table, const Groups& groups, const LaneSet& set,
+               DeviceTable& states) {
+  make_lanes(context, table, set, states, [&](LaneInput input) {
+    if (input.words != nullptr || input.nulls != nullptr) input.order = groups.order.data();
+    return fold_groups(context, groups.ids, groups.count(), input);
+  });
+}
+
+DeviceArray<Word> lane_of_rows(Context& context, std::size_t rows, LaneInput input) {
+  DeviceArray<Word> lane(context, rows);
+  const auto values = lane.span();
+  for_each(context, rows, [=] KEYFOLD_DEVICE(Index row) { values[row] = input(row); });
+  return lane;
+}
+
+template <class T>
+DeviceArray<T> copy_of(Context& context, const DeviceArray<T>& array) {
+  DeviceArray<T> copy(context, array.size());
+  if (!array.empty()) context.stream().copy_on_device(copy.data(), array.data(), array.size() * sizeof(T));
+  return copy;
+}
+
+void fold_states(Context& context, const DeviceTable& table, const Groups& groups, const LaneSet& set,
+                 DeviceTable& states) {
   for (std::size_t column = set.first_column; column < set.first_column + lane_count(set.term); ++column) {
     if (table.columns[column].codes.empty()) continue;
     const LaneInput input{set.term, LaneInput::kAsIs, table.columns[column].codes.data(), nullptr, groups.order.data()};
@@ -70,7 +95,8 @@ void carry_digits(Context& context, const LaneSet& set, DeviceTable& states) {
   for (std::size_t column = set.first_column; column + 1 < set.first_column + lane_count(set.term); ++column) {
     DeviceColumn& lane = states.columns[column];
     if (lane.codes.empty()) continue;
-    if (const CodeRange range = code_range(context, lane.codes, lane.nulls); is_one_digit(range.min, range.max)) continue;
+    if (const CodeRange range = code_range(context, lane.codes, lane.nulls); is_one_digit(range.min, range.max))
+      continue;
     DeviceArray<Word>& next_lane = states.columns[column + 1].codes;
     if (next_lane.empty()) next_lane = filled(context, states.rows, Word{0});
     const auto digits = lane.codes.span();
@@ -79,37 +105,34 @@ void carry_digits(Context& context, const LaneSet& set, DeviceTable& states) {
   }
 }
 
-// Takes out of the running every place whose key is not the best of those still running in its group.
-// `flip` turns an unsigned key into a word for which lowest is best.
-void keep_best(Context& context, const Groups& groups, const DeviceArray<std::uint64_t>& packed, std::uint64_t flip,
-               DeviceArray<Flag>& still_running) {
-  DeviceArray<Word> all_scores(context, packed.size());
+// Flags every place whose score is not the best of those in its group that are not beaten yet.
+void mark_beaten(Context& context, const Groups& groups, const DeviceArray<Word>& all_scores, Term extreme,
+                 DeviceArray<Flag>& is_beaten) {
+  const DeviceArray<Word> best_scores = fold_groups(context, groups.ids, groups.count(),
+                                                    {extreme, LaneInput::kAsIs, all_scores.data(), is_beaten.data()});
+  const bool fresh = is_beaten.empty();
+  if (fresh) is_beaten = {context, all_scores.size()};
   const auto scores = all_scores.span();
-  const auto keys = packed.span();
-  const auto running = still_running.span();
-  for_each(context, packed.size(),
-           [=] KEYFOLD_DEVICE(Index i) { scores[i] = running[i] != 0 ? static_cast<Word>(keys[i] ^ flip) : kHighestWord; });
-  const DeviceArray<Word> best_scores = fold_groups(context, groups.ids, groups.count(), {Term::kMin, LaneInput::kAsIs, all_scores.data()});
   const auto best = best_scores.span();
   const auto ids = groups.ids.span();
-  for_each(context, packed.size(), [=] KEYFOLD_DEVICE(Index i) {
-    if (scores[i] != best[ids[i] - 1]) running[i] = 0;
+  const auto beaten = is_beaten.span();
+  for_each(context, all_scores.size(), [=] KEYFOLD_DEVICE(Index i) {
+    const bool loses = scores[i] != best[ids[i] - 1];
+    if (fresh || loses) beaten[i] = loses ? 1 : 0;
   });
 }
 
-// Of each group's running rows, the first or the last in input order.
-DeviceArray<RowId> break_ties(Context& context, const Groups& groups, const DeviceArray<Flag>& still_running, Term extreme) {
-  DeviceArray<Word> candidates(context, still_running.size());
-  const auto rows = candidates.span();
-  const auto running = still_running.span();
-  const auto order = groups.order.span();
-  for_each(context, candidates.size(),
-           [=] KEYFOLD_DEVICE(Index i) { rows[i] = running[i] != 0 ? Word{order[i]} : lane_identity(extreme); });
-  const DeviceArray<Word> chosen = fold_groups(context, groups.ids, groups.count(), {extreme, LaneInput::kAsIs, candidates.data()});
+// Of each group's unbeaten rows, the first or the last in input order.
+DeviceArray<RowId> break_ties(Context& context, const Groups& groups, const DeviceArray<Flag>& is_beaten,
+                              Term extreme) {
+  const DeviceArray<Word> chosen =
+      fold_groups(context, groups.ids, groups.count(), {extreme, LaneInput::kPlace, nullptr, is_beaten.data()});
   DeviceArray<RowId> picked(context, groups.count());
-  const auto wide = chosen.span();
-  const auto narrow = picked.span();
-  for_each(context, picked.size(), [=] KEYFOLD_DEVICE(Index group) { narrow[group] = static_cast<RowId>(wide[group]); });
+  const auto places = chosen.span();
+  const auto order = groups.order.span();
+  const auto rows = picked.span();
+  for_each(context, picked.size(),
+           [=] KEYFOLD_DEVICE(Index group) { rows[group] = order[static_cast<Index>(places[group])]; });
   return picked;
 }
 
@@ -118,14 +141,15 @@ DeviceArray<RowId> pick_rows(Context& context, const DeviceTable& table, const G
   SortPlan by_pick{.storage = table.storage, .keys = pick.order};
   if (fold.merges_states) by_pick.keys.push_back({pick.position_column});
   const KeyWords keys(context, table, by_pick);
+  const Term extreme = pick.last ? Term::kMax : Term::kMin;
   DeviceArray<RowId> picked;
   context.run_phase("gpu_reduce", [&] {
-    DeviceArray<Flag> running = filled(context, table.rows, Flag{1});
-    const auto flip = static_cast<std::uint64_t>(pick.last ? kHighestWord : kLowestWord);
+    DeviceArray<Flag> is_beaten;
     for (const KeyWord& word : keys.words()) {
-      if (word.bits > 0) keep_best(context, groups, pack_word<std::uint64_t>(context, keys, word, groups.order), flip, running);
+      if (word.bits > 0)
+        mark_beaten(context, groups, pack_word<Word>(context, keys, word, groups.order), extreme, is_beaten);
     }
-    picked = break_ties(context, groups, running, pick.last ? Term::kMax : Term::kMin);
+    picked = break_ties(context, groups, is_beaten, extreme);
   });
   return picked;
 }
@@ -138,7 +162,8 @@ DeviceTable fold_table(Context& context, const DeviceTable& table, const SortPla
   DeviceTable states(groups.count(), fold.state_storage);
   for (const Pick& pick : fold.picks) {
     const DeviceArray<RowId> rows = pick_rows(context, table, groups, fold, pick);
-    for (const ColumnCopy& copy : pick.copies) states.columns[copy.column] = gather_column(context, table.columns[copy.source], rows);
+    for (const ColumnCopy& copy : pick.copies)
+      states.columns[copy.column] = gather_column(context, table.columns[copy.source], rows);
     DeviceColumn& positions = states.columns[pick.position_column];
     if (fold.merges_states) {
       positions = gather_column(context, table.columns[pick.position_column], rows);
@@ -157,6 +182,27 @@ DeviceTable fold_table(Context& context, const DeviceTable& table, const SortPla
         fold_rows(context, table, groups, set, states);
       }
       carry_digits(context, set, states);
+    }
+    copy_text(context, states, table.text);
+  });
+  return states;
+}
+
+DeviceTable states_of_rows(Context& context, const DeviceTable& table, const FoldPlan& fold, Word position) {
+  DeviceTable states(table.rows, fold.state_storage);
+  const auto copy_column = [&](std::size_t source, std::size_t column) {
+    states.columns[column] = {copy_of(context, table.columns[source].codes),
+                              copy_of(context, table.columns[source].nulls)};
+  };
+  context.run_phase("gpu_reduce", [&] {
+    for (std::size_t key = 0; key < fold.key_sources.size(); ++key) copy_column(fold.key_sources[key], key);
+    for (const Pick& pick : fold.picks) {
+      for (const ColumnCopy& copy : pick.copies) copy_column(copy.source, copy.column);
+      states.columns[pick.position_column].codes = filled(context, states.rows, position);
+    }
+    for (const LaneSet& set : fold.lanes) {
+      make_lanes(context, table, set, states,
+                 [&](LaneInput input) { return lane_of_rows(context, table.rows, input); });
     }
     copy_text(context, states, table.text);
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <span>
 #include <string>
@@ -86,11 +87,14 @@ KeyWords::KeyWords(Context& context, const DeviceTable& table, const SortPlan& p
     }
   }
   views_ = upload<ColumnView>(context, views);
-  words_ = cut_into_words(plan_key_layout(ranked, [&](std::uint32_t column) { return std::span(&ranges.at(column), 1); }));
+  words_ =
+      cut_into_words(plan_key_layout(ranked, [&](std::uint32_t column) { return std::span(&ranges.at(column), 1); }));
 }
 
 template <class Key>
-DeviceArray<Key> pack_word(Context& context, const KeyWords& keys, const KeyWord& word, const DeviceArray<RowId>& order) {
+DeviceArray<Key> pack_word(Context& context, const KeyWords& keys, const KeyWord& word,
+                           const DeviceArray<RowId>& order) {
+  constexpr Key kLowest = std::numeric_limits<Key>::min();
   DeviceArray<Key> packed(context, keys.rows());
   const DeviceArray<KeyBits> uploaded = upload<KeyBits>(context, word.parts);
   const auto parts = uploaded.span();
@@ -105,11 +109,12 @@ DeviceArray<Key> pack_word(Context& context, const KeyWords& keys, const KeyWord
       const KeyBits& part = parts[p];
       key |= place_code(part, key_code(part.field, views[part.field.column], row));
     }
-    words[i] = static_cast<Key>(key);
+    words[i] = static_cast<Key>(key) ^ kLowest;
   });
   return packed;
 }
 
+template DeviceArray<Word> pack_word(Context&, const KeyWords&, const KeyWord&, const DeviceArray<RowId>&);
 template DeviceArray<std::uint32_t> pack_word(Context&, const KeyWords&, const KeyWord&, const DeviceArray<RowId>&);
 template DeviceArray<std::uint64_t> pack_word(Context&, const KeyWords&, const KeyWord&, const DeviceArray<RowId>&);
 

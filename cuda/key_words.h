@@ -36,8 +36,10 @@ class KeyWords {
   std::vector<KeyWord> words_;
 };
 
-// One word of each row in `order`, or with an empty order of each row in turn. Key has 32 or 64 bits.
+// One word of each row in `order`, or with an empty order of each row in turn. Key has 32 or 64 bits. A signed
+// one is ordered as the unsigned one would be.
 template <class Key>
-DeviceArray<Key> pack_word(Context& context, const KeyWords& keys, const KeyWord& word, const DeviceArray<RowId>& order);
+DeviceArray<Key> pack_word(Context& context, const KeyWords& keys, const KeyWord& word,
+                           const DeviceArray<RowId>& order);
 
 }  // namespace keyfold::gpu

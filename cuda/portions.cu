@@ -10,7 +10,8 @@ DeviceArray<Word> line_ends(Context& context, const LineRule rule, const DeviceA
   DeviceArray<Word> ends(context, order.size());
   const auto lengths = ends.span();
   const auto rows = order.span();
-  for_each(context, order.size(), [=] KEYFOLD_DEVICE(Index i) { lengths[i] = static_cast<Word>(line_length(rule, rows[i])); });
+  for_each(context, order.size(),
+           [=] KEYFOLD_DEVICE(Index i) { lengths[i] = static_cast<Word>(line_length(rule, rows[i])); });
   add_up(context, ends);
   return ends;
 }
@@ -47,7 +48,8 @@ std::vector<Index> cut_by_bytes(Context& context, const DeviceArray<Word>& all_e
   const auto ends = all_ends.span();
   const std::size_t rows = all_ends.size();
   for_each(context, found.size(), [=] KEYFOLD_DEVICE(Index i) {
-    places[i] = static_cast<Index>(bisect(0, rows, [&](std::size_t row) { return static_cast<std::size_t>(ends[row]) <= i * bytes; }));
+    places[i] = static_cast<Index>(
+        bisect(0, rows, [&](std::size_t row) { return static_cast<std::size_t>(ends[row]) <= i * bytes; }));
   });
   std::vector<Index> cuts = download(context, found);
   cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());

@@ -9,6 +9,9 @@
 
 namespace keyfold::gpu {
 
+// For the thread that has started a device. CUB's first use of one loads code, and other threads would spin meanwhile.
+void load_primitives();
+
 // Sorts stably by the keys' low `bits` bits. The arrays may move, so take their spans again afterwards.
 void sort_pairs(Context& context, DeviceArray<std::uint32_t>& keys, DeviceArray<Index>& values, unsigned bits);
 void sort_pairs(Context& context, DeviceArray<std::uint64_t>& keys, DeviceArray<Index>& values, unsigned bits);
@@ -33,22 +36,27 @@ CodeRange code_range(Context& context, const DeviceArray<Word>& codes, const Dev
 // The values that go into one lane, from a column that may be absent.
 struct LaneInput {
   Term term;
-  int lane;                      // Of the term. With kAsIs, the words already are the lane's values.
+  int lane;                      // Of the term, or one of those below.
   const Word* words = nullptr;   // Without them every word is 0.
   const Flag* nulls = nullptr;   // Without them none is null.
   const Index* order = nullptr;  // The rows to read, if not in their own order.
 
-  static constexpr int kAsIs = -1;
+  // With these a null gives the term's identity.
+  static constexpr int kAsIs = -1;   // The words already are the lane's values.
+  static constexpr int kPlace = -2;  // The values are the rows' own numbers.
 
   KEYFOLD_HOST_DEVICE Word operator()(Index i) const {
-    if (words == nullptr && nulls == nullptr) return lane == kAsIs ? 0 : lane_value(term, lane, 0, false);
     const Index row = order != nullptr ? order[i] : i;
     const Word word = words != nullptr ? words[row] : 0;
-    return lane == kAsIs ? word : lane_value(term, lane, word, nulls != nullptr && nulls[row] != 0);
+    const bool null = nulls != nullptr && nulls[row] != 0;
+    if (lane >= 0) return lane_value(term, lane, word, null);
+    if (null) return lane_identity(term);
+    return lane == kPlace ? Word{row} : word;
   }
 };
 
 // Folds the lane over each stretch of equal ids, of which there are exactly `groups`.
-DeviceArray<Word> fold_groups(Context& context, const DeviceArray<Index>& group_ids, std::size_t groups, LaneInput input);
+DeviceArray<Word> fold_groups(Context& context, const DeviceArray<Index>& group_ids, std::size_t groups,
+                              LaneInput input);
 
 }  // namespace keyfold::gpu

@@ -46,8 +46,8 @@ RowOrder cut_to_top(Context& context, const RowOrder& order, Index top) {
 }
 
 // For `count` partition ids from `first` on, how many of the ordered rows have a lower one.
-std::vector<Index> rows_before(Context& context, const DeviceArray<Index>& partition_ids, const DeviceArray<RowId>& order,
-                               Index first, Index count) {
+std::vector<Index> rows_before(Context& context, const DeviceArray<Index>& partition_ids,
+                               const DeviceArray<RowId>& order, Index first, Index count) {
   DeviceArray<Index> found(context, count);
   const auto before = found.span();
   const auto ids = partition_ids.span();
@@ -102,7 +102,8 @@ TableOrder sort_table(Context& context, const DeviceTable& table, const SortPlan
   const KeyWords keys(context, table, plan);
   TableOrder sorted{sort_rows(context, keys)};
   context.run_phase("gpu_reduce", [&] {
-    if (plan.top > 0 && plan.top < table.rows) sorted.order = cut_to_top(context, sorted.order, static_cast<Index>(plan.top));
+    if (plan.top > 0 && plan.top < table.rows)
+      sorted.order = cut_to_top(context, sorted.order, static_cast<Index>(plan.top));
     sorted.partition_starts = find_partition_starts(context, keys, sorted.order, plan.partitioning.partitions);
   });
   return sorted;

@@ -22,7 +22,8 @@ struct TextLayout {
 TextLayout lay_out_text(const Chunk& chunk) {
   TextLayout layout;
   for (const ColumnView& view : chunk.columns) {
-    if (view.byte_count > 0 && layout.offsets.try_emplace(view.bytes, layout.bytes).second) layout.bytes += view.byte_count;
+    if (view.byte_count > 0 && layout.offsets.try_emplace(view.bytes, layout.bytes).second)
+      layout.bytes += view.byte_count;
   }
   return layout;
 }
@@ -30,7 +31,8 @@ TextLayout lay_out_text(const Chunk& chunk) {
 bool is_all_zero(const ColumnView& view) { return view.min == 0 && view.max == 0; }
 
 // The narrow deltas cross the bus, and are widened on the device.
-DeviceArray<Word> upload_codes(Context& context, ColumnView view, std::size_t rows, std::optional<std::size_t> text_offset) {
+DeviceArray<Word> upload_codes(Context& context, ColumnView view, std::size_t rows,
+                               std::optional<std::size_t> text_offset) {
   const DeviceArray<char> deltas = upload<char>(context, {static_cast<const char*>(view.deltas), rows * view.width});
   view.deltas = deltas.data();
   DeviceArray<Word> wide(context, rows);
@@ -40,7 +42,8 @@ DeviceArray<Word> upload_codes(Context& context, ColumnView view, std::size_t ro
   for_each(context, rows, [=] KEYFOLD_DEVICE(Index row) {
     const Word word = word_at(view, row);
     const auto code = static_cast<std::uint64_t>(word);
-    codes[row] = is_text ? text_code(first_byte + (code >> view.length_bits), code & low_bits_mask(view.length_bits)) : word;
+    codes[row] =
+        is_text ? text_code(first_byte + (code >> view.length_bits), code & low_bits_mask(view.length_bits)) : word;
   });
   return wide;
 }
@@ -70,12 +73,15 @@ DeviceTable upload_chunk(Context& context, const Chunk& chunk, const Storages& s
       text_sent += view.byte_count;
     }
     if (is_all_zero(view)) continue;
-    table.columns[c].codes = upload_codes(context, view, chunk.rows, is_text(storage[c]) ? std::optional(offset) : std::nullopt);
+    table.columns[c].codes =
+        upload_codes(context, view, chunk.rows, is_text(storage[c]) ? std::optional(offset) : std::nullopt);
   }
   return table;
 }
 
-std::size_t download_bytes(const DeviceTable& table) { return table.bytes() + (table.columns.size() + 1) * kSectionAlignment; }
+std::size_t download_bytes(const DeviceTable& table) {
+  return table.bytes() + (table.columns.size() + 1) * kSectionAlignment;
+}
 
 Chunk download_table(Context& context, const DeviceTable& table, Buffer space) {
   char* next = space.get();
@@ -84,7 +90,8 @@ Chunk download_table(Context& context, const DeviceTable& table, Buffer space) {
     context.download(next, device, bytes);
     return std::exchange(next, next + round_up(bytes, kSectionAlignment));
   };
-  Chunk chunk{.rows = static_cast<std::uint32_t>(table.rows), .columns = table.views(), .owned_bytes = download_bytes(table)};
+  Chunk chunk{
+      .rows = static_cast<std::uint32_t>(table.rows), .columns = table.views(), .owned_bytes = download_bytes(table)};
   fetch(table.text.data(), table.text.size());
   for (ColumnView& view : chunk.columns) {
     view.bytes = space.get();

@@ -17,43 +17,50 @@ namespace {
 
 constexpr Index kTileBytes = 64;
 
-// Calls use(offset) for each LF in one tile, in order. The text starts at an aligned address.
-template <class Use>
-KEYFOLD_DEVICE void for_each_line_end(const char* text, Index size, Index tile, Use use) {
-  constexpr std::uint32_t kLowBits = 0x7f7f7f7f;
-  const Index end = size - tile * kTileBytes < kTileBytes ? size : (tile + 1) * kTileBytes;
-  Index offset = tile * kTileBytes;
-  for (; offset + 4 <= end; offset += 4) {
-    const std::uint32_t differences = *reinterpret_cast<const std::uint32_t*>(text + offset) ^ 0x0a0a0a0a;
-    // The top bit of each byte that is zero.
-    for (std::uint32_t found = ~(((differences & kLowBits) + kLowBits) | differences | kLowBits); found != 0; found &= found - 1) {
-      use(offset + ((found & 0xffff) == 0 ? 2 : 0) + ((found & -found & 0x00ff00ff) == 0 ? 1 : 0));
-    }
+// A bit for each LF in one tile. The text starts at an aligned address.
+KEYFOLD_DEVICE std::uint64_t line_ends_in(const char* text, Index size, Index tile) {
+  constexpr std::uint64_t kEveryByte = 0x0101010101010101;
+  constexpr std::uint64_t kLowBits = 0x7f * kEveryByte;
+  const char* const start = text + tile * kTileBytes;
+  std::uint64_t found = 0;
+  if (const Index left = size - tile * kTileBytes; left < kTileBytes) {
+    for (Index i = 0; i < left; ++i) found |= std::uint64_t{start[i] == '\n'} << i;
+    return found;
   }
-  for (; offset < end; ++offset) {
-    if (text[offset] == '\n') use(offset);
+  for (Index i = 0; i < kTileBytes; i += 8) {
+    const std::uint64_t differences = *reinterpret_cast<const std::uint64_t*>(start + i) ^ '\n' * kEveryByte;
+    // The top bit of each byte that is zero. Multiplying brings those eight bits together in the highest byte.
+    const std::uint64_t zeros = ~(((differences & kLowBits) + kLowBits) | differences | kLowBits);
+    found |= (zeros * 0x0002040810204081) >> 56 << i;
   }
+  return found;
 }
 
 // Where each line starts, and then the text's size.
 DeviceArray<Index> find_line_starts(Context& context, const DeviceArray<char>& text) {
   const char* const bytes = text.data();
   const auto size = static_cast<Index>(text.size());
-  DeviceArray<Word> lines_through_tile(context, (size + kTileBytes - 1) / kTileBytes);
+  const std::size_t tiles = (size + kTileBytes - 1) / kTileBytes;
+  DeviceArray<std::uint64_t> line_ends(context, tiles);
+  DeviceArray<Word> lines_through_tile(context, tiles);
+  const auto ends = line_ends.span();
   const auto counts = lines_through_tile.span();
-  for_each(context, lines_through_tile.size(), [=] KEYFOLD_DEVICE(Index tile) {
-    Index count = 0;
-    for_each_line_end(bytes, size, tile, [&](Index) { ++count; });
-    counts[tile] = count;
+  for_each(context, tiles, [=] KEYFOLD_DEVICE(Index tile) {
+    const std::uint64_t found = line_ends_in(bytes, size, tile);
+    ends[tile] = found;
+    counts[tile] = count_ones(found);
   });
   add_up(context, lines_through_tile);
 
   DeviceArray<Index> line_starts(context, static_cast<std::size_t>(last_of(context, lines_through_tile)) + 1);
   const auto starts = line_starts.span();
-  for_each(context, lines_through_tile.size(), [=] KEYFOLD_DEVICE(Index tile) {
+  for_each(context, tiles, [=] KEYFOLD_DEVICE(Index tile) {
     if (tile == 0) starts[0] = 0;
     auto line = static_cast<Index>(tile > 0 ? counts[tile - 1] : 0);
-    for_each_line_end(bytes, size, tile, [&](Index offset) { starts[++line] = offset + 1; });
+    // `left ^ (left - 1)` has a bit for each byte up to and including the first LF that is left.
+    for (std::uint64_t left = ends[tile]; left != 0; left &= left - 1) {
+      starts[++line] = tile * kTileBytes + count_ones(left ^ (left - 1));
+    }
   });
   return line_starts;
 }
@@ -100,7 +107,8 @@ DeviceArray<Index> parse_lines(Context& context, const PlainText& plain, const D
     const auto store = [&](const PlainField& field, const PlainValue& value) {
       const ColumnTarget target = targets[field.column];
       const bool has_text = field.rule.type == PlainType::kText && value.text.size > 0;
-      target.codes[row] = has_text ? text_code(static_cast<std::size_t>(value.text.data - text), value.text.size) : value.word;
+      target.codes[row] =
+          has_text ? text_code(static_cast<std::size_t>(value.text.data - text), value.text.size) : value.word;
       if (target.nulls != nullptr) target.nulls[row] = value.null ? 1 : 0;
       if (value.null) found[field.column] = 1;
     };
@@ -138,7 +146,8 @@ void move_last_to(Context& context, DeviceArray<T>& array, const DeviceArray<Ind
 }
 
 // The table with its rows at `places` replaced by those of `patch`.
-DeviceTable patched(Context& context, const DeviceTable& table, const DeviceTable& patch, const DeviceArray<Index>& places) {
+DeviceTable patched(Context& context, const DeviceTable& table, const DeviceTable& patch,
+                    const DeviceArray<Index>& places) {
   DeviceTable both = concatenate(context, std::array{&table, &patch});
   for (DeviceColumn& column : both.columns) {
     move_last_to(context, column.codes, places);

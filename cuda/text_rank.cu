@@ -1,9 +1,9 @@
 // Each round sorts every range of texts that still tie by its next window of bytes, all ranges in one radix sort.
 // Before that a range skips the bytes that all its texts share.
-#include <cstdint>
-#include <vector>
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <vector>
 
 #include "cuda/for_each.h"
 #include "cuda/primitives.h"
@@ -139,7 +139,8 @@ DeviceArray<Index> find_twins(Context& context, const ColumnView column, std::si
   for_each(context, rows, [=] KEYFOLD_DEVICE(Index row) {
     const Text text = text_at(column, row);
     std::uint64_t hash = text.size;
-    for (std::size_t i = 0; i < text.size; ++i) hash = (hash ^ static_cast<unsigned char>(text.data[i])) * 0x9e3779b97f4a7c15;
+    for (std::size_t i = 0; i < text.size; ++i)
+      hash = (hash ^ static_cast<unsigned char>(text.data[i])) * 0x9e3779b97f4a7c15;
     for (Index slot = static_cast<Index>(hash >> 32) & mask;; slot = (slot + 1) & mask) {
       // A slot is written once, so a plain read that finds it taken is right, and spares a common text the atomic.
       Index twin = slots[slot];

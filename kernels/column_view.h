@@ -67,6 +67,10 @@ KEYFOLD_HOST_DEVICE Word code_from_delta(const ColumnView& column, std::uint64_t
 }
 
 KEYFOLD_HOST_DEVICE Word code_at(const ColumnView& column, std::size_t row) {
+#ifdef __CUDA_ARCH__
+  // Nearly all of a device's columns are this wide.
+  if (column.width == 8) return code_from_delta(column, static_cast<const std::uint64_t*>(column.deltas)[row]);
+#endif
   if (column.width == 0) return column.min;
   return with_deltas(column, [&](const auto* deltas) { return code_from_delta(column, deltas[row]); });
 }

@@ -94,7 +94,9 @@ KEYFOLD_HOST_DEVICE Word digit_of(const Addend& addend, int index) {
 // A lane of an exact sum is carried into the next when it leaves this range, so that 2^31 more digits can be added.
 constexpr Word kDigitBase = Word{1} << kDigitBits;
 
-KEYFOLD_HOST_DEVICE bool is_one_digit(Word lowest, Word highest) { return lowest > -kDigitBase && highest < kDigitBase; }
+KEYFOLD_HOST_DEVICE bool is_one_digit(Word lowest, Word highest) {
+  return lowest > -kDigitBase && highest < kDigitBase;
+}
 
 KEYFOLD_HOST_DEVICE void carry_digit(Word& lane, Word& next_lane) {
   next_lane += lane / kDigitBase;

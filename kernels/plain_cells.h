@@ -57,7 +57,8 @@ KEYFOLD_HOST_DEVICE char* put_text(char* out, Text text) {
 KEYFOLD_HOST_DEVICE char* put_cell(char* out, const PlainStyle& style, const PlainCell& cell, const CellValue& value) {
   if (value.null) return put_text(out, null_text_of(style));
   switch (cell.type) {
-    case PlainType::kText: return needs_quotes(style, value.text) ? put_quoted(out, style, value.text) : put_text(out, value.text);
+    case PlainType::kText:
+      return needs_quotes(style, value.text) ? put_quoted(out, style, value.text) : put_text(out, value.text);
     case PlainType::kDate: return put_date(out, static_cast<Word>(value.number));
     case PlainType::kTimestamp: return put_timestamp(out, static_cast<Word>(value.number));
     default: return put_exact(out, value.number, cell.scale, style.point);

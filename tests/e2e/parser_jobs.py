@@ -47,11 +47,9 @@ JOBS_FORMATTED_ON_THE_GPU = [
 OTHER_JOBS = [["--group-by", "name", "--select", "name,mean(real),median(price),max(count),count_distinct(day)"]]
 
 
-def random_lines(rng, count, replacements):
+def random_lines(rng, count, replacements, values=PLAIN_VALUES):
     """Lines with some nulls, and the given (column, value) pairs in random ones, the first and the last among them."""
-    rows = [
-        {name: "" if rng.random() < 0.03 else make(rng) for name, make in PLAIN_VALUES.items()} for _ in range(count)
-    ]
+    rows = [{name: "" if rng.random() < 0.03 else make(rng) for name, make in values.items()} for _ in range(count)]
     places = [0, count - 1, *rng.sample(range(1, count - 1), len(replacements))]
     for place, (column, value) in zip(places[rng.randrange(3) :], replacements, strict=False):
         rows[place][column] = value
@@ -67,7 +65,9 @@ def outcome(space, *arguments):
     (space.path / "rejects").unlink(missing_ok=True)
     done = space.run_on_any_backend(*arguments)
     rejects = space.path / "rejects"
-    counts = [space.stats()[key] for key in ("rows_read", "rows_rejected", "lines_skipped")] if done.returncode == 0 else []
+    counts = (
+        [space.stats()[key] for key in ("rows_read", "rows_rejected", "lines_skipped")] if done.returncode == 0 else []
+    )
     return done.stdout, (done.returncode, done.stderr, counts, rejects.exists() and rejects.read_bytes())
 
 
@@ -109,7 +109,8 @@ class ParserJobs(harness.SeededTest):
     def test_disturbing_rows_at_the_edges_of_pieces(self):
         def check(rng, space):
             replacements = rng.choices(ODD_VALUES + DISTURBING_VALUES, k=rng.choice([1, 2, 6]))
-            lines = random_lines(rng, 300, replacements)
+            # Counts may widen to floats here, and then only short ones stay plain.
+            lines = random_lines(rng, 300, replacements, PLAIN_VALUES | {"count": lambda rng: str(rng.randrange(9999))})
             name = save(rng, space, lines)
             # A piece ends just before, inside or just after one of them.
             odd_line = rng.choice([line for line in lines if any(value in line for _, value in replacements)]).encode()

@@ -100,6 +100,8 @@ DeviceArray<Index> flagged_places(Context& context, const DeviceArray<Flag>& fla
   return places;
 }
 
+void load_primitives() {}
+
 void add_up(Context& context, DeviceArray<Word>& numbers) {
   const std::size_t count = numbers.size();
   if (count == 0) return;
