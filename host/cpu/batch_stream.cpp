@@ -46,9 +46,7 @@ class BatchStream final : public SortedStream {
     return static_cast<double>(next_segment_) / static_cast<double>(segments_ + 1);
   }
 
-  [[nodiscard]] std::uint64_t weight() const override {
-    return weight_of(plan(), sorted_);
-  }
+  [[nodiscard]] std::uint64_t weight() const override { return weight_of(plan(), sorted_); }
 
   [[nodiscard]] std::vector<std::string> keys_at(std::span<const std::uint64_t> ranks,
                                                  std::size_t key_count) const override {

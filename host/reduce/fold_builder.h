@@ -30,5 +30,4 @@ class FoldBuilder {
   FoldPlan fold_;
 };
 
-
 }  // namespace keyfold

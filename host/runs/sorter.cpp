@@ -16,10 +16,12 @@ constexpr std::size_t kRangesPerMergingThread = 4;
 void Sorter::add_run(SortedStream& stream, std::size_t held_bytes) {
   // Runs in memory must leave room for the batch that is being written, for later batches, and for their own merge.
   const std::size_t merge_bytes = options_.threads * kRangesPerMergingThread * options_.range_bytes;
-  const bool fits = in_memory_.bytes + stream.bytes() + std::max({held_bytes, memory_bytes_ / 2, merge_bytes}) <= memory_bytes_;
+  const bool fits =
+      in_memory_.bytes + stream.bytes() + std::max({held_bytes, memory_bytes_ / 2, merge_bytes}) <= memory_bytes_;
   RunFile& home = fits ? in_memory_ : on_disk_;
   if (!home.file) {
-    home.file = std::make_shared<const File>(fits ? File::in_memory("sorted runs") : File::temporary(options_.temp_dir));
+    home.file =
+        std::make_shared<const File>(fits ? File::in_memory("sorted runs") : File::temporary(options_.temp_dir));
   }
   runs_.push_back(write_run(stream, options_, home.file));
   home.bytes = runs_.back().end;

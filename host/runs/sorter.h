@@ -15,7 +15,10 @@ class Sorter {
  public:
   // `backend` was made for `plan`. `memory_bytes` is for its rows and for the runs in memory.
   Sorter(SortPlan plan, std::unique_ptr<Backend> backend, RunOptions options, std::size_t memory_bytes)
-      : plan_(std::move(plan)), backend_(std::move(backend)), options_(std::move(options)), memory_bytes_(memory_bytes) {}
+      : plan_(std::move(plan)),
+        backend_(std::move(backend)),
+        options_(std::move(options)),
+        memory_bytes_(memory_bytes) {}
 
   // For those who load rows on many threads and append them.
   [[nodiscard]] Backend& backend() const { return *backend_; }

@@ -29,5 +29,4 @@ struct RangeBounds {
   }
 };
 
-
 }  // namespace keyfold

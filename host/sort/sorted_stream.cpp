@@ -7,10 +7,7 @@ namespace keyfold {
 void drain(SortedStream& stream, const StreamView& view, unsigned threads,
            const std::function<std::unique_ptr<SegmentSink>()>& make_sink, const std::function<void()>& release_sinks) {
   run_on_threads(
-      threads,
-      [&](unsigned) {
-        stream.read(view, *make_sink());
-      },
+      threads, [&](unsigned) { stream.read(view, *make_sink()); },
       [&] {
         stream.cancel();
         release_sinks();

@@ -52,9 +52,8 @@ struct Evidence {
   std::size_t lines = 0;
   std::size_t split_lines = 0;     // In rows of several fields.
   std::size_t agreeing_lines = 0;  // In rows with the commonest such number; 0 unless they are most lines.
-  std::size_t fields = 0;  // That number.
+  std::size_t fields = 0;          // That number.
   bool finds_header = false;
-
 
   [[nodiscard]] bool splits_most() const { return 2 * split_lines > lines; }
 };
@@ -100,11 +99,13 @@ class DelimiterGuesser {
  private:
   static bool is_rival(char other, const Evidence& evidence, const Evidence& chosen) {
     // Spaces are everywhere, so they must make a table, and a wider one.
-    if (other == ' ') return evidence.agreeing_lines >= std::max<std::size_t>(chosen.agreeing_lines, 2) && evidence.fields > chosen.fields;
+    if (other == ' ')
+      return evidence.agreeing_lines >= std::max<std::size_t>(chosen.agreeing_lines, 2) &&
+             evidence.fields > chosen.fields;
     return evidence.splits_most() && evidence.split_lines >= chosen.agreeing_lines;
   }
 
-static bool is_between_digits(char before, char after) { return is_digit(before) && is_digit(after); }
+  static bool is_between_digits(char before, char after) { return is_digit(before) && is_digit(after); }
   static bool is_before_space(char /*before*/, char after) { return after == ' '; }
 
   [[nodiscard]] bool every_comma(bool (*is)(char before, char after)) const {
@@ -123,9 +124,12 @@ static bool is_between_digits(char before, char after) { return is_digit(before)
     // `a;0,5` is two fields, not `a;0` and `5`.
     if (syntax_.point == ',' || every_comma(is_between_digits)) return true;
     if (as_first_release_) return false;
-    const auto outnumbers_commas = [&](char c) { return std::ranges::count(text_, c) > std::ranges::count(text_, ','); };
+    const auto outnumbers_commas = [&](char c) {
+      return std::ranges::count(text_, c) > std::ranges::count(text_, ',');
+    };
     if (!every_comma(is_before_space)) return outnumbers_commas('\t');
-    return text_.find('\t') != std::string_view::npos || std::ranges::any_of(std::string_view(";|~"), outnumbers_commas);
+    return text_.find('\t') != std::string_view::npos ||
+           std::ranges::any_of(std::string_view(";|~"), outnumbers_commas);
   }
 
   [[nodiscard]] std::string candidates_in_order() const {
