@@ -56,7 +56,7 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
   // Parsed, a piece of one-byte fields is some 30 times its size.
   budget.piece_bytes = share(per_thread, 256, 256 << 10);
   // A GPU needs larger pieces to pay for its launches, but pinning memory is slow.
-  budget.device_piece_bytes = share(per_thread, 256, std::clamp((64U << 20) / budget.threads, 256U << 10, 16U << 20));
+  budget.device_piece_bytes = share(per_thread, 256, std::clamp((64U << 20) / budget.threads, 256U << 10, 8U << 20));
   budget.row_bytes = share(per_thread, 8, kMostRowBytes);
   budget.read_ahead_bytes = share(budget.limit, 16, budget.threads * std::size_t{64 << 20});
   budget.kept_pipe_bytes = share(budget.limit, 16, 1 << 30);
