@@ -12,7 +12,8 @@ Context::Context(StartedDevice& device, MemoryLimit& limit, PinnedPool& pinned, 
 
 void* Context::allocate(std::size_t bytes) {
   try {
-    if ((limit_.used_bytes += bytes) > limit_.limit_bytes && limit_.lifts == 0) throw OutOfMemory();
+    const std::size_t used_bytes = limit_.used_bytes += bytes;
+    if (used_bytes > limit_.limit_bytes && limit_.lifts == 0) throw OutOfMemory();
     return stream_.allocate(bytes);
   } catch (...) {
     limit_.used_bytes -= bytes;

@@ -141,7 +141,7 @@ Error path_error(std::string_view action, const std::string& path, std::error_co
 
 fs::path resolved_path(const std::string& path) {
   std::error_code error;
-  const fs::path absolute = fs::absolute(path, error);
+  fs::path absolute = fs::absolute(path, error);
   if (error) throw path_error("use", path, error);
   const fs::path resolved = fs::weakly_canonical(absolute, error);
   // A link such as /dev/stdin may lead to a pipe or a deleted file, which has no path.
