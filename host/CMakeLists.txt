@@ -2,7 +2,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedJobs.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 
 keyfold_layer(base LINKS fmt::fmt Threads::Threads)
-keyfold_layer(types USES base LINKS FastFloat::fast_float)
+keyfold_layer(types USES base LINKS FastFloat::fast_float ${CCTZ_LIBRARY})
 keyfold_layer(columns USES base LINKS PkgConfig::HWY PkgConfig::XXHASH)
 keyfold_layer(io USES base LINKS BZip2::BZip2 PkgConfig::ISAL PkgConfig::ZSTD)
 
@@ -13,11 +13,11 @@ keyfold_layer(runs USES cpu io reduce)
 
 keyfold_layer(formats USES columns io types)
 keyfold_layer(formats/text USES formats LINKS nlohmann_json::nlohmann_json)
-keyfold_layer(expression USES columns types)
-keyfold_layer(functions USES formats runs)
+keyfold_layer(expression USES columns types LINKS PkgConfig::RE2)
+keyfold_layer(functions USES expression formats runs)
 
-keyfold_layer(job USES expression functions LINKS tomlplusplus::tomlplusplus)
-keyfold_layer(plan USES job text)
+keyfold_layer(job USES functions LINKS tomlplusplus::tomlplusplus)
+keyfold_layer(plan USES job text LINKS nlohmann_json::nlohmann_json)
 keyfold_layer(engine USES plan)  # Also calls cuda/gpu.h. Each executable chooses what implements that.
 keyfold_layer(cluster USES engine)
 keyfold_layer(cli USES cluster)

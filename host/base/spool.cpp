@@ -5,18 +5,11 @@
 
 namespace keyfold {
 
-void Spool::append(std::string_view bytes) {
-  memory_.append(bytes);
-  if (memory_.size() <= memory_bytes_) return;
+void Spool::move_to_file() {
   if (!file_.is_open()) file_ = File::temporary(temp_dir_);
   file_.write_at(memory_.view(), file_bytes_);
   file_bytes_ += memory_.size();
   memory_.clear();
-}
-
-void Spool::clear() {
-  memory_.clear();
-  file_bytes_ = 0;
 }
 
 std::string_view Spool::part_at(std::uint64_t offset, Vector<char>& buffer) const {
@@ -27,10 +20,29 @@ std::string_view Spool::part_at(std::uint64_t offset, Vector<char>& buffer) cons
   return {buffer.data(), buffer.size()};
 }
 
+void Spool::copy_out(std::uint64_t offset, char* data, std::size_t size) const {
+  const std::size_t from_file = std::min<std::uint64_t>(size, file_bytes_ - std::min(offset, file_bytes_));
+  if (from_file > 0) file_.read_exactly_at(data, from_file, offset);
+  if (from_file < size) memory_.view().copy(data + from_file, size - from_file, offset + from_file - file_bytes_);
+}
+
 void Spool::read(const std::function<void(std::string_view)>& use) const {
   Vector<char> buffer;
   for (std::uint64_t offset = 0; offset < file_bytes_; offset += buffer.size()) use(part_at(offset, buffer));
   use(memory_.view());
+}
+
+void SpoolReader::pop_across_parts(char* data, std::size_t size) {
+  for (std::size_t done = 0; done < size;) {
+    if (unread_.empty()) {
+      unread_ = spool_->part_at(next_offset_, buffer_);
+      assert(!unread_.empty());
+      next_offset_ += unread_.size();
+    }
+    const std::size_t count = unread_.copy(data + done, size - done);
+    unread_.remove_prefix(count);
+    done += count;
+  }
 }
 
 SpoolQueue::SpoolQueue(const std::string& temp_dir, std::size_t memory_bytes)

@@ -1,6 +1,7 @@
 #include "host/cli/help.h"
 
 #include "cuda/gpu.h"
+#include "host/expression/scalar_functions.h"
 #include "host/formats/text/separators.h"
 #include "host/functions/functions.h"
 
@@ -31,14 +32,41 @@ std::string options_help(const Command& command) {
     text += entry(option_synopsis(option), fmt::format("{}{}", option.help, option.repeats() ? "; may repeat" : ""));
   }
   if (!takes_a_job(command)) return text;
-  return text + fmt::format(
-                    "\nAggregates: {}\nOrdered functions: {}\n\n"
-                    "INPUT is a file, a directory, a glob or - for standard input. Sizes may end in K, M or G.\n"
-                    "Exit status: 0 success, 1 bad data, 2 a wrong command or job, 3 the machine failed.\n",
-                    joined(function_names(aggregates())), joined(function_names(ordered_functions())));
+  text += "\nExpressions:\n";
+  for (const auto& [kind, members] : expression_help()) text += entry(kind, members);
+  return text +
+         "\nINPUT is a file, a directory, a glob or - for standard input. Sizes may end in K, M or G.\n"
+         "Exit status: 0 success, 1 bad data, 2 a wrong command or job, 3 the machine failed.\n";
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string, std::string>> expression_help() {
+  const auto examples = [](std::span<const Function> functions) {
+    Names all;
+    for (const Function& function : functions) all.emplace_back(function.example);
+    return joined(all);
+  };
+  const auto synopses = [](std::span<const ScalarFunction> functions) {
+    Names all;
+    for (const ScalarFunction& function : functions) {
+      if (!function.is_operator()) all.emplace_back(function.synopsis);
+    }
+    return joined(all);
+  };
+  return {{"Operators",
+           "+ - * / % || = != < <= > >=, [not] in (...), [not] between a and b, [not] like 'a%', is [not] null, and, "
+           "or, not"},
+          {"Literals", "1.5, 'text', '2024-03-01', true, false, and durations such as 30s, 15m, 2h and 1d"},
+          {"Logic", synopses(logic_functions())},
+          {"Numbers", synopses(number_functions())},
+          {"Text", synopses(text_functions())},
+          {"Conversions", synopses(conversion_functions())},
+          {"Times", synopses(time_functions())},
+          {"Aggregates", examples(aggregates())},
+          {"Ordered functions", examples(ordered_functions())},
+          {"Frames", "An aggregate, then over group; or count, sum, mean, min or max, then over 20 rows or over 1h"}};
+}
 
 std::string option_synopsis(const Option& option) {
   return fmt::format("{}--{}{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "", option.name,

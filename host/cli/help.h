@@ -17,6 +17,9 @@ constexpr std::string_view kExamples = R"(  keyfold run --job max-temperature in
 // As in "-d, --delimiter C" or "--header, --no-header".
 std::string option_synopsis(const Option& option);
 
+// Each kind of thing that an expression may hold, with a list of them.
+std::vector<std::pair<std::string, std::string>> expression_help();
+
 // The commands, then the options of `run`.
 std::string general_help();
 std::string command_help(const Command& command);

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "host/cli/help.h"
-#include "host/functions/functions.h"
 
 namespace keyfold::cli {
 namespace {
@@ -50,10 +49,10 @@ std::string option_entries() {
   return text;
 }
 
-std::string function_examples(std::span<const Function> functions) {
-  Names examples;
-  for (const Function& function : functions) examples.emplace_back(function.example);
-  return joined(examples);
+std::string expression_entries() {
+  std::string text;
+  for (const auto& [kind, members] : expression_help()) text += roff_entry(kind, members);
+  return text;
 }
 
 }  // namespace
@@ -81,14 +80,12 @@ Sizes may end in K, M or G.
 {}.SH OPTIONS
 .B keyfold COMMAND \-\-help
 lists the options that a command takes.
-{}.SH FUNCTIONS
-{}{}.SH EXIT STATUS
+{}.SH EXPRESSIONS
+{}.SH EXIT STATUS
 {}{}{}{}.SH SEE ALSO
 The full reference is share/doc/keyfold/docs/reference.md, under the prefix that keyfold was installed to.
 )",
-      kTagline, roff(kExamples), command_entries(), option_entries(),
-      roff_entry("Aggregates", function_examples(aggregates())),
-      roff_entry("Ordered functions", function_examples(ordered_functions())), roff_entry("0", "Success"),
+      kTagline, roff(kExamples), command_entries(), option_entries(), expression_entries(), roff_entry("0", "Success"),
       roff_entry("1", "Bad data: a retry will fail again"), roff_entry("2", "A wrong command or job"),
       roff_entry("3", "The machine failed: a retry may work"));
 }

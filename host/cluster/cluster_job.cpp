@@ -4,6 +4,7 @@
 
 #include "host/base/threads.h"
 #include "host/io/file_system.h"
+#include "host/runs/merge_stream.h"
 
 namespace keyfold::cluster {
 namespace {
@@ -63,21 +64,28 @@ PartRange ClusterJob::parts_of(std::size_t reduce_task) const {
   return {first_part(reduce_task), first_part(reduce_task + 1)};
 }
 
-std::vector<Run> ClusterJob::open_runs(PartRange parts, const RangeBounds* range) const {
+std::vector<Run> ClusterJob::open_runs(std::string_view kind, PartRange parts, const RangeBounds* range) const {
   const auto part_of = [&](std::string_view key) {
     return range != nullptr ? range->part_of(key) : partition_of_key(key);
   };
-  std::vector<Run> runs(plan.map_tasks.size());
+  std::vector<Run> runs(kind == "map" ? plan.map_tasks.size() : plan.reduce_tasks);
   parallel_for(prepared.budget.threads, runs.size(), [&](std::size_t task, unsigned) {
-    const TaskId id{plan.id, "map", task};
+    const TaskId id{plan.id, std::string(kind), task};
     // The runs of record version 1 all bear the round's id.
-    const bool has_own_id = !plan.began_in_version_1 || work.load_report(plan, "map", task).task.has_value();
-    const std::string path = work.task_path(plan, "map", task) + "/run";
+    const bool has_own_id = !plan.began_in_version_1 || work.load_report(plan, kind, task).task.has_value();
+    const std::string path = work.task_path(plan, kind, task) + "/run";
     if (!file_system_for(path).exists(path)) throw result_error(id, path, "is missing");
     runs[task] = open_published_run(path, has_own_id ? id.run_id() : id.round, parts, part_of);
   });
   std::erase_if(runs, [](const Run& run) { return run.begin >= run.end; });
   return runs;
+}
+
+SortedStage ClusterJob::merged(std::size_t stage, std::vector<Run> runs, Stats& stats) const {
+  const SortPlan stored = stored_plan(prepared.plan().stages[stage].sort);
+  const RunOptions options = prepared.run_options();
+  return {stage,
+          merge_stream(stored, reduce_run_count(stored, std::move(runs), options, stats.spilled_bytes), options)};
 }
 
 void ClusterJob::require_settled() const {

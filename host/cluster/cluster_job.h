@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/cluster/work_dir.h"
-#include "host/engine/prepared_job.h"
+#include "host/engine/stages.h"
 #include "host/runs/run_format.h"
 
 namespace keyfold::cluster {
@@ -15,8 +15,12 @@ struct ClusterJob {
   // Throws if one of them has changed since `plan`.
   void check_inputs_of(std::size_t map_task) const;
   [[nodiscard]] PartRange parts_of(std::size_t reduce_task) const;
-  // The map tasks' runs in input order, cut down to the packets that `parts` need.
-  [[nodiscard]] std::vector<Run> open_runs(PartRange parts, const RangeBounds* range) const;
+  // Then a reduce task's result is a run of the second stage, and `commit` does the rest.
+  [[nodiscard]] bool has_later_stages() const { return prepared.job.stages.size() > 1; }
+  // The runs of the "map" or "reduce" tasks in order, cut down to the packets that `parts` need.
+  [[nodiscard]] std::vector<Run> open_runs(std::string_view kind, PartRange parts, const RangeBounds* range) const;
+  // Merges runs of that stage.
+  [[nodiscard]] SortedStage merged(std::size_t stage, std::vector<Run> runs, Stats& stats) const;
   void require_settled() const;
   // With the decisions as they now stand.
   void save_plan();

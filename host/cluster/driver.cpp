@@ -85,7 +85,8 @@ bool revise_plan(ClusterJob& job, std::span<const TaskReport> reports) {
 std::vector<std::string> settle_range_bounds(const ClusterJob& job) {
   const StagePlan& stage = job.prepared.first_stage();
   if (stage.range_keys == 0) return {};
-  const auto stream = merge_stream(stored_plan(stage.sort), job.open_runs({0, 1}, nullptr), job.prepared.run_options());
+  const auto stream =
+      merge_stream(stored_plan(stage.sort), job.open_runs("map", {0, 1}, nullptr), job.prepared.run_options());
   return find_part_bounds(stage, *stream).value().last_keys;
 }
 
@@ -111,6 +112,26 @@ Names checked_parts(const ClusterJob& job, std::span<const TaskReport> reports) 
   return paths;
 }
 
+void adopt_parts(const ClusterJob& job, const Names& parts, OutputPlace& place) {
+  if (Committer* const directory = place.directory()) {
+    for (const std::string& part : parts) directory->adopt(part, fs::path(part).filename());
+  } else {
+    job.prepared.plan().sink->join(parts, place.stream());
+  }
+}
+
+// This process may well have no GPU, whatever the tasks had.
+void run_later_stages(ClusterJob& job, OutputPlace& place) {
+  Observer silent;
+  Monitor monitor(silent, /*quiet=*/true);
+  const BackendChoice on_cpu;
+  Stats stats;
+  LaterStages later(job.prepared, on_cpu, monitor, stats);
+  later.write_output(later.sort_all(job.merged(1, job.open_runs("reduce", {}, nullptr), stats)),
+                     *open_output(job.prepared, place));
+  job.plan.stats.add(stats);
+}
+
 }  // namespace
 
 NextTasks plan_job(const std::string& work_dir, const Settings& settings, const Names& input_arguments,
@@ -126,7 +147,7 @@ NextTasks plan_job(const std::string& work_dir, const Settings& settings, const 
     throw job_error("--work-dir must lie outside the output, {}", output);
   }
   const PreparedJob prepared(std::move(stated), std::move(inputs));
-  assert(prepared.job.stages.size() == 1);  // Settings state no more.
+
   const std::uint32_t partitions = prepared.first_stage().partitions;
   plan.decisions = prepared.decisions();
   plan.map_tasks = plan_map_tasks(prepared, Cuts::kGuessed);
@@ -172,18 +193,14 @@ void commit_output(const std::string& work_dir, const Settings& local) {
   ClusterJob job(work_dir, local);
   job.require_settled();
   const OutputPaths& paths = job.prepared.job.output.paths;
-  const SinkPlan& sink = *job.prepared.plan().sink;
+
   std::vector<TaskReport> reports;
   for (std::size_t task = 0; task < job.plan.reduce_tasks; ++task) {
     job.plan.stats.add(reports.emplace_back(job.work.load_report(job.plan, "reduce", task)).stats);
   }
-  const Names parts = checked_parts(job, reports);
+  const Names parts = job.has_later_stages() ? Names() : checked_parts(job, reports);
   OutputPlace place(paths, job.prepared.inputs, File::standard(STDOUT_FILENO, "standard output"));
-  if (Committer* const directory = place.directory()) {
-    for (const std::string& part : parts) directory->adopt(part, fs::path(part).filename());
-  } else {
-    sink.join(parts, place.stream());
-  }
+  job.has_later_stages() ? run_later_stages(job, place) : adopt_parts(job, parts, place);
   place.sync(job.prepared.budget.threads);
   write_stats(paths.stats, job.plan.stats);
   place.publish();

@@ -32,7 +32,8 @@ InputRecord record_input(const Input& input) {
           .size = input.size,
           .compression = input.compression,
           .modified_ns = input.modified_ns,
-          .ends_checksum = checksum_of_ends(input.path, input.size)};
+          .ends_checksum = checksum_of_ends(input.path, input.size),
+          .is_joined = input.is_joined};
 }
 
 Input recorded_input(const InputRecord& record) {
@@ -41,6 +42,7 @@ Input recorded_input(const InputRecord& record) {
           .size = record.size,
           .modified_ns = record.modified_ns,
           .compression = record.compression,
+          .is_joined = record.is_joined,
           .end = record.size};
 }
 

@@ -17,6 +17,7 @@ struct InputRecord {
   // Record version 1 has neither of these.
   std::optional<std::int64_t> modified_ns;
   std::optional<std::uint64_t> ends_checksum;  // Of the first and last bytes, for clocks that are coarse or set back.
+  bool is_joined = false;
 };
 
 // Refuses an input that only one process can read.

@@ -17,8 +17,8 @@ struct TaskId {
   std::string kind;         // "map" or "reduce".
   std::size_t number = 0;
 
-  // Goes into a map task's run. A reduce task reads only some of a run, so it cannot know it by the file's checksum.
-  [[nodiscard]] std::uint64_t run_id() const { return round + 1 + number; }
+  // Goes into the task's run. A reduce task reads only some of a run, so it cannot know it by the file's checksum.
+  [[nodiscard]] std::uint64_t run_id() const { return kind == "map" ? round + 1 + number : round - 1 - number; }
   bool operator==(const TaskId&) const = default;
 };
 

@@ -11,7 +11,6 @@
 #include "host/engine/attempt.h"
 #include "host/engine/stages.h"
 #include "host/io/local_committer.h"
-#include "host/runs/merge_stream.h"
 
 namespace keyfold::cluster {
 namespace {
@@ -58,17 +57,21 @@ TaskReport reduce_parts(const ClusterJob& job, std::size_t task, Committer& dire
   if (stage.range_keys > 0) bounds = {stage.range_keys, job.plan.range_bounds};
 
   TaskReport report;
-  const SortPlan stored = stored_plan(stage.sort);
-  const RunOptions options = prepared.run_options();
-  std::vector<Run> runs =
-      reduce_run_count(stored, job.open_runs(parts, bounds ? &*bounds : nullptr), options, report.stats.spilled_bytes);
+  SortedStage sorted = job.merged(0, job.open_runs("map", parts, bounds ? &*bounds : nullptr), report.stats);
+  if (job.has_later_stages()) {
+    const Word position = static_cast<Word>(task) << kTaskPositionShift;
+    const BackendChoice choice = choose_backend(prepared.job.resources, Workload(), gpu::probe);
+    sorted = LaterStages(prepared, choice, monitor, report.stats, position).sort_next(std::move(sorted), 1, parts);
+    write_published_run(*sorted.stream, prepared.run_options(position), directory.create("run"),
+                        TaskId{job.plan.id, "reduce", task}.run_id());
+    return report;
+  }
   const std::unique_ptr<FileSink> sink =
       prepared.plan().sink->open({.directory = &directory,
                                   .parts = parts,
                                   .are_fragments = prepared.job.output.paths.directory.empty(),
-                                  .buffer_bytes = options.buffer_bytes});
-  report.stats.rows_written =
-      write_stage(prepared, stage, *merge_stream(stored, std::move(runs), options), bounds, parts, *sink);
+                                  .buffer_bytes = prepared.budget.output_buffer_bytes});
+  report.stats.rows_written = write_stage(prepared, stage, *sorted.stream, bounds, parts, *sink);
   return report;
 }
 

@@ -40,7 +40,8 @@ void from_json(const nlohmann::json& in, ColumnType& type) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeRule, type, guessed, open_scale, refuses_leading_zero, refuses_long_whole,
                                    keeps_nanos, may_be_text, text_if)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decisions, format, source, rules, estimated_groups, folds_early)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Decisions, format, names_used, source, rules, estimated_groups,
+                                                folds_early)
 // Those with defaults have gained fields since version 1.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TypeNeed, decimal, floating, places, whole_digits, text, nanos,
                                                 far_year)
@@ -55,7 +56,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Stats, backend, combined, thread
 
 namespace cluster {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, path, name, size, compression, modified_ns, ends_checksum)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputRecord, path, name, size, compression, modified_ns, ends_checksum,
+                                                is_joined)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, input, begin, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, began_in_version_1, settings, inputs, map_tasks, reduce_tasks,
                                    decisions, widened_types, is_settled, range_bounds, stats)

@@ -59,7 +59,10 @@ void Column::clear() {
 }
 
 void Column::keep(std::span<const std::uint32_t> rows) {
-  assert(std::ranges::is_sorted(rows) && high_words.empty() && long_texts.empty());
+  assert(std::ranges::is_sorted(rows));
+  std::erase_if(long_texts, [&](const LongText& text) { return !std::ranges::binary_search(rows, text.row); });
+  for (LongText& text : long_texts) text.row = std::ranges::lower_bound(rows, text.row) - rows.begin();
+  keep_values(high_words, rows);
   keep_values(words, rows);
   keep_values(texts, rows);
   keep_values(nulls, rows);

@@ -30,6 +30,15 @@ class ColumnBuilder {
   }
   void put_long_text(Spool text);
   void put_null();
+  // Another column's value. Its text is not copied.
+  void put_value(const Column& from, std::size_t row) {
+    if (from.is_null(row)) return put_null();
+    if (is_text(storage_)) return put_text(from.texts[row]);
+    if (from.high_words.empty()) return put_word(from.words[row]);
+    put_wide(from.wide_at(row));
+  }
+
+  [[nodiscard]] Storage storage() const { return storage_; }
 
   // Call after the last value.
   void finish();

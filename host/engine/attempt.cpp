@@ -13,6 +13,7 @@ constexpr std::size_t kRejectsInMemoryBytes = 256 << 10;
 // Mapping spares a copy of the text that is sorted. Mapped pages stay resident, so it needs room for them all.
 std::size_t bytes_to_map(const PreparedJob& prepared, std::span<const Input> inputs) {
   const StagePlan& plan = prepared.first_stage();
+  if (keeps_overall_top(plan.sort)) return 0;
   bool stores_text = false;
   for (std::size_t c = 0; c < plan.stored.size(); ++c) stores_text |= plan.stored[c] && is_text(plan.schema[c]);
   std::uint64_t bytes = 0;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/engine/route.h"
+#include "host/job/options.h"
 
 namespace keyfold {
 namespace {
@@ -22,17 +23,19 @@ std::string describe_input(const PreparedJob& prepared) {
 }
 
 Names describe_columns(const StagePlan& plan) {
+  const bool is_first = plan.taken_results.empty();
   Names lines;
   const std::vector<SelectedColumn>& columns = plan.bound.selection.columns;
   for (std::size_t c = kWholeRowColumn + 1; c < columns.size(); ++c) {
     const SelectedColumn& column = columns[c];
-    if (column.form == SelectedColumn::Form::kAsWritten) continue;
+    if (column.form == SelectedColumn::Form::kAsWritten || (plan.bound.join && !column.is_read())) continue;
     std::string_view origin = column.is_read() ? "declared" : "derived";
     if (column.rule.guessed) origin = "guessed";
+    if (column.is_read() && !is_first) origin = "from the stage before";
     lines.push_back(fmt::format("{}: {} ({}{})", column.name, type_name(plan.schema[c]), origin,
                                 column.rule.may_widen() ? "; later rows may widen it" : ""));
   }
-  return lines.empty() ? Names{"none is parsed"} : lines;
+  return lines.empty() ? Names{is_first ? "none is parsed" : "none is used"} : lines;
 }
 
 Names describe_key_layout(const BoundStage& bound, const SortPlan& sort) {
@@ -41,10 +44,12 @@ Names describe_key_layout(const BoundStage& bound, const SortPlan& sort) {
     lines.push_back("partition id: " + counted(std::bit_width(sort.partitioning.partitions - 1), "bit"));
   for (const SortKey& key : sort.keys) {
     const bool text = is_text(sort.storage[key.column]);
-    lines.push_back(fmt::format("{}: {}{}", bound.name_of(key.column),
-                                text ? "bytes, a few at a time, past any shared prefix"
-                                     : "as many bits as its range needs, and one more if it has nulls",
-                                key.descending ? "; flipped" : ""));
+    lines.push_back(fmt::format(
+        "{}: {}{}",
+        key.column < bound.selection.columns.size() ? bound.name_of(key.column) : "a column made for the sort",
+        text ? "bytes, a few at a time, past any shared prefix"
+             : "as many bits as its range needs, and one more if it has nulls",
+        key.descending ? "; flipped" : ""));
   }
   lines.emplace_back("ties keep input order");
   return lines;
@@ -63,12 +68,32 @@ std::string describe_partitions(const PreparedJob& prepared) {
                      partitions > 1 ? " to " + sink.part_name(partitions - 1) : "");
 }
 
-std::string describe_results(const Stage& stage, const BoundStage& bound) {
+std::string describe_results(const BoundStage& bound) {
   Names headings;
   for (const BoundItem& item : bound.items) headings.push_back(item.heading);
+  const std::string_view whose = bound.group_keys > 0 ? "each group's" : "the";
   return fmt::format("{}{}: {}", bound.aggregates ? "one row a group" : "every row",
-                     stage.top > 0 ? fmt::format(", from each group's first {}", stage.top) : "",
-                     headings.empty() ? "as it was read" : joined(headings));
+                     bound.top > 0 ? fmt::format(", from {} first {}", whose, bound.top) : "",
+                     bound.writes_whole_rows ? "as it was read" : or_none(headings));
+}
+
+Names sources_of(const std::vector<Expression>& expressions) {
+  Names sources;
+  for (const Expression& expression : expressions) sources.push_back(expression.source);
+  return sources;
+}
+
+std::string describe_join(const BoundStage& bound) {
+  const BoundJoin& sides = bound.join.value();
+  const Join& join = *sides.join;
+  Names matches;
+  for (const auto& [main, joined] : sides.pairs) {
+    const bool is_key = matches.size() < join.keys.size();
+    matches.push_back(fmt::format("{} {} {}", bound.name_of(main), is_key ? "=" : "as of", bound.name_of(joined)));
+  }
+  return fmt::format("{} with {}, by sorting both on {}",
+                     find_option(job_options(), "join-type")->choices()[static_cast<std::size_t>(join.type)],
+                     join.input, joined(matches));
 }
 
 void add_entry(std::string& text, std::string_view label, const Names& lines) {
@@ -99,23 +124,24 @@ void add_route(std::string& text, const PreparedJob& prepared) {
 
 void add_stage(std::string& text, const Stage& stage, const StagePlan& plan) {
   const BoundStage& bound = plan.bound;
-  Names filters;
+  add_entry(text, "Columns", describe_columns(plan));
+  if (bound.join) return add_entry(text, "Join", {describe_join(bound)});
   Names partition_keys;
   Names sort_keys;
   Names group_keys;
-  for (const Expression& filter : bound.filters) filters.push_back(filter.source);
+
   for (const std::uint32_t key : bound.partition_keys) partition_keys.push_back(bound.name_of(key));
-  for (const SortKey& key : bound.keys) sort_keys.push_back(bound.describe_key(key));
+  for (const BoundKey& key : bound.keys) sort_keys.push_back(bound.describe_key(key));
   for (std::size_t k = 0; k < bound.group_keys; ++k) group_keys.push_back(bound.name_of(bound.keys[k].column));
 
-  add_entry(text, "Columns", describe_columns(plan));
-  add_entry(text, "Where", filters);
+  add_entry(text, "Where", sources_of(bound.filters));
   add_entry(text, "Partition by",
             {fmt::format("{} (the {} partitioner)", or_none(partition_keys), stage.partitioner.name)});
   add_entry(text, "Sort by", {or_none(sort_keys)});
   add_entry(text, "Group by", {or_none(group_keys)});
   add_entry(text, "Packed key", describe_key_layout(bound, plan.sort));
-  add_entry(text, "Results", {describe_results(stage, bound)});
+  add_entry(text, "Results", {describe_results(bound)});
+  add_entry(text, "Having", sources_of(bound.having));
 }
 
 }  // namespace
@@ -127,7 +153,14 @@ std::string explain(const PreparedJob& prepared) {
   add_entry(text, "Splits",
             {fmt::format("{} of up to {}, one map task each", counted(prepared.count_splits(), "split"),
                          size_text(job.resources.split_bytes))});
-  for (std::size_t s = 0; s < job.stages.size(); ++s) add_stage(text, job.stages[s], prepared.plan().stages[s]);
+  for (std::size_t s = 0; s < job.stages.size(); ++s) {
+    const StagePlan& plan = prepared.plan().stages[s];
+    if (job.stages.size() > 1) {
+      add_entry(text, fmt::format("Stage {}", s + 1),
+                {s > 0 && plan.only_maps_rows() ? "passes rows on without a sort" : "one sort"});
+    }
+    add_stage(text, job.stages[s], plan);
+  }
   add_entry(text, "Partitions", {describe_partitions(prepared)});
   add_route(text, prepared);
   add_entry(text, "Resources",

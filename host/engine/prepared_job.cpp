@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "host/engine/group_estimate.h"
+#include "host/job/shorthands.h"
+#include "host/plan/join_source.h"
 #include "host/plan/known_formats.h"
+#include "host/plan/names_used.h"
 
 namespace keyfold {
 namespace {
@@ -30,13 +33,14 @@ std::vector<Input> within_budget(std::vector<Input> inputs, const MemoryBudget& 
 }
 
 // For a job that names something which is no column of any file.
-std::string advice_on_names(const Job& job) {
-  for (const std::string& name : names_used(job)) {
-    const auto is_alias = [&](const SelectItem& item) { return item.alias == name && item.text != name; };
-    if (std::ranges::any_of(job.stages.front().select, is_alias)) {
-      return fmt::format("; {} only heads a result, so to order by it run a second job", shown(name));
+std::string advice_on_names(const Job& job, const Names& used, const Names& header) {
+  for (const std::string& name : used) {
+    if (!matching_names(header, name).empty()) continue;
+    const SelectItem* const item = item_named(job.stages.front(), name);
+    if (item != nullptr && item->alias == name && item->expression.source != name) {
+      return fmt::format("; {} only heads a result, so use it in --order-by or --having, or after --then", shown(name));
     }
-    if (name.find_first_of("*/+") != std::string::npos) return "; an expression needs a name from --derive";
+    if (name.find_first_of("*/+(") != std::string::npos) return "; as a key, an expression needs a name from --derive";
   }
   return "";
 }
@@ -48,14 +52,14 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed, const Decisions*
       budget(budget_for(job, listed)),
       inputs(within_budget(std::move(listed), budget)),
       format_(decisions != nullptr ? format_named(decisions->format) : format_of(inputs)) {
-  try {
-    source_ = format_.open_source(
-        {job.input, inputs, names_used(job), budget, decisions != nullptr ? &decisions->source : nullptr});
-  } catch (const MissingColumn& missing) {
-    // In the first file it is the job that is wrong; in a later one, the data.
-    throw Error(Status::kBadJob, missing.what() + advice_on_names(job));
+  if (decisions != nullptr) {
+    names_used_ = decisions->names_used;
+    open_source(&decisions->source);
+  } else {
+    find_names_and_open_source();
   }
-  BoundStage first = bind_first_stage(job, format_, *source_);
+  std::vector<BoundStage> stages = bind_job(job, format_, *source_);
+  BoundStage& first = stages.front();
   if (decisions != nullptr) {
     for (std::size_t c = 0; c < decisions->rules.size(); ++c) first.selection.columns.at(c).rule = decisions->rules[c];
   } else {
@@ -67,12 +71,40 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed, const Decisions*
     estimated_groups_ = decisions->estimated_groups;
     folds_early_ = decisions->folds_early;
   }
-  make_plan(std::move(first));
+  make_plan(std::move(stages));
   if (decisions == nullptr) decide_on_folding();
 }
 
-void PreparedJob::make_plan(BoundStage first) {
-  plan_ = plan_job(job, format_, *source_, std::move(first));
+void PreparedJob::open_source(const std::string* decisions) {
+  const SourceRequest request{job.input, inputs, names_used_, budget, decisions};
+  source_ = job.has_join() ? std::make_unique<JoinSource>(job.join, format_, request) : format_.open_source(request);
+}
+
+// An item such as `a-b` is first taken for a name. If the header lacks one, it shows which are expressions.
+void PreparedJob::find_names_and_open_source() {
+  names_used_ = names_used(job, [](const std::string&) { return true; });
+  for (bool may_retry = true; !source_; may_retry = false) {
+    try {
+      open_source(nullptr);
+    } catch (const MissingColumn& missing) {
+      const Names& header = missing.names();
+      Names settled = names_used(job, [&](const std::string& name) { return !matching_names(header, name).empty(); });
+      // In the first file it is the job that is wrong; in a later one, the data.
+      if (!may_retry || settled == names_used_)
+        throw Error(Status::kBadJob, missing.what() + advice_on_names(job, names_used_, header));
+      names_used_ = std::move(settled);
+    }
+  }
+}
+
+std::vector<BoundStage> PreparedJob::bound_stages() const {
+  std::vector<BoundStage> stages;
+  for (const StagePlan& stage : plan_.stages) stages.push_back(stage.bound);
+  return stages;
+}
+
+void PreparedJob::make_plan(std::vector<BoundStage> stages) {
+  plan_ = plan_job(job, format_, *source_, std::move(stages));
   if (!folds_early_) plan_.stages.front().sort.fold.reset();
   budget = budget_for(job, inputs, plan_.stages);
 }
@@ -90,11 +122,12 @@ void PreparedJob::decide_on_folding() {
   folds_early_ = !is_wide || job.resources.combine == CombineWish::kOn ||
                  estimate.used_state_columns <= kMostStateColumnsPerRowColumn * stage.schema.size() ||
                  2 * state_bytes <= static_cast<double>(budget.combiner_bytes);
-  if (!folds_early_) make_plan(stage.bound);
+  if (!folds_early_) make_plan(bound_stages());
 }
 
 Decisions PreparedJob::decisions() const {
   Decisions made{.format = std::string(format_.name),
+                 .names_used = names_used_,
                  .source = source_->decisions(),
                  .estimated_groups = estimated_groups_,
                  .folds_early = folds_early_};
@@ -103,17 +136,17 @@ Decisions PreparedJob::decisions() const {
 }
 
 bool PreparedJob::widen(const TypeNeeds& needs) {
-  BoundStage first = first_stage().bound;
-  if (!widen_types(needs, first.selection)) return false;
-  make_plan(std::move(first));
+  std::vector<BoundStage> stages = bound_stages();
+  if (!widen_types(needs, stages[0].selection)) return false;
+  make_plan(std::move(stages));
   return true;
 }
 
 void PreparedJob::follow_first_release(const Schema& types) {
-  BoundStage first = first_stage().bound;
-  for (std::size_t c = 0; c < types.size(); ++c) first.selection.columns.at(c).rule.type = types[c];
+  std::vector<BoundStage> stages = bound_stages();
+  for (std::size_t c = 0; c < types.size(); ++c) stages[0].selection.columns.at(c).rule.type = types[c];
   folds_early_ = true;
-  make_plan(std::move(first));
+  make_plan(std::move(stages));
 }
 
 std::uint64_t PreparedJob::count_splits(const Input& input) const {
@@ -146,7 +179,15 @@ RunOptions PreparedJob::run_options(Word position) const {
 
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments) {
   if (arguments.empty()) throw job_error("no input: name files or directories, or - for standard input");
-  return list_inputs(arguments, {job.input.recursive, budget_for(job).kept_pipe_bytes, job.resources.temp_dir});
+  const ListOptions options{job.input.recursive, budget_for(job).kept_pipe_bytes / (job.has_join() ? 2 : 1),
+                            job.resources.temp_dir};
+  if (job.join.input == "-" && std::ranges::count(arguments, "-") > 0) {
+    throw job_error("standard input can be the input or the joined input, not both");
+  }
+  std::vector<Input> inputs = list_inputs(arguments, options);
+  if (!job.has_join()) return inputs;
+  for (Input& input : list_inputs({job.join.input}, options)) inputs.emplace_back(std::move(input)).is_joined = true;
+  return inputs;
 }
 
 }  // namespace keyfold

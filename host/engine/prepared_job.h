@@ -14,6 +14,7 @@ namespace keyfold {
 
 struct Decisions {
   std::string format;
+  Names names_used;             // With which the source was opened.
   std::string source;           // As Source::decisions() gave them.
   std::vector<TypeRule> rules;  // By column of the first stage.
   double estimated_groups = 0;  // 0 when there was no need to ask.
@@ -54,10 +55,14 @@ class PreparedJob {
   [[nodiscard]] RunOptions run_options(Word position = 0) const;
 
  private:
-  void make_plan(BoundStage first);
+  void open_source(const std::string* decisions);
+  void find_names_and_open_source();
+  [[nodiscard]] std::vector<BoundStage> bound_stages() const;
+  void make_plan(std::vector<BoundStage> stages);
   void decide_on_folding();
 
   const Format& format_;
+  Names names_used_;
   std::unique_ptr<Source> source_;
   JobPlan plan_;
   double estimated_groups_ = 0;

@@ -35,7 +35,7 @@ Verdict gpu_could_parse(const PreparedJob& prepared) {
   const StagePlan& stage = prepared.first_stage();
   if (prepared.job.resources.parse == ParseWish::kHost) return no("--parse host asks for it");
   if (combining_beside_gpu(prepared).yes) return no("the combiner works there");
-  if (!stage.formulas.empty()) return no("--where and --derive are computed there");
+  if (!stage.formulas.empty()) return no("expressions are computed there");
   if (stage.keyfield) return no("the keyfield partitioner is computed there");
   if (std::string reason = prepared.source().why_not_plain(prepared.selection()); !reason.empty()) return no(reason);
   return yes("its columns are plain; the host takes any line that is not");
@@ -58,7 +58,8 @@ Route plan_route(const PreparedJob& prepared, const BackendChoice& choice) {
 std::optional<LinePlan> plan_output_lines(const PreparedJob& prepared) {
   const StagePlan& stage = prepared.plan().stages.back();
   const std::optional<PlainStyle> style = prepared.plan().sink->plain_style();
-  if (!style || stage.range_keys > 0) return std::nullopt;
+  const bool has_no_sorter = prepared.plan().stages.size() > 1 && stage.only_maps_rows();
+  if (!style || stage.range_keys > 0 || has_no_sorter) return std::nullopt;
   return plan_lines(stage.result, stage.sort, *style);
 }
 

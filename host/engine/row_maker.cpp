@@ -1,5 +1,7 @@
 #include "host/engine/row_maker.h"
 
+#include "host/functions/result_writer.h"
+
 namespace keyfold {
 
 void RowMaker::survey(BlockReader& reader, PieceReport& report) {
@@ -12,50 +14,30 @@ bool RowMaker::make(BlockReader& reader, PieceReport& report) {
   if (!report.needs.empty()) block_.rows = 0;
   if (block_.rows == 0) return false;
   BadRows& bad_rows = reader.bad_rows();
-  const std::size_t unparsed_rows = bad_rows.count();
-  evaluate_formulas(bad_rows, [&](std::size_t row) { return shown(reader.row_text(row)); });
+  bool overflowed = false;
+  evaluator_.run(plan_.formulas, block_, [&](const PlannedFormula& planned, const Fault& fault) {
+    overflowed = overflowed || (fault.problem == kOverflow && !bad_rows.contains(fault.row));
+    bad_rows.mark(fault.row, [&] { return planned.describe(fault, shown(reader.row_text(fault.row))); });
+  });
   reader.report_bad_rows(report);
-  keep_what_is_needed(bad_rows);
-  return bad_rows.count() > unparsed_rows;
+  for (std::size_t row = 0; bad_rows.count() > 0 && row < block_.rows; ++row) {
+    if (bad_rows.contains(row)) evaluator_.drop_row(block_, row);
+  }
+  keep_what_is_needed();
+  return overflowed;
 }
 
-void RowMaker::make(const Block& results) {
+void RowMaker::make(const Block& results, std::size_t most_text_bytes) {
   block_.reset(plan_.schema.size());
   block_.rows = results.rows;
-  const std::vector<SelectedColumn>& columns = plan_.bound.selection.columns;
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (!columns[c].is_read()) continue;
-    const Column& values = results.columns[columns[c].field];
-    if (!values.high_words.empty() || !values.long_texts.empty()) {
-      throw data_error("a value of {} is too large for the next stage", shown(columns[c].name));
-    }
-    block_.columns[c] = values;
+  for (std::size_t c = 0; c < plan_.taken_results.size(); ++c) {
+    const std::optional<std::size_t>& result = plan_.taken_results[c];
+    if (result) load_long_texts(block_.columns[c] = results.columns[*result], block_.arena, most_text_bytes);
   }
-  BadRows bad_rows;
-  bad_rows.reset(block_.rows);
-  evaluate_formulas(bad_rows, [](std::size_t) { return "a result of the stage before"; });
-  if (bad_rows.count() > 0) throw Error(Status::kBadData, bad_rows.first_reason());
-  keep_what_is_needed(bad_rows);
-}
-
-void RowMaker::evaluate_formulas(BadRows& bad_rows, const std::function<std::string(std::size_t)>& name_row) {
-  passes_.clear();
-  for (const PlannedFormula& planned : plan_.formulas) {
-    const Column& values = evaluator_.evaluate(planned.formula, block_);
-    for (const std::uint32_t row : evaluator_.overflowed_rows()) {
-      bad_rows.mark(row, [&] {
-        return fmt::format("{}: the exact result overflows 64 bits for {} (try --types with float)",
-                           planned.description, name_row(row));
-      });
-    }
-    if (planned.column) {
-      block_.columns[*planned.column] = values;
-      continue;
-    }
-    passes_.resize(block_.rows, 1);
-    for (std::size_t row = 0; row < block_.rows; ++row)
-      passes_[row] &= values.words[row] != 0 && !values.is_null(row) ? 1 : 0;
-  }
+  evaluator_.run(plan_.formulas, block_, [](const PlannedFormula& planned, const Fault& fault) {
+    throw Error(Status::kBadData, planned.describe(fault, "a result of the stage before"));
+  });
+  keep_what_is_needed();
 }
 
 void RowMaker::hash_key_fields(const KeyFieldHash& keyfield) {
@@ -78,25 +60,12 @@ void RowMaker::hash_key_fields(const KeyFieldHash& keyfield) {
   }
 }
 
-void RowMaker::keep_what_is_needed(const BadRows& bad_rows) {
+void RowMaker::keep_what_is_needed() {
   if (plan_.keyfield) hash_key_fields(*plan_.keyfield);
-  if (bad_rows.count() > 0) {
-    passes_.resize(block_.rows, 1);
-    for (std::size_t row = 0; row < block_.rows; ++row) passes_[row] &= bad_rows.contains(row) ? 0 : 1;
-  }
   for (std::size_t c = 0; c < plan_.stored.size(); ++c) {
     if (!plan_.stored[c]) block_.columns[c].clear();
   }
-  if (passes_.empty()) return;
-  kept_rows_.resize(block_.rows);
-  std::size_t kept = 0;
-  for (std::uint32_t row = 0; row < block_.rows; ++row) {
-    kept_rows_[kept] = row;
-    kept += passes_[row];
-  }
-  if (kept == block_.rows) return;
-  for (Column& column : block_.columns) column.keep({kept_rows_.data(), kept});
-  block_.rows = kept;
+  evaluator_.remove_dropped_rows(block_);
 }
 
 }  // namespace keyfold

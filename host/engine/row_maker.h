@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <string>
 
 #include "host/expression/evaluator.h"
 #include "host/plan/stage_plan.h"
@@ -20,22 +18,18 @@ class RowMaker {
   // Returns whether exact arithmetic overflowed, which a wider type might mend.
   bool make(BlockReader& reader, PieceReport& report);
   // From the results of the stage before. These have no place to name, so a bad row among them is thrown.
-  void make(const Block& results);
+  void make(const Block& results, std::size_t most_text_bytes = SIZE_MAX);
 
   // After make(): the stored columns of the rows that are kept.
   [[nodiscard]] const Block& rows() const { return block_; }
 
  private:
-  // name_row(row) says which row a message is about.
-  void evaluate_formulas(BadRows& bad_rows, const std::function<std::string(std::size_t)>& name_row);
   void hash_key_fields(const KeyFieldHash& keyfield);
-  void keep_what_is_needed(const BadRows& bad_rows);
+  void keep_what_is_needed();
 
   const StagePlan& plan_;
   Evaluator evaluator_;
   Block block_;
-  Vector<std::uint8_t> passes_;  // Empty while every row does.
-  Vector<std::uint32_t> kept_rows_;
 };
 
 }  // namespace keyfold

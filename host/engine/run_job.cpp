@@ -23,7 +23,8 @@ class JobRun {
       write_side_file(job.output.paths.rejects, [&](OutputFile& file) { attempt->write_rejects(file); });
       judge_input(job, prepared_.source(), stats.counts, prepared_.inputs, monitor_);
     }
-    write_output(*run_later_stages(prepared_, attempt->sort(), choice, monitor_, stats), stats);
+    LaterStages later(prepared_, choice, monitor_, stats);
+    write_output(later, later.sort_all({0, attempt->sort()}));
     attempt->check_inputs();
     attempt->add_to(stats);
     return stats;
@@ -54,18 +55,15 @@ class JobRun {
     }
   }
 
-  void write_output(SortedStream& stream, Stats& stats) {
+  void write_output(LaterStages& later, const SortedStage& sorted) {
     if (place_.is_terminal()) monitor_.make_way();
-    const Monitor::TimedPhase phase(monitor_, "write", [&] { return Progress{stream.share_read()}; });
+    const Monitor::TimedPhase phase(monitor_, "write", [&] { return Progress{sorted.stream->share_read()}; });
     if (sink_) {
       sink_->start_again();
     } else {
-      sink_ = prepared_.plan().sink->open({.directory = place_.directory(),
-                                           .stream = place_.stream(),
-                                           .parts = {0, prepared_.plan().stages.back().partitions},
-                                           .buffer_bytes = prepared_.budget.output_buffer_bytes});
+      sink_ = open_output(prepared_, place_);
     }
-    write_last_stage(prepared_, stream, *sink_, stats);
+    later.write_output(sorted, *sink_);
     sink_.reset();
     place_.sync(prepared_.budget.threads);
   }

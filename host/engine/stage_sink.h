@@ -1,19 +1,20 @@
-// The sink of every stage but the last: it gives the results to the next stage's sorter, in order and still typed.
+// The sinks of every stage but the last: they give the results to the next stage, in order and still typed.
 #pragma once
 
 #include <memory>
 
 #include "host/base/threads.h"
+#include "host/functions/result_writer.h"
 #include "host/plan/stage_plan.h"
 #include "host/runs/sorter.h"
 
 namespace keyfold {
 
-class StageSink final : public Sink {
+// Into the next stage's sorter. A thread holds up to a buffer of rows while it waits for its turn.
+class SorterSink final : public Sink {
  public:
-  // A thread holds up to `buffer_bytes` of rows while it waits for its turn.
-  StageSink(const StagePlan& next, Sorter& sorter, std::size_t buffer_bytes)
-      : next_(next), sorter_(sorter), buffer_bytes_(buffer_bytes) {}
+  SorterSink(const StagePlan& next, const ResultOptions& options, Sorter& sorter)
+      : next_(next), options_(options), sorter_(sorter) {}
 
   std::unique_ptr<BlockWriter> writer() override;
   void cancel() override { turnstile_.cancel(); }
@@ -23,9 +24,28 @@ class StageSink final : public Sink {
   class Writer;
 
   const StagePlan& next_;
+  const ResultOptions& options_;
   Sorter& sorter_;
-  std::size_t buffer_bytes_;
   Turnstile turnstile_;
+};
+
+// Straight through a stage that only maps rows, into the sink after it.
+class MappingSink final : public Sink {
+ public:
+  MappingSink(const StagePlan& stage, const ResultOptions& options, Sink& after)
+      : stage_(stage), target_{stage.result, options, after} {}
+
+  std::unique_ptr<BlockWriter> writer() override;
+  void cancel() override { target_.sink.cancel(); }
+  void finish() override { target_.sink.finish(); }
+
+  [[nodiscard]] std::uint64_t rows_written() const { return target_.rows_written; }
+
+ private:
+  class Writer;
+
+  const StagePlan& stage_;
+  ResultTarget target_;
 };
 
 }  // namespace keyfold

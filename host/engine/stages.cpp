@@ -1,5 +1,6 @@
 #include "host/engine/stages.h"
 
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,13 @@ std::unique_ptr<Backend> make_backend(const PreparedJob& prepared, const SortPla
                                   .held_bytes = memory_bytes,
                                   .piece_bytes = budget.device_piece_bytes,
                                   .note = [&monitor](const std::string& note) { monitor.note(note); }});
+}
+
+ResultOptions result_options(const PreparedJob& prepared) {
+  return {.runs = prepared.run_options(),
+          .group_values_bytes = prepared.budget.group_values_bytes,
+          .most_text_bytes = prepared.budget.row_bytes,
+          .values = prepared.job.output.values};
 }
 
 }  // namespace
@@ -46,43 +54,66 @@ std::optional<RangeBounds> find_part_bounds(const StagePlan& stage, const Sorted
   return find_range_bounds(stream, stage.range_keys, stage.partitions);
 }
 
+std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, OutputPlace& place) {
+  return prepared.plan().sink->open({.directory = place.directory(),
+                                     .stream = place.stream(),
+                                     .parts = {0, prepared.plan().stages.back().partitions},
+                                     .buffer_bytes = prepared.budget.output_buffer_bytes});
+}
+
 std::uint64_t write_stage(const PreparedJob& prepared, const StagePlan& stage, SortedStream& stream,
                           const std::optional<RangeBounds>& bounds, PartRange parts, Sink& sink) {
-  const ResultOptions options{.runs = prepared.run_options(),
-                              .group_values_bytes = prepared.budget.group_values_bytes,
-                              .values = prepared.job.output.values,
-                              .range = bounds ? &*bounds : nullptr,
-                              .parts = parts};
+  ResultOptions options = result_options(prepared);
+  options.range = bounds ? &*bounds : nullptr;
+  options.parts = parts;
   const std::uint64_t rows = write_results(stage.result, stream, options, sink);
   sink.finish();
   return rows;
 }
 
-void write_last_stage(const PreparedJob& prepared, SortedStream& stream, Sink& sink, Stats& stats) {
-  const StagePlan& stage = prepared.plan().stages.back();
-  const std::optional<LinePlan> line_plan = plan_output_lines(prepared);
-  if (const std::unique_ptr<LineStream> lines = line_plan ? stream.lines(*line_plan) : nullptr) {
-    stats.rows_written = stats.gpu_rows.formatted = write_lines(*lines, threads_around_gpu(prepared.budget), sink);
-    sink.finish();
-  } else {
-    stats.rows_written =
-        write_stage(prepared, stage, stream, find_part_bounds(stage, stream), {0, stage.partitions}, sink);
+std::uint64_t LaterStages::write_through(const SortedStage& sorted, std::size_t end, PartRange parts, Sink& sink) {
+  const std::vector<StagePlan>& stages = prepared_.plan().stages;
+  const ResultOptions options = result_options(prepared_);
+  std::deque<MappingSink> mappers;  // The last stage's comes first.
+  for (std::size_t index = end - 1; index > sorted.index; --index) {
+    mappers.emplace_back(stages[index], options, mappers.empty() ? sink : mappers.back());
   }
+  const StagePlan& stage = stages[sorted.index];
+  const std::uint64_t rows = write_stage(prepared_, stage, *sorted.stream, find_part_bounds(stage, *sorted.stream),
+                                         parts, mappers.empty() ? sink : mappers.back());
+  return mappers.empty() ? rows : mappers.front().rows_written();
 }
 
-std::unique_ptr<SortedStream> run_later_stages(const PreparedJob& prepared, std::unique_ptr<SortedStream> stream,
-                                               const BackendChoice& choice, Monitor& monitor, Stats& stats) {
-  const std::vector<StagePlan>& stages = prepared.plan().stages;
-  for (std::size_t index = 1; index < stages.size(); ++index) {
-    const Monitor::TimedPhase phase(monitor, "sort", [] { return Progress(); });
-    Sorter sorter = make_sorter(prepared, {stages[index].sort}, choice, monitor);
-    StageSink sink(stages[index], sorter, prepared.budget.output_buffer_bytes);
-    write_stage(prepared, stages[index - 1], *stream, std::nullopt, {}, sink);
-    stream.reset();
-    stream = sorter.finish();
-    add_sorter_stats(sorter, stats);
+SortedStage LaterStages::sort_next(SortedStage sorted, std::size_t next, PartRange parts) {
+  const Monitor::TimedPhase phase(monitor_, "sort", [] { return Progress(); });
+  const StagePlan& stage = prepared_.plan().stages[next];
+  Sorter sorter = make_sorter(prepared_, {stage.sort, position_}, choice_, monitor_);
+  const ResultOptions options = result_options(prepared_);
+  SorterSink sink(stage, options, sorter);
+  write_through(sorted, next, parts, sink);
+  sorted.stream.reset();
+  sorted = {next, sorter.finish()};
+  add_sorter_stats(sorter, stats_);
+  return sorted;
+}
+
+SortedStage LaterStages::sort_all(SortedStage sorted) {
+  const std::vector<StagePlan>& stages = prepared_.plan().stages;
+  for (std::size_t next = sorted.index + 1; next < stages.size(); ++next) {
+    if (!stages[next].only_maps_rows()) sorted = sort_next(std::move(sorted), next);
   }
-  return stream;
+  return sorted;
+}
+
+void LaterStages::write_output(const SortedStage& sorted, Sink& sink) {
+  const std::size_t stage_count = prepared_.plan().stages.size();
+  const std::optional<LinePlan> line_plan = plan_output_lines(prepared_);
+  if (const std::unique_ptr<LineStream> lines = line_plan ? sorted.stream->lines(*line_plan) : nullptr) {
+    stats_.rows_written = stats_.gpu_rows.formatted = write_lines(*lines, threads_around_gpu(prepared_.budget), sink);
+    sink.finish();
+  } else {
+    stats_.rows_written = write_through(sorted, stage_count, {}, sink);
+  }
 }
 
 }  // namespace keyfold

@@ -27,15 +27,43 @@ void add_sorter_stats(const Sorter& sorter, Stats& stats);
 // Set when the stage's parts are ranges of keys. Call before the stream is read.
 std::optional<RangeBounds> find_part_bounds(const StagePlan& stage, const SortedStream& stream);
 
+// The sink for all of a job's results.
+std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, OutputPlace& place);
+
+// A stage's rows in order.
+struct SortedStage {
+  std::size_t index = 0;
+  std::unique_ptr<SortedStream> stream;
+};
+
 // Gives the stage's results in `parts` to the sink, and finishes it. Returns how many rows they are.
 std::uint64_t write_stage(const PreparedJob& prepared, const StagePlan& stage, SortedStream& stream,
                           const std::optional<RangeBounds>& bounds, PartRange parts, Sink& sink);
 
-// The same for all of the last stage's results, which the stream's GPU formats where it can. Counts them in `stats`.
-void write_last_stage(const PreparedJob& prepared, SortedStream& stream, Sink& sink, Stats& stats);
+// Takes rows through the stages after their own. A stage that only maps rows gets no sorter: they pass through it.
+class LaterStages {
+ public:
+  // `position` orders these rows among those of other processes.
+  LaterStages(const PreparedJob& prepared, const BackendChoice& choice, Monitor& monitor, Stats& stats,
+              Word position = 0)
+      : prepared_(prepared), choice_(choice), monitor_(monitor), stats_(stats), position_(position) {}
 
-// Takes the first stage's sorted rows through the stages after it, and returns the last one's.
-std::unique_ptr<SortedStream> run_later_stages(const PreparedJob& prepared, std::unique_ptr<SortedStream> stream,
-                                               const BackendChoice& choice, Monitor& monitor, Stats& stats);
+  // The stages in between only map rows.
+  SortedStage sort_next(SortedStage sorted, std::size_t next, PartRange parts = {});
+  // As far as the last stage that sorts.
+  SortedStage sort_all(SortedStage sorted);
+  // From there into the job's sink. The stream's GPU formats the results where it can.
+  void write_output(const SortedStage& sorted, Sink& sink);
+
+ private:
+  // Gives `sink` the results of the stage before `end`, and returns how many they are.
+  std::uint64_t write_through(const SortedStage& sorted, std::size_t end, PartRange parts, Sink& sink);
+
+  const PreparedJob& prepared_;
+  const BackendChoice& choice_;
+  Monitor& monitor_;
+  Stats& stats_;
+  Word position_;
+};
 
 }  // namespace keyfold

@@ -2,29 +2,69 @@
 #pragma once
 
 #include <string>
-#include <vector>
+#include <utility>
 
-#include "host/columns/block.h"
+#include "host/expression/formula.h"
 #include "host/expression/syntax.h"
+#include "host/types/value_format.h"
 #include "host/types/value_parser.h"
-
-#include "host/types/type.h"
 
 namespace keyfold {
 
-// A test is an int that is 1, 0 or null. Operands have one type, but ints and decimals mix, and so do timestamps.
-struct Formula {
-  Op op = Op::kColumn;
+// The expression's columns are resolved, and it has no group calls.
+Formula type_value(const Expression& expression, const Schema& schema, const ValueSyntax& syntax);
+// The same, but it must be true or false.
+Formula type_test(const Expression& expression, const Schema& schema, const ValueSyntax& syntax);
+
+struct Literal {
   ColumnType type;
-  std::uint32_t column = 0;
-  // A literal's value, or the sorted keys that kIn looks for. kSubstr has its first byte and its length.
-  std::vector<Word> words;
-  std::vector<std::string> texts;
-  std::vector<Formula> arguments;
+  Word word = 0;
+  std::string text;
 };
 
-// The expression's columns are resolved. Each throws if it is of the other kind.
-Formula type_value(const Expression& expression, const Schema& schema, const ValueSyntax& syntax);
-Formula type_test(const Expression& expression, const Schema& schema, const ValueSyntax& syntax);
+// A call, as its function sees it. Arguments go by their index, and each method throws if one is not as it asks.
+class CallSite {
+ public:
+  struct Setting {
+    const Expression& expression;
+    const Schema& schema;
+    const ValueSyntax& syntax;
+    std::size_t typed_nodes = 0;
+  };
+
+  CallSite(Setting& setting, const Syntax& node) : setting_(setting), node_(node) {}
+
+  [[nodiscard]] const std::string& name() const { return node_.text; }
+  [[nodiscard]] std::size_t count() const { return node_.arguments.size(); }
+  [[nodiscard]] const Syntax& written(std::size_t argument) const { return node_.arguments[argument]; }
+  [[nodiscard]] const ValueSyntax& syntax() const { return setting_.syntax; }
+  [[nodiscard]] const Zone& zone() const { return setting_.syntax.zone; }
+
+  [[nodiscard]] Formula value(std::size_t argument) const;
+  [[nodiscard]] Formula number(std::size_t argument) const;
+  [[nodiscard]] Formula whole_number(std::size_t argument) const;
+  [[nodiscard]] Formula time(std::size_t argument) const;
+  [[nodiscard]] Formula test(std::size_t argument) const;
+  // Any other type is turned into text.
+  [[nodiscard]] Formula text(std::size_t argument) const;
+  // A literal is read as that type.
+  [[nodiscard]] Formula value_like(std::size_t argument, ColumnType other) const;
+
+  [[nodiscard]] Literal literal(std::size_t argument, ColumnType as) const;
+  [[nodiscard]] Word whole_constant(std::size_t argument, Word least, Word most) const;
+  [[nodiscard]] const std::string& text_constant(std::size_t argument) const;
+
+  void require(std::size_t argument, bool holds, std::string_view wanted, ColumnType found) const;
+  // `from` converted for `to`, which is alike or text.
+  [[nodiscard]] Formula converted(Formula from, ColumnType to) const;
+  // Refuses a test that could only be meant to name a column, as in '"a" = "b"' with the wrong quotes.
+  void require_a_column() const;
+  [[noreturn]] void fail(std::string_view problem) const;
+  [[noreturn]] void fail(std::size_t argument, std::string_view problem) const;
+
+ private:
+  Setting& setting_;
+  const Syntax& node_;
+};
 
 }  // namespace keyfold

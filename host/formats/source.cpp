@@ -5,6 +5,15 @@
 
 namespace keyfold {
 
+void Uses::add(const Uses& more) {
+  for (bool Uses::* const use :
+       {&Uses::examined, &Uses::calculated, &Uses::ordered, &Uses::grouped, &Uses::as_text, &Uses::as_time,
+        &Uses::meets_text, &Uses::meets_time, &Uses::meets_non_ascii, &Uses::meets_bool, &Uses::prefers_text,
+        &Uses::measured, &Uses::counted, &Uses::told_apart, &Uses::in_expression, &Uses::written}) {
+    this->*use |= more.*use;
+  }
+}
+
 void add_needs(const TypeNeeds& more, TypeNeeds& needs) {
   for (const auto& [column, need] : more) needs[column].add(need);
 }

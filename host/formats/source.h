@@ -47,11 +47,15 @@ struct Uses {
   bool meets_text = false;  // It is compared with quoted text.
   bool meets_time = false;  // It is compared with a time, or with a gap such as 30m.
   bool meets_non_ascii = false;
-  bool measured = false;       // The distances between its values matter.
-  bool counted = false;        // Its nulls matter.
-  bool told_apart = false;     // By count_distinct or a partitioner.
-  bool in_expression = false;  // Or in a later stage, where anything may be done with it.
-  bool written = false;        // Some of its values reach the results.
+  bool meets_bool = false;    // It is compared with true or false.
+  bool prefers_text = false;  // A function reads it as text, but would take any type.
+  bool measured = false;      // The distances between its values matter.
+  bool counted = false;       // Its nulls matter.
+  bool told_apart = false;    // By count_distinct or a partitioner.
+  bool in_expression = false;
+  bool written = false;  // Some of its values reach the results.
+
+  void add(const Uses& more);
 
   [[nodiscard]] bool is_time() const { return as_time || meets_time; }
   [[nodiscard]] bool is_key() const { return grouped || told_apart; }
@@ -175,6 +179,8 @@ class Source {
   virtual ~Source() = default;
 
   [[nodiscard]] virtual const SourceInfo& info() const = 0;
+  // The source whose habits the output takes on, such as its delimiter. Only a join has another.
+  [[nodiscard]] virtual const Source& main() const { return *this; }
   // What it found out from the input, for SourceRequest::decisions.
   [[nodiscard]] virtual std::string decisions() const = 0;
 
@@ -208,7 +214,14 @@ struct SourceRequest {
 // The job names a column that an input does not have.
 class MissingColumn : public Error {
  public:
-  explicit MissingColumn(const std::string& message) : Error(Status::kBadData, message) {}
+  MissingColumn(const std::string& message, Names names)
+      : Error(Status::kBadData, message), names_(std::make_shared<Names>(std::move(names))) {}
+
+  // Those that it seems to have.
+  [[nodiscard]] const Names& names() const { return *names_; }
+
+ private:
+  std::shared_ptr<const Names> names_;  // Shared, so that a copy of the error cannot fail.
 };
 
 void add_needs(const TypeNeeds& more, TypeNeeds& needs);

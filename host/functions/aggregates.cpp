@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "host/functions/frames.h"
 #include "host/functions/functions.h"
 #include "host/functions/group_readers.h"
 #include "host/reduce/exact.h"
@@ -66,10 +67,9 @@ ResultColumn count(const Call& call, FoldBuilder& fold) { return {.lane_rule = v
 template <Term kTerm>
 ResultColumn extreme(const Call& call, FoldBuilder& fold) {
   const std::uint32_t source = call.column.value();
-  if (is_text(call.type)) {
-    return {.type = call.type,
-            .state_column = fold.pick_by_value(source, kTerm == Term::kMax ? End::kLast : End::kFirst)};
-  }
+  const End end = kTerm == Term::kMax ? End::kLast : End::kFirst;
+  if (is_text(call.type)) return {.type = call.type, .state_column = fold.pick_by_value(source, end)};
+  if (!call.halves.empty()) return {.type = call.type, .state_column = fold.pick_by_values(call.halves, source, end)};
   const LaneRule counted = value_count(call, fold);
   return {.type = call.type,
           .lane_rule = with_value(counted, LaneRule::Kind::kExtreme, fold.lanes(kTerm, source)),
@@ -118,14 +118,16 @@ ResultColumn spread(const Call& call, FoldBuilder& fold) {
 }
 
 ResultColumn quantile(const Call& call, FoldBuilder& /*fold*/) {
-  const std::string text = call.parameter.value_or("0.5");
-  const std::optional<NumberShape> shape = number_shape(text, '.');
-  const int places = shape ? static_cast<int>(std::min<std::size_t>(shape->fraction.size(), kMostDecimalDigits)) : 0;
-  const std::optional<Word> share = shape ? shape->scaled(places) : std::nullopt;
-  if (!share || *share < 0 || *share > power_of_ten(places)) {
-    throw job_error("--select {}: the quantile is a decimal from 0 to 1, as in 0.95", call.text);
+  const std::optional<ExactNumber> share = parse_exact_number(call.parameter.value_or("0.5"));
+  if (!share || share->digits < 0 || share->digits > power_of_ten(share->places)) {
+    throw call.error("the quantile is a decimal from 0 to 1, as in 0.95");
   }
-  return {.type = {Type::kFloat}, .make_reader = quantile_reader(call.type, *share, power_of_ten(places))};
+  return {.type = {Type::kFloat},
+          .make_reader = quantile_reader(call.type, share->digits, power_of_ten(share->places))};
+}
+
+ResultColumn corr(const Call& call, FoldBuilder& /*fold*/) {
+  return {.type = {Type::kFloat}, .make_reader = correlation_reader(call.type, call.second.value())};
 }
 
 ResultColumn count_distinct(const Call& call, FoldBuilder& /*fold*/) {
@@ -133,6 +135,7 @@ ResultColumn count_distinct(const Call& call, FoldBuilder& /*fold*/) {
 }
 
 ResultColumn collect(const Call& call, FoldBuilder& /*fold*/) {
+  if (call.frame) throw call.error("collect takes no frame");
   return {.type = {Type::kText}, .make_reader = collector(call.type, call.parameter.value_or(";"))};
 }
 
@@ -140,18 +143,19 @@ using enum Need;
 using enum ColumnUse;
 
 constexpr std::array kAggregates{
-    Function{"first", "first(c)", kRequired, kNone, kCopies, picked<End::kFirst>},
-    Function{"last", "last(c)", kRequired, kNone, kCopies, picked<End::kLast>},
-    Function{"count", "count() or count(c)", kOptional, kNone, kCounts, count},
+    Function{"first", "first(c)", kRequired, kNone, kCopies, picked<End::kFirst>, kKeepsValues},
+    Function{"last", "last(c)", kRequired, kNone, kCopies, picked<End::kLast>, kKeepsValues},
+    Function{"count", "count() or count(c)", kOptional, kNone, kCounts, count, !kKeepsValues, sliding_count},
     Function{"count_distinct", "count_distinct(c)", kRequired, kNone, kTellsApart, count_distinct},
-    Function{"min", "min(c)", kRequired, kNone, kOrders, extreme<Term::kMin>},
-    Function{"max", "max(c)", kRequired, kNone, kOrders, extreme<Term::kMax>},
-    Function{"sum", "sum(c)", kRequired, kNone, kCalculates, sum},
-    Function{"mean", "mean(c)", kRequired, kNone, kCalculates, mean},
+    Function{"min", "min(c)", kRequired, kNone, kOrders, extreme<Term::kMin>, kKeepsValues, sliding_min},
+    Function{"max", "max(c)", kRequired, kNone, kOrders, extreme<Term::kMax>, kKeepsValues, sliding_max},
+    Function{"sum", "sum(c)", kRequired, kNone, kCalculates, sum, kKeepsValues, sliding_sum},
+    Function{"mean", "mean(c)", kRequired, kNone, kCalculates, mean, !kKeepsValues, sliding_mean},
     Function{"variance", "variance(c)", kRequired, kNone, kCalculates, spread<Spread::kVariance>},
     Function{"stddev", "stddev(c)", kRequired, kNone, kCalculates, spread<Spread::kDeviation>},
     Function{"median", "median(c)", kRequired, kNone, kCalculates, quantile},
     Function{"quantile", "quantile(c,0.95)", kRequired, kRequired, kCalculates, quantile},
+    Function{"corr", "corr(a,b)", kRequired, kSecondColumn, kCalculates, corr},
     Function{"collect", "collect(c) or collect(c,'/')", kRequired, kOptional, kCopies, collect},
 };
 

@@ -1,5 +1,5 @@
-// The functions of --select. An aggregate is some lanes and a finisher, or else reads each whole group in order; an
-// ordered function gives a value for every row.
+// The functions that see more than one row. An aggregate is some lanes and a finisher, or else reads each whole group
+// in order; an ordered function, or an aggregate over a frame, gives a value for every row.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "host/columns/column_builder.h"
+#include "host/expression/syntax.h"
 #include "host/reduce/fold_builder.h"
 #include "host/runs/run_writer.h"
 #include "host/sort/slice.h"
@@ -19,11 +20,24 @@
 
 namespace keyfold {
 
+struct TypedColumn {
+  std::uint32_t column = 0;
+  ColumnType type;
+};
+
 struct Call {
-  std::string text;  // As written, for messages.
+  std::string option;  // These two are for messages.
+  std::string text;
   std::optional<std::uint32_t> column;
   ColumnType type;
   std::optional<std::string> parameter;
+  std::optional<TypedColumn> second;
+  std::optional<Frame> frame;
+  std::optional<TypedColumn> frame_key;  // The first sort key after the group keys.
+  // Set when the column is half of a wide number: both halves, the high one first.
+  std::vector<std::uint32_t> halves;
+
+  [[nodiscard]] Error error(std::string_view problem) const { return job_error("{} {}: {}", option, text, problem); }
 };
 
 // What a function may use on one thread.
@@ -32,6 +46,8 @@ struct Workspace {
   RunOptions runs;
   std::size_t memory_bytes = 0;
   ValueFormat values;  // For a function that turns values into text.
+
+  [[nodiscard]] SpoolQueue new_queue() const { return {runs.temp_dir, std::max<std::size_t>(memory_bytes, 64 << 10)}; }
 };
 
 // Sees all of each group's rows, in order, and puts the results for its groups or rows.
@@ -42,6 +58,9 @@ class SliceReader {
   virtual void read(const Slice& slice, const Column& values, ColumnBuilder& out) = 0;
   // The result of an aggregate over no rows.
   virtual void put_empty(ColumnBuilder& out) { out.put_null(); }
+  // A reader that looks ahead gets a group that spans slices in slices of its own, and puts nothing for them. This is
+  // then called for all the group's rows, a few at a time.
+  virtual void put_awaited(std::size_t /*rows*/, ColumnBuilder& /*out*/) {}
 };
 
 using Finisher = std::function<void(const Block& states, std::size_t group, ColumnBuilder& out)>;
@@ -54,19 +73,25 @@ struct ResultColumn {
   std::optional<LaneRule> lane_rule;
   Finisher finish;
   ReaderMaker make_reader;
+  bool looks_ahead = false;  // Its reader needs later rows of the group.
 
-  std::optional<std::uint32_t> column;  // Of the sorted rows, that it is made from.
-  bool drops_zero_sign = false;         // -0 and 0 are one key, so neither may stand for the other by chance.
+  std::optional<std::uint32_t> column;         // Of the sorted rows, that it is made from.
+  std::optional<std::uint32_t> second_column;  // That its reader gathers itself.
+  bool drops_zero_sign = false;                // -0 and 0 are one key, so neither may stand for the other by chance.
 
   [[nodiscard]] bool is_from_state() const { return state_column || lane_rule || finish; }
+  // Puts the results of the leading groups. Their text is not copied.
+  void put_from_states(const Block& states, std::size_t groups, ColumnBuilder& out) const;
 };
 
 inline ColumnType exact_sum_type(ColumnType summed) { return {Type::kWideDecimal, summed.scale}; }
 
-enum class Need { kNone, kOptional, kRequired };
+enum class Need { kNone, kOptional, kRequired, kSecondColumn };
 
 // What a function does with its column, which guides the guess of its type.
 enum class ColumnUse { kCopies, kCounts, kTellsApart, kOrders, kCalculates, kMeasures };
+
+constexpr bool kKeepsValues = true;
 
 struct Function {
   std::string_view name;
@@ -75,15 +100,22 @@ struct Function {
   Need parameter;
   ColumnUse use;
   ResultColumn (*make)(const Call& call, FoldBuilder& fold);
+  // It copies, picks or adds its values. So it can take a wide number in two halves, and gives one like it.
+  bool keeps_values = false;
+  ResultColumn (*slide)(const Call& call) = nullptr;  // Set when it takes a frame of rows or of distance.
+
+  // How many of the given arguments have a value in each row. The other is a parameter.
+  [[nodiscard]] std::size_t value_arguments(std::size_t given) const {
+    return std::min<std::size_t>(given, parameter == Need::kSecondColumn ? 2 : 1);
+  }
 };
 
 std::span<const Function> aggregates();
 std::span<const Function> ordered_functions();
 
-inline Names function_names(std::span<const Function> functions) {
-  Names names;
-  for (const Function& function : functions) names.emplace_back(function.name);
-  return names;
-}
+// Among both kinds. Requires one of function_names().
+const Function& function_named(std::string_view name);
+Names function_names();
+bool is_aggregate(const Function& function);
 
 }  // namespace keyfold

@@ -1,11 +1,10 @@
-// The functions that give each row a value from the rows before it in its group.
+// The functions that give each row a value from the rows before or after it in its group.
 #include <array>
-#include <cmath>
 
+#include "host/columns/value_bytes.h"
+#include "host/functions/distance.h"
+#include "host/functions/float_total.h"
 #include "host/functions/functions.h"
-#include "host/reduce/exact.h"
-#include "host/types/numbers.h"
-#include "host/types/times.h"
 
 namespace keyfold {
 namespace {
@@ -43,10 +42,7 @@ struct RowNumber {
 // A value comes from the same slice where it can. Only the last values of a group that goes on wait in a queue.
 class Lag final : public SliceReader {
  public:
-  Lag(ColumnType type, std::size_t distance, const Workspace& workspace)
-      : is_text_(is_text(type)),
-        distance_(distance),
-        waiting_(workspace.runs.temp_dir, std::max(workspace.memory_bytes, kLeastQueueBytes)) {}
+  Lag(std::size_t distance, const Workspace& workspace) : distance_(distance), waiting_(workspace.new_queue()) {}
 
   void read(const Slice& slice, const Column& values, ColumnBuilder& out) override {
     slice.for_each_group([&](GroupRows group) {
@@ -59,50 +55,82 @@ class Lag final : public SliceReader {
         if (rows_before_ + i < distance_) {
           out.put_null();
         } else {
-          put_waiting(out);
+          pop_value(waiting_, out);
         }
       }
-      for (std::size_t row = group.begin; row < group.end - near_rows; ++row) put(values, row, out);
-      for (std::size_t row = group.end - near_rows; !group.ends_group && row < group.end; ++row) keep(values, row);
+      for (std::size_t row = group.begin; row < group.end - near_rows; ++row) out.put_value(values, row);
+      for (std::size_t row = group.end - near_rows; !group.ends_group && row < group.end; ++row) {
+        append_value(waiting_, values, row);
+      }
       rows_before_ += group.end - group.begin;
     });
   }
 
  private:
-  static constexpr std::size_t kLeastQueueBytes = 64 << 10;
-
-  // In the queue, a text follows its entry.
-  struct Entry {
-    Word is_null;
-    Word word_or_size;
-  };
-
-  void put(const Column& values, std::size_t row, ColumnBuilder& out) const {
-    if (values.is_null(row)) return out.put_null();
-    if (is_text_) return out.put_text(values.texts[row]);
-    out.put_word(values.words[row]);
-  }
-
-  void keep(const Column& values, std::size_t row) {
-    const bool is_null = values.is_null(row);
-    const Entry entry{is_null ? 1 : 0, is_text_ ? static_cast<Word>(values.texts[row].size) : values.words[row]};
-    waiting_.push({reinterpret_cast<const char*>(&entry), sizeof entry});
-    if (is_text_ && !is_null) waiting_.push(view_of(values.texts[row]));
-  }
-
-  void put_waiting(ColumnBuilder& out) {
-    Entry entry{};
-    waiting_.pop(reinterpret_cast<char*>(&entry), sizeof entry);
-    if (entry.is_null != 0) return out.put_null();
-    if (!is_text_) return out.put_word(entry.word_or_size);
-    const auto size = static_cast<std::size_t>(entry.word_or_size);
-    waiting_.pop(out.put_text_of_size(size), size);
-  }
-
-  bool is_text_;
   std::size_t distance_;
   std::uint64_t rows_before_ = 0;  // Of the group, in earlier slices.
   SpoolQueue waiting_;
+};
+
+class Lead final : public SliceReader {
+ public:
+  Lead(std::size_t distance, const Workspace& workspace) : distance_(distance), awaited_(workspace.new_queue()) {}
+
+  void read(const Slice& slice, const Column& values, ColumnBuilder& out) override {
+    slice.for_each_group([&](GroupRows group) {
+      if (group.starts_group) rows_to_skip_ = distance_;
+      const std::size_t skipped = std::min(rows_to_skip_, group.end - group.begin);
+      rows_to_skip_ -= skipped;
+      if (group.starts_group && group.ends_group) {
+        for (std::size_t row = group.begin + skipped; row < group.end; ++row) out.put_value(values, row);
+        for (std::size_t row = 0; row < skipped; ++row) out.put_null();
+        return;
+      }
+      for (std::size_t row = group.begin + skipped; row < group.end; ++row) append_value(awaited_, values, row);
+      awaited_rows_ += group.end - group.begin - skipped;
+    });
+  }
+
+  void put_awaited(std::size_t rows, ColumnBuilder& out) override {
+    for (; rows > 0 && awaited_rows_ > 0; --rows, --awaited_rows_) pop_value(awaited_, out);
+    for (; rows > 0; --rows) out.put_null();
+  }
+
+ private:
+  std::size_t distance_;
+  std::size_t rows_to_skip_ = 0;
+  SpoolQueue awaited_;
+  std::uint64_t awaited_rows_ = 0;
+};
+
+// Empty text is a gap too, as it is in a spreadsheet.
+class FillDown final : public SliceReader {
+ public:
+  void read(const Slice& slice, const Column& values, ColumnBuilder& out) override {
+    const Column* filler = nullptr;
+    std::size_t filler_row = 0;
+    std::swap(earlier_, kept_);
+    slice.for_each_group([&](GroupRows group) {
+      filler = group.starts_group || earlier_.rows == 0 ? nullptr : earlier_.columns.data();
+      filler_row = 0;
+      for (std::size_t row = group.begin; row < group.end; ++row) {
+        if (!values.is_null(row) && (values.texts.empty() || values.texts[row].size > 0)) {
+          filler = &values;
+          filler_row = row;
+        }
+        filler != nullptr ? out.put_value(*filler, filler_row) : out.put_value(values, row);
+      }
+    });
+    kept_.reset(1);
+    if (filler == nullptr) return;
+    ColumnBuilder(kept_.columns[0], out.storage(), kept_.arena).put_value(*filler, filler_row);
+    kept_.keep_only(0);
+  }
+
+ private:
+  // The last value of the slice before, to which results may point, and that of this one.
+  Block earlier_;
+  Block kept_;
 };
 
 struct RunningExactSum {
@@ -118,18 +146,13 @@ struct RunningExactSum {
 };
 
 struct RunningFloatSum {
-  Exact sum;
-  Word above = 0;
-  Word below = 0;
+  FloatTotal total;
   std::optional<double> rounded;
 
   void put(const Column& values, std::size_t row, ColumnBuilder& out) {
     if (!values.is_null(row)) {
-      const Word word = values.words[row];
-      above += lane_value(Term::kAboveFinite, 0, word, /*null=*/false);
-      below += lane_value(Term::kBelowFinite, 0, word, /*null=*/false);
-      rounded = infinite_sum(above, below);
-      if (!rounded) rounded = rounded_quotient(sum += Exact::of_float(word), 1);
+      total.add(values.words[row]);
+      rounded = total.divided_by(1);
     }
     if (!rounded) return out.put_null();
     out.put_float(*rounded);
@@ -137,39 +160,38 @@ struct RunningFloatSum {
 };
 
 struct Session {
-  bool is_float = false;
-  double float_gap = 0;
-  Int128 gap = 0;  // In the column's words, rounded down.
+  Distance gap;
   std::uint64_t number = 0;
   std::optional<Word> previous;
 
-  [[nodiscard]] bool are_apart(Word a, Word b) const {
-    if (is_float) return std::fabs(float_of_word(a) - float_of_word(b)) > float_gap;
-    return Int128{std::max(a, b)} - std::min(a, b) > gap;
-  }
   void put(const Column& values, std::size_t row, ColumnBuilder& out) {
     const std::optional<Word> value = values.is_null(row) ? std::nullopt : std::optional(values.words[row]);
     // Nulls that follow each other are one session.
-    const bool has_gap = value && previous ? are_apart(*value, *previous) : value.has_value() != previous.has_value();
+    const bool has_gap =
+        value && previous ? gap.is_exceeded_by(*value, *previous) : value.has_value() != previous.has_value();
     if (number == 0 || has_gap) ++number;
     previous = value;
     out.put_count(number);
   }
 };
 
+enum class Ranking { kLeavesGaps, kDense };
+
 // Compares each row's sort keys with those of the row before, which may be in the slice before.
 class Rank final : public SliceReader {
  public:
-  explicit Rank(const SortPlan& plan) : plan_(plan), keys_(std::span(plan.keys).subspan(plan.group_keys)) {}
+  Rank(const SortPlan& plan, Ranking ranking)
+      : plan_(plan), ranking_(ranking), keys_(std::span(plan.keys).subspan(plan.group_keys)) {}
 
   void read(const Slice& slice, const Column& /*values*/, ColumnBuilder& out) override {
     rows_.reset(keys_.size());
     for (std::size_t k = 0; k < keys_.size(); ++k)
       slice.batch.gather(keys_[k].column, key_storage(k), slice.places, rows_.columns[k]);
     slice.for_each_group([&](GroupRows group) {
-      if (group.starts_group) row_number_ = 0;
+      if (group.starts_group) row_number_ = rank_ = 0;
       for (std::size_t row = group.begin; row < group.end; ++row) {
-        if (++row_number_ == 1 || !ties_with_previous(row)) rank_ = row_number_;
+        if (++row_number_ == 1 || !ties_with_previous(row))
+          rank_ = ranking_ == Ranking::kDense ? rank_ + 1 : row_number_;
         out.put_count(rank_);
       }
     });
@@ -190,6 +212,7 @@ class Rank final : public SliceReader {
   }
 
   const SortPlan& plan_;
+  Ranking ranking_;
   std::span<const SortKey> keys_;
   Block rows_;
   Block last_row_;
@@ -199,18 +222,26 @@ class Rank final : public SliceReader {
 
 ResultColumn row_number(const Call& /*call*/, FoldBuilder& /*fold*/) { return by_row({Type::kInt}, RowNumber{}); }
 
+template <Ranking kRanking>
 ResultColumn rank(const Call& /*call*/, FoldBuilder& /*fold*/) {
-  return {.make_reader = [](const Workspace& workspace) { return std::make_unique<Rank>(workspace.plan); }};
+  return {.make_reader = [](const Workspace& workspace) { return std::make_unique<Rank>(workspace.plan, kRanking); }};
 }
 
-ResultColumn lag(const Call& call, FoldBuilder& /*fold*/) {
+template <class Reader>
+ResultColumn shifted(const Call& call, FoldBuilder& /*fold*/) {
   const std::string text = call.parameter.value_or("1");
   const Word distance = number_shape(text, '.').value_or(NumberShape{}).scaled(0).value_or(0);
-  if (distance < 1 || distance > kLongestLag)
-    throw job_error("--select {}: the distance is a whole number from 1 to {}", call.text, kLongestLag);
-  return {.type = call.type, .make_reader = [type = call.type, distance](const Workspace& workspace) {
-            return std::make_unique<Lag>(type, distance, workspace);
-          }};
+  if (distance < 1 || distance > kLongestLag) {
+    throw call.error(fmt::format("the distance is a whole number from 1 to {}", kLongestLag));
+  }
+  return {
+      .type = call.type,
+      .make_reader = [distance](const Workspace& workspace) { return std::make_unique<Reader>(distance, workspace); },
+      .looks_ahead = std::is_same_v<Reader, Lead>};
+}
+
+ResultColumn fill_down(const Call& call, FoldBuilder& /*fold*/) {
+  return {.type = call.type, .make_reader = [](const Workspace&) { return std::make_unique<FillDown>(); }};
 }
 
 ResultColumn running_sum(const Call& call, FoldBuilder& /*fold*/) {
@@ -219,26 +250,7 @@ ResultColumn running_sum(const Call& call, FoldBuilder& /*fold*/) {
 }
 
 ResultColumn session(const Call& call, FoldBuilder& /*fold*/) {
-  constexpr std::array<Word, 4> kUnitMicros{kMicrosPerSecond, 60 * kMicrosPerSecond, kMicrosPerHour, kMicrosPerDay};
-  std::string text = call.parameter.value_or("");
-  const std::size_t unit = text.empty() ? std::string_view::npos : std::string_view("smhd").find(text.back());
-  const bool has_unit = unit != std::string_view::npos;
-  if (has_unit) text.pop_back();
-  const std::optional<NumberShape> shape = number_shape(text, '.');
-  const bool is_float = call.type.type == Type::kFloat;
-  const int places = shape ? static_cast<int>(std::min<std::size_t>(shape->fraction.size(), kMostDecimalDigits)) : 0;
-  const std::optional<Word> digits = shape ? shape->scaled(places) : std::nullopt;
-  if (!shape || shape->negative || has_unit != is_time(call.type) || (!digits && !is_float)) {
-    throw job_error("--select {}: for {}", call.text,
-                    is_time(call.type) ? "dates and timestamps the gap is like 30s, 30m, 2h or 1d"
-                                       : "numbers the gap is a plain number from 0 up, without a unit");
-  }
-  const Word per_micro = call.type.type == Type::kNanoTimestamp ? kNanosPerMicro : 1;
-  const Int128 scaled = Int128{digits.value_or(0)} *
-                        (has_unit ? kUnitMicros[unit] * per_micro : power_of_ten(call.type.scale)) /
-                        power_of_ten(places);
-  return by_row({Type::kInt}, Session{is_float, parse_float(text, '.'),
-                                      call.type.type == Type::kDate ? scaled / kMicrosPerDay : scaled});
+  return by_row({Type::kInt}, Session{Distance(call, "gap", call.parameter.value(), call.type)});
 }
 
 using enum Need;
@@ -246,9 +258,12 @@ using enum ColumnUse;
 
 constexpr std::array kOrderedFunctions{
     Function{"row_number", "row_number()", kNone, kNone, kCopies, row_number},
-    Function{"rank", "rank()", kNone, kNone, kCopies, rank},
-    Function{"lag", "lag(c) or lag(c,2)", kRequired, kOptional, kCopies, lag},
-    Function{"running_sum", "running_sum(c)", kRequired, kNone, kCalculates, running_sum},
+    Function{"rank", "rank()", kNone, kNone, kCopies, rank<Ranking::kLeavesGaps>},
+    Function{"dense_rank", "dense_rank()", kNone, kNone, kCopies, rank<Ranking::kDense>},
+    Function{"lag", "lag(c) or lag(c,2)", kRequired, kOptional, kCopies, shifted<Lag>, kKeepsValues},
+    Function{"lead", "lead(c) or lead(c,2)", kRequired, kOptional, kCopies, shifted<Lead>, kKeepsValues},
+    Function{"fill_down", "fill_down(c)", kRequired, kNone, kCopies, fill_down, kKeepsValues},
+    Function{"running_sum", "running_sum(c)", kRequired, kNone, kCalculates, running_sum, kKeepsValues},
     Function{"session", "session(c,30m)", kRequired, kRequired, kMeasures, session},
 };
 

@@ -23,6 +23,7 @@ struct Input {
   std::optional<std::int64_t> modified_ns;
   Compression compression = Compression::kNone;
   std::size_t most_window_bytes = SIZE_MAX;  // zstd data that needs a larger window is refused.
+  bool is_joined = false;                    // It came from --join. Those follow all the others.
   bool is_pipe = false;
   std::shared_ptr<PipeTape> tape;  // For a pipe, or a file that claims to be empty.
   // A map task reads only these bytes of a plain file. They start a row, and are expected to end one.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/formats/options.h"
+#include "host/functions/result_plan.h"
 #include "host/job/lists.h"
 
 namespace keyfold {
@@ -22,6 +23,27 @@ struct Stage {
   PartitionerChoice partitioner;
   std::vector<SelectItem> select;
   std::uint64_t top = 0;
+  std::vector<Expression> having;
+  // In a job's stages these three stand only where one sort can do all. See host/job/shorthands.h.
+  bool unique = false;
+  std::vector<KeyItem> order_by;
+  std::optional<std::uint64_t> limit;
+};
+
+struct Join {
+  std::string input;  // Empty in a job without one.
+  InputOptions options;
+  bool has_own_delimiter = false;  // Otherwise `options` have the main input's, if that was stated.
+  std::vector<ColumnPair> keys;
+  std::optional<ColumnPair> as_of;
+  JoinType type = JoinType::kInner;
+
+  // The keys, and then any as-of column.
+  [[nodiscard]] std::vector<ColumnPair> pairs() const {
+    std::vector<ColumnPair> all = keys;
+    if (as_of) all.push_back(*as_of);
+    return all;
+  }
 };
 
 enum class BackendWish { kAuto, kCpu, kCuda };
@@ -45,11 +67,15 @@ struct Resources {
 
 struct Job {
   InputOptions input;
-  // Never empty. Each stage after the first reads the results of the one before, by their headings.
+  Join join;
+  // Never empty. Each stage after the first reads the results of the one before, by their headings. A join is the first
+  // stage, and that has no options of its own.
   std::vector<Stage> stages = std::vector<Stage>(1);
   OutputOptions output;
   Resources resources;
   Names notes;  // For the user, about options that may not do what was meant.
+
+  [[nodiscard]] bool has_join() const { return !join.input.empty(); }
 };
 
 }  // namespace keyfold

@@ -51,15 +51,9 @@ void refuse_deep_keys(std::string_view text, const std::string& name) {
   }
 }
 
-Settings parse_job_text(std::string_view text, const std::string& name) {
-  refuse_deep_keys(text, name);
-  toml::table table;
-  try {
-    table = toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw job_error("{}:{}: {}", name, error.source().begin.line, error.description());
-  }
-  Settings settings;
+// Each [[then]] table is a stage, whose settings follow those of this table.
+void add_settings(const toml::table& table, const std::string& name, Settings& settings) {
+  const toml::array* later_stages = nullptr;
   for (const auto& [key, node] : table) {
     const std::string place = fmt::format("{}:{}", name, key.source().begin.line);
     const Option* const option = find_option(job_options(), key.str());
@@ -67,6 +61,11 @@ Settings parse_job_text(std::string_view text, const std::string& name) {
       throw job_error("{}: unknown key {}{}", place, shown(key.str()),
                       suggestion(key.str(), option_names(job_options())));
     if (option->name == "job") throw job_error("{}: a job file cannot load another with \"job\"", place);
+    if (option->name == "then") {
+      if (!node.is_array_of_tables()) throw job_error("{}: a stage starts with the line [[then]]", place);
+      later_stages = node.as_array();
+      continue;
+    }
     const auto add = [&, key_name = std::string(key.str())](const toml::node& value) {
       settings.emplace_back(key_name, value_text(value, *option, fmt::format("{}: {}", place, shown(key_name))));
     };
@@ -75,6 +74,21 @@ Settings parse_job_text(std::string_view text, const std::string& name) {
     } else {
       add(node);
     }
+  }
+  if (later_stages == nullptr) return;
+  for (const toml::node& stage : *later_stages) {
+    settings.emplace_back("then", "true");
+    add_settings(*stage.as_table(), name, settings);
+  }
+}
+
+Settings parse_job_text(std::string_view text, const std::string& name) {
+  refuse_deep_keys(text, name);
+  Settings settings;
+  try {
+    add_settings(toml::parse(text), name, settings);
+  } catch (const toml::parse_error& error) {
+    throw job_error("{}:{}: {}", name, error.source().begin.line, error.description());
   }
   return settings;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/expression/quoting.h"
 #include "host/functions/functions.h"
 
 namespace keyfold {
@@ -9,36 +10,8 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-std::string_view stripped(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
-
-// Where is_wanted(rest of the text) first holds outside quotes and brackets. A single quote counts only where it
-// starts an item, so that names may have apostrophes.
-template <class IsWanted>
-std::size_t find_outside(std::string_view text, IsWanted is_wanted) {
-  std::size_t depth = 0;
-  char previous = ',';
-  for (std::string_view rest = text; !rest.empty();) {
-    if (depth == 0 && is_wanted(rest)) return text.size() - rest.size();
-    const char c = rest[0];
-    if (c == '"' || (c == '\'' && previous == ',')) {
-      if (std::string ignored; !take_quoted(rest, ignored))
-        throw job_error("a quote is never closed in {}", shown(text));
-    } else {
-      depth += c == '(' ? 1 : 0;
-      depth -= c == ')' && depth > 0 ? 1 : 0;
-      rest.remove_prefix(1);
-    }
-    if (c != ' ') previous = c;
-  }
-  return kNowhere;
-}
-
 std::size_t find_outside(std::string_view text, char wanted) {
-  return find_outside(text, [&](std::string_view rest) { return rest[0] == wanted; });
+  return keyfold::find_outside(text, [&](std::string_view rest) { return rest[0] == wanted; });
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -75,41 +48,6 @@ ByteRange parse_byte_range(std::string_view text) {
   return {*first - std::size_t{1}, *last};
 }
 
-void find_function(std::string_view name, SelectItem& item) {
-  for (const std::span<const Function> functions : {aggregates(), ordered_functions()}) {
-    const auto found = std::ranges::find(functions, lowered(name), &Function::name);
-    if (found == functions.end()) continue;
-    item.function = &*found;
-    item.aggregates = functions.data() == aggregates().data();
-    return;
-  }
-  Names names = function_names(aggregates());
-  std::ranges::copy(function_names(ordered_functions()), std::back_inserter(names));
-  throw job_error(
-      "unknown function {}{}; the functions are {} (expressions go in --derive, and a name with brackets in double "
-      "quotes)",
-      shown(name), suggestion(lowered(name) == "avg" || lowered(name) == "average" ? "mean" : name, names),
-      joined(names));
-}
-
-void parse_call(std::string_view text, SelectItem& item) {
-  const std::size_t open = text.find('(');
-  find_function(stripped(text.substr(0, open)), item);
-  std::vector<std::string_view> arguments;
-  if (text.ends_with(')')) arguments = list_items(text.substr(open + 1, text.size() - open - 2));
-  if (arguments.size() == 1 && arguments[0] == "*" && item.function->column == Need::kOptional) arguments.clear();
-  const auto suits = [](Need need, bool given) { return given ? need != Need::kNone : need != Need::kRequired; };
-  if (!text.ends_with(')') || arguments.size() > 2 || !suits(item.function->column, !arguments.empty()) ||
-      !suits(item.function->parameter, arguments.size() == 2) || (!arguments.empty() && arguments[0] == "*")) {
-    throw job_error("{} should be like {}", shown(text), item.function->example);
-  }
-  if (arguments.size() == 2) item.parameter = unquoted(arguments[1], "'\"").name;
-  if (arguments.empty()) return;
-  item.column = unquoted(arguments[0]);
-  if (whole_number<Word>(arguments[0]))
-    throw job_error("in {}, a column by position is c{}", shown(text), arguments[0]);
-}
-
 }  // namespace
 
 std::vector<ColumnRef> parse_column_list(std::string_view list) {
@@ -118,8 +56,21 @@ std::vector<ColumnRef> parse_column_list(std::string_view list) {
   return columns;
 }
 
+std::vector<ColumnPair> parse_pair_list(std::string_view list) {
+  std::vector<ColumnPair> pairs;
+  for (const std::string_view item : list_items(list)) {
+    const std::vector<std::string_view> sides = split(item, '=');
+    if (sides.size() > 2 ||
+        std::ranges::any_of(sides, [](std::string_view side) { return side.empty() || side == "*"; })) {
+      throw job_error("{} should be a column, or MAIN=JOINED as in station=id", shown(item));
+    }
+    pairs.push_back({unquoted(sides.front()), unquoted(sides.back())});
+  }
+  return pairs;
+}
+
 std::vector<KeyItem> parse_key_list(std::string_view list) {
-  const Names modifiers{"asc", "desc", "nulls-first", "nulls-last"};
+  const Names modifiers{"asc", "desc", "nulls-first", "nulls-last", "natural"};
   std::vector<KeyItem> keys;
   for (const std::string_view item : list_items(list)) {
     const std::vector<std::string_view> words = split(item, ':');
@@ -130,7 +81,9 @@ std::vector<KeyItem> parse_key_list(std::string_view list) {
         throw job_error("unknown order {}{}; a key may add :{}", shown(word), suggestion(word, modifiers),
                         joined(modifiers, ", :"));
       }
-      if (modifier.starts_with("nulls")) {
+      if (modifier == "natural") {
+        key.natural = true;
+      } else if (modifier.starts_with("nulls")) {
         key.nulls_first = modifier == "nulls-first";
       } else {
         key.descending = modifier == "desc";
@@ -157,17 +110,15 @@ std::vector<ColumnDeclaration> parse_declarations(std::string_view list) {
 
 std::vector<SelectItem> parse_select_list(std::string_view list) {
   constexpr std::string_view kAs = " as ";
+  const Names functions = function_names();
   std::vector<SelectItem> items;
   for (const std::string_view text : list_items(list)) {
     const std::size_t as =
-        find_outside(text, [&](std::string_view rest) { return lowered(rest.substr(0, kAs.size())) == kAs; });
-    SelectItem& item = items.emplace_back(SelectItem{std::string(stripped(text.substr(0, as)))});
+        keyfold::find_outside(text, [&](std::string_view rest) { return lowered(rest.substr(0, kAs.size())) == kAs; });
+    const std::string written(stripped(text.substr(0, as)));
+    SelectItem& item = items.emplace_back(SelectItem{parse_item("--select", written, functions)});
+    if (std::ranges::all_of(written, is_digit)) item.expression.root = {.text = written};  // A position.
     if (as != kNowhere) item.alias = unquoted(stripped(text.substr(as + kAs.size()))).name;
-    if (item.text.starts_with('"') || item.text.find('(') == kNowhere) {
-      item.column = unquoted(item.text);
-    } else {
-      parse_call(item.text, item);
-    }
   }
   return items;
 }
@@ -198,7 +149,7 @@ Derivation parse_derivation(const std::string& text) {
   const std::string_view name = stripped(std::string_view(text).substr(0, equals));
   if (equals == kNowhere || name.empty())
     throw job_error("--derive {} should be NAME=EXPRESSION, as in y=year(date)", shown(text));
-  return {unquoted(name).name, parse_expression("--derive", text, equals + 1)};
+  return {unquoted(name).name, parse_expression("--derive", text, function_names(), equals + 1)};
 }
 
 }  // namespace keyfold

@@ -10,21 +10,24 @@
 
 namespace keyfold {
 
-struct Function;
-
 struct KeyItem {
   ColumnRef column;
   bool descending = false;
   bool nulls_first = false;
+  bool natural = false;
 };
 
 struct SelectItem {
-  std::string text;  // As written, without its `as`.
+  Expression expression;  // Its source is the item as written, without its `as`.
   std::optional<std::string> alias;
-  const Function* function = nullptr;
-  bool aggregates = false;
-  std::optional<ColumnRef> column;
-  std::optional<std::string> parameter;
+
+  [[nodiscard]] bool is_star() const { return expression.source == "*"; }
+};
+
+// A column of the main input, and the one of the joined input that goes with it.
+struct ColumnPair {
+  ColumnRef main;
+  ColumnRef joined;
 };
 
 struct Derivation {
@@ -41,6 +44,7 @@ struct PartitionerChoice {
 
 // These throw errors that name what is wrong, but not the option.
 std::vector<ColumnRef> parse_column_list(std::string_view list);
+std::vector<ColumnPair> parse_pair_list(std::string_view list);
 std::vector<KeyItem> parse_key_list(std::string_view list);
 std::vector<ColumnDeclaration> parse_declarations(std::string_view list);
 std::vector<SelectItem> parse_select_list(std::string_view list);

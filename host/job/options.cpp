@@ -7,7 +7,9 @@
 #include "host/base/memory_budget.h"
 #include "host/base/threads.h"
 #include "host/io/byte_stream.h"
+#include "host/job/completion.h"
 #include "host/job/job_file.h"
+#include "host/job/shorthands.h"
 
 namespace keyfold {
 namespace {
@@ -17,13 +19,25 @@ using enum OptionForm;
 
 constexpr std::uint64_t kMostPartitions = 100'000;
 constexpr std::uint64_t kMostThreads = 1024;
+constexpr std::size_t kMostStages = 100;
 
-void set_delimiter(Job& job, Value text) {
-  job.input.has_delimiter = true;
-  job.input.dialect.fields = text == "whitespace" ? Dialect::Fields::kWhitespace : Dialect::Fields::kDelimited;
+void set_delimiter(InputOptions& input, Value text) {
+  input.has_delimiter = true;
+  input.dialect.fields = text == "whitespace" ? Dialect::Fields::kWhitespace : Dialect::Fields::kDelimited;
   const std::string bytes = text == "whitespace" ? " " : parse_separator(text);
-  job.input.dialect.delimiter = bytes[0];
-  job.input.dialect.delimiter_rest = bytes.substr(1);
+  input.dialect.delimiter = bytes[0];
+  input.dialect.delimiter_rest = bytes.substr(1);
+}
+
+void set_join_type(Job& job, Value name) {
+  const Names names{"inner", "left", "semi", "anti"};  // In the order of JoinType.
+  job.join.type = static_cast<JoinType>(std::ranges::find(names, name) - names.begin());
+}
+
+void set_as_of(Job& job, Value text) {
+  const std::vector<ColumnPair> pairs = parse_pair_list(text);
+  if (pairs.size() != 1) throw job_error("{} should be one column, or MAIN=JOINED as in time=quoted_at", shown(text));
+  job.join.as_of = pairs[0];
 }
 
 void set_thousands(Job& job, Value text) {
@@ -37,7 +51,7 @@ void set_thousands(Job& job, Value text) {
 void set_dialect(Job& job, Value name) {
   job.input.hadoop_dialect = name == "hadoop";
   if (!job.input.hadoop_dialect) return;
-  set_delimiter(job, "tab");
+  set_delimiter(job.input, "tab");
   job.input.dialect.quote.reset();
   job.input.dialect.trim = false;
   job.input.header = false;
@@ -80,20 +94,20 @@ constexpr std::array kOptions{
   Option{"Jobs", "job", "NAME|FILE", "Load a built-in job or a TOML file of options; the command line overrides it", nullptr},
 
   Option{"Input", "delimiter", "C", "One or more characters, an escape such as \\001, tab, space, or whitespace for runs of blanks (default: found from the input)",
-         set_delimiter, kPlain, 'd'},
+         [](Job& job, Value v) { set_delimiter(job.input, v); }, kPlain, 'd'},
   Option{"Input", "dialect", "csv|hadoop", "hadoop: tabs in and out, no quoting, trimming or header, and java floats", set_dialect},
   Option{"Input", "quote", "C", "The quote character, or none (default: \")",
          [](Job& job, Value v) { job.input.dialect.quote = v == "none" ? std::nullopt : std::optional(parse_character(v)); }},
   Option{"Input", "escape", "C", "C takes the next byte literally, in quotes or not",
          [](Job& job, Value v) { job.input.dialect.escape = parse_character(v); }},
   Option{"Input", "pad-rows", "", "Missing trailing fields are null", [](Job& job, Value v) { job.input.dialect.pads_rows = v == "true"; }},
-Option{"Input", "trim", "", "Drop the spaces around unquoted text (default: yes)",
+  Option{"Input", "trim", "", "Drop the spaces around unquoted text (default: yes)",
          [](Job& job, Value v) { job.input.dialect.trim = v == "true"; }, kNegatable},
   Option{"Input", "columns", "LIST", "Names and types of the leading columns: a:int,b or, for fixed width, year:int@16-19",
          [](Job& job, Value v) { job.input.columns = parse_declarations(v); }},
   Option{"Input", "header", "", "Each file has a header (default: when the job uses names and there is no --columns)",
          [](Job& job, Value v) { job.input.header = v == "true"; }, kNegatable},
-  Option{"Input", "types", "LIST", "Types for some columns, as in zip:text: int, decimal, decimal(N), float, date, timestamp, timestamp(9) or text",
+  Option{"Input", "types", "LIST", "Types for some columns, as in zip:text: int, decimal, decimal(N), float, date, timestamp, timestamp(9), bool or text",
          set_types},
   Option{"Input", "null", "TOKEN", "One more spelling of null",
          [](Job& job, Value v) { job.input.syntax.null_tokens.push_back(v); }, kRepeats},
@@ -103,7 +117,7 @@ Option{"Input", "trim", "", "Drop the spaces around unquoted text (default: yes)
   Option{"Input", "keep-comments", "", "Write the first file's leading comments above each part's header",
          [](Job& job, Value v) { job.input.keeps_comments = v == "true"; }},
   Option{"Input", "thousands", "C", "C, or space, may stand between groups of three digits", set_thousands},
-Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and the output",
+  Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and the output",
          [](Job& job, Value v) { job.input.syntax.point = v == "true" ? ',' : '.'; }},
   Option{"Input", "date-format", "FORMAT", "A strptime format for dates that are not year-first, as in %d/%m/%Y",
          [](Job& job, Value v) {
@@ -111,6 +125,8 @@ Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and 
            job.input.syntax.date_format = v;
            if (lacks_year(v)) job.notes.emplace_back("--date-format has no year, such as %Y, so all dates fall in 1970");
          }},
+  Option{"Input", "timezone", "ZONE", "Read, compute and write times in this zone, as in America/New_York (default: UTC)",
+         [](Job& job, Value v) { job.input.syntax.zone = Zone(v); }},
   Option{"Input", "encoding", "NAME", "Convert the input from this encoding to UTF-8", [](Job& job, Value v) { job.input.encoding = v; }},
   Option{"Input", "recursive", "", "Read subdirectories too", [](Job& job, Value v) { job.input.recursive = v == "true"; }},
   Option{"Input", "on-bad-row", "fail|skip", "What a bad row does (default: fail)",
@@ -119,11 +135,25 @@ Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and 
   Option{"Input", "max-rejects", "N", "Fail with more than N skipped rows", [](Job& job, Value v) { job.input.max_rejects = parse_count(v, 0); }},
   Option{"Input", "min-rows", "N", "Fail with fewer than N good rows", [](Job& job, Value v) { job.input.min_rows = parse_count(v, 0); }},
 
+  Option{"Joins", "join", "INPUT", "Join the input with this one, before anything else", [](Job& job, Value v) {
+           if (job.has_join()) throw job_error("a job has one join (for several files, give their directory or a quoted glob)");
+           job.join.input = path(v);
+         }, kRefusesRepeat},
+  Option{"Joins", "on", "LIST", "The keys to join on: id, or station=id where their names differ",
+         [](Job& job, Value v) { job.join.keys = parse_pair_list(v); }},
+  Option{"Joins", "asof", "COLUMN", "Match each row with the last one whose COLUMN is not after its own", set_as_of},
+  Option{"Joins", "join-type", "inner|left|semi|anti", "Which rows to keep (default: inner)", set_join_type},
+  Option{"Joins", "join-columns", "LIST", "--columns for the joined input",
+         [](Job& job, Value v) { job.join.options.columns = parse_declarations(v); }},
+  Option{"Joins", "join-delimiter", "C", "--delimiter for the joined input", [](Job& job, Value v) { set_delimiter(job.join.options, v); }},
+  Option{"Joins", "join-header", "", "--header for the joined input",
+         [](Job& job, Value v) { job.join.options.header = v == "true"; }, kNegatable},
+
   Option{"Keys", "derive", "NAME=EXPR", "A new column, as in y=year(date)",
          [](Job& job, Value v) { job.stages.back().derivations.push_back(parse_derivation(v)); }, kRepeats},
   Option{"Keys", "where", "EXPR", "Keep the rows for which EXPR is true",
-         [](Job& job, Value v) { job.stages.back().filters.push_back(parse_expression("--where", v)); }, kRepeats},
-  Option{"Keys", "sort-by", "LIST", "Sort keys, each with :asc, :desc or :nulls-first; ties keep input order",
+         [](Job& job, Value v) { job.stages.back().filters.push_back(parse_expression("--where", v, function_names())); }, kRepeats},
+  Option{"Keys", "sort-by", "LIST", "Sort keys, each with :asc, :desc, :natural or :nulls-first; ties keep input order",
          [](Job& job, Value v) { job.stages.back().sort_by = parse_key_list(v); }},
   Option{"Keys", "group-by", "LIST", "Group keys; those missing from --sort-by go in front of it",
          [](Job& job, Value v) { job.stages.back().group_by = parse_column_list(v); }},
@@ -134,25 +164,34 @@ Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and 
   Option{"Keys", "partitioner", "P", "hash (default), mod, keyfield, range, or table:KEY=N,...",
          [](Job& job, Value v) { job.stages.back().partitioner = parse_partitioner(v); }},
 
-  Option{"Results", "select", "LIST", "Columns and functions to write, each with an optional 'as NAME' (default: whole rows)",
+  Option{"Results", "select", "LIST", "Columns and expressions to write, each with an optional 'as NAME' (default: whole rows)",
          [](Job& job, Value v) { job.stages.back().select = parse_select_list(v); }},
   Option{"Results", "top", "N", "First cut each group to its first N rows", [](Job& job, Value v) { job.stages.back().top = parse_count(v, 1); }},
-  Option{"Results", "output", "DIR", "Write part-r-00000 and up, and _SUCCESS, to DIR (default: standard output)",
+  Option{"Results", "unique", "", "Keep the first row of each run of equal sort keys; with no keys, of equal rows",
+         [](Job& job, Value v) { job.stages.back().unique = v == "true"; }},
+  Option{"Results", "having", "EXPR", "Keep the results for which EXPR is true",
+         [](Job& job, Value v) { job.stages.back().having.push_back(parse_expression("--having", v, function_names())); }, kRepeats},
+  Option{"Results", "order-by", "LIST", "Sort the results, by heading, position or item",
+         [](Job& job, Value v) { job.stages.back().order_by = parse_key_list(v); }},
+  Option{"Results", "limit", "N", "Keep the first N results", [](Job& job, Value v) { job.stages.back().limit = parse_count(v, 0); }},
+  Option{"Results", "then", "", "Start another stage, with its own Keys and Results options, which reads these results", nullptr},
+
+  Option{"Output", "output", "DIR", "Write part-r-00000 and up, and _SUCCESS, to DIR (default: standard output)",
          [](Job& job, Value v) { job.output.paths.directory = path(v); }, kPlain, 'o'},
-  Option{"Results", "output-file", "FILE", "Write what standard output would get to FILE",
+  Option{"Output", "output-file", "FILE", "Write what standard output would get to FILE",
          [](Job& job, Value v) { job.output.paths.file = path(v); }},
-  Option{"Results", "overwrite", "", "Replace an earlier output once the new one is complete",
+  Option{"Output", "overwrite", "", "Replace an earlier output once the new one is complete",
          [](Job& job, Value v) { job.output.paths.overwrite = v == "true"; }},
-  Option{"Results", "output-delimiter", "C", "As --delimiter, but not whitespace (default: the input's)",
+  Option{"Output", "output-delimiter", "C", "As --delimiter, but not whitespace (default: the input's)",
          [](Job& job, Value v) { job.output.delimiter = parse_separator(v); }},
-  Option{"Results", "output-null", "TEXT", "How null is written (default: an empty field)",
+  Option{"Output", "output-null", "TEXT", "How null is written (default: an empty field)",
          [](Job& job, Value v) { job.output.null_text = v; }},
-  Option{"Results", "output-header", "", "Give each part a header (default: when the input has one)",
+  Option{"Output", "output-header", "", "Give each part a header (default: when the input has one)",
          [](Job& job, Value v) { job.output.header = v == "true"; }, kNegatable},
-  Option{"Results", "float-format", "F", "shortest (default), java, or a number of places", set_float_format},
-  Option{"Results", "compress", "none|gzip|zstd", "Compress the output (default: by the name of --output-file)",
+  Option{"Output", "float-format", "F", "shortest (default), java, or a number of places", set_float_format},
+  Option{"Output", "compress", "none|gzip|zstd", "Compress the output (default: by the name of --output-file)",
          [](Job& job, Value v) { job.output.codec = one_of<Codec>(v, "gzip", "zstd"); }},
-  Option{"Results", "escape-formulas", "", "Put ' before text that a spreadsheet would run",
+  Option{"Output", "escape-formulas", "", "Put ' before text that a spreadsheet would run",
          [](Job& job, Value v) { job.output.escape_formulas = v == "true"; }},
 
   Option{"Resources", "backend", "auto|cpu|cuda", "Where to run; auto takes a GPU where it pays",
@@ -180,8 +219,20 @@ Option{"Input", "decimal-comma", "", "Numbers are written 12,5 in the input and 
 };
 // clang-format on
 
-bool has_setting(const Settings& settings, std::string_view name) {
-  return std::ranges::any_of(settings, [&](const auto& setting) { return setting.first == name; });
+bool starts_stage(const Settings::value_type& setting) { return setting.first == "then"; }
+
+// The settings of each stage. Those of the whole job are all put with the first's.
+std::vector<Settings> by_stage(const Settings& settings) {
+  std::vector<Settings> stages(1);
+  for (const auto& setting : settings) {
+    if (starts_stage(setting)) {
+      stages.emplace_back();
+    } else {
+      (find_option(kOptions, setting.first)->belongs_to_stage() ? stages.back() : stages.front()).push_back(setting);
+    }
+  }
+  if (stages.size() > kMostStages) throw job_error("a job has at most {} stages", kMostStages);
+  return stages;
 }
 
 void apply(const Option& option, Value value, Job& job) {
@@ -197,77 +248,18 @@ void apply(const Option& option, Value value, Job& job) {
   }
 }
 
-void check_special_characters(Job& job) {
-  Dialect& dialect = job.input.dialect;
-  const std::optional<char> quote = job.output.quote;
-  const auto holds = [](const std::string& text, std::optional<char> c) {
-    return c && text.find(*c) != std::string::npos;
-  };
-  const std::string delimiter = job.input.has_delimiter ? dialect.whole_delimiter() + dialect.other_delimiter() : "";
-  if (holds(" " + delimiter + job.output.delimiter.value_or(""), quote)) {
-    throw job_error("--quote cannot be a space or the delimiter");
-  }
-  // A quote that escapes itself is the usual doubled quote.
-  if (dialect.escape == quote || dialect.fields == Dialect::Fields::kFixedWidth) dialect.escape.reset();
-  if (holds(" " + delimiter, dialect.escape)) throw job_error("--escape cannot be a space or the delimiter");
-  if (holds(job.input.syntax.thousands, job.input.syntax.point)) {
-    throw job_error("--thousands cannot be the decimal point (try it {} --decimal-comma)",
-                    job.input.syntax.point == '.' ? "with" : "without");
-  }
-}
-
-void choose_codec_by_name(Job& job) {
-  const std::string name = lowered(job.output.paths.file);
-  for (const Codec codec : {Codec::kGzip, Codec::kZstd}) {
-    if (name.ends_with(file_extension(codec))) job.output.codec = codec;
-  }
-  for (const std::string_view other : {".bz2", ".xz", ".lz4", ".snappy", ".deflate", ".zip", ".parquet", ".orc",
-                                       ".arrow", ".json", ".jsonl", ".xlsx"}) {
-    if (!name.ends_with(other)) continue;
-    job.notes.push_back(fmt::format("--output-file gets plain text, since keyfold does not write {} files", other));
-  }
-}
-
-void note_top_without_order(Job& job) {
-  const Stage& stage = job.stages.back();
-  if (stage.top == 0 || !stage.sort_by.empty() || std::ranges::none_of(stage.select, &SelectItem::aggregates)) return;
-  job.notes.push_back(
-      fmt::format("--top cuts each group to its first {} before the aggregates; there is no --limit on results, so "
-                  "to keep the best of them, pipe them to a second job with --sort-by and --top",
-                  counted(stage.top, "row")));
-}
-
-void check_and_complete(Job& job) {
-  if (job.input.keeps_comments && job.input.dialect.comment.empty()) throw job_error("--keep-comments needs --comment");
-  if (!job.output.paths.directory.empty() && !job.output.paths.file.empty())
-    throw job_error("give --output or --output-file, not both");
-  if (!job.output.paths.rejects.empty() && !job.input.skips_bad_rows)
-    throw job_error("--rejects needs --on-bad-row skip");
-  const auto fixed = std::ranges::count_if(job.input.columns,
-                                           [](const ColumnDeclaration& column) { return column.bytes.has_value(); });
-  job.output.quote = job.input.dialect.quote;
-  job.output.values.point = job.input.syntax.point;
-  if (fixed > 0) {
-    if (fixed != std::ssize(job.input.columns))
-      throw job_error("--columns: give every column its bytes with @, or none of them");
-    job.input.has_delimiter = true;
-    job.input.dialect.fields = Dialect::Fields::kFixedWidth;
-    job.input.dialect.delimiter = '\n';
-    job.input.dialect.delimiter_rest.clear();
-    job.input.dialect.quote.reset();
-    job.input.dialect.was_single_byte = !job.input.encoding.empty();
-    if (!job.input.encoding.empty() && !is_single_byte(job.input.encoding)) {
-      throw job_error("fixed-width columns count bytes, so --encoding must have one byte a character, and {} does not",
-                      shown(job.input.encoding));
+void apply_settings_of(const Option& option, const Settings& settings, Job& job) {
+  Names values;
+  for (const auto& [name, value] : settings) {
+    if (find_option({&option, 1}, name) == nullptr) continue;
+    if (option.value == "LIST" && !values.empty() && values[0] != value) {
+      job.notes.push_back(fmt::format("--{0} {1} is replaced by a later --{0} (to use both, join them with a comma)",
+                                      option.name, shell_word(values[0])));
     }
+    if (!option.repeats() && option.form != kRefusesRepeat) values.clear();
+    values.push_back(name == option.name ? value : std::string(value == "true" ? "false" : "true"));
   }
-  check_special_characters(job);
-  note_top_without_order(job);
-  if (job.resources.threads == 0) job.resources.threads = usable_cores();
-  // /tmp is often in memory, which is no place to spill to.
-  const char* const from_environment = std::getenv("TMPDIR");
-  if (job.resources.temp_dir.empty())
-    job.resources.temp_dir = from_environment != nullptr && *from_environment != 0 ? from_environment : "/var/tmp";
+  for (const std::string& value : values) apply(option, value, job);
 }
 
 }  // namespace
@@ -306,41 +298,40 @@ Names option_names(std::span<const Option> options) {
 Settings expand_job_file(const Settings& settings) {
   const auto is_job = [](const auto& setting) { return setting.first == "job"; };
   const auto last_job = std::find_if(settings.rbegin(), settings.rend(), is_job);
-  Settings expanded = last_job == settings.rend() ? Settings() : load_job_file(last_job->second);
+  std::vector<Settings> stages = by_stage(last_job == settings.rend() ? Settings() : load_job_file(last_job->second));
+  const std::vector<Settings> given = by_stage(settings);
   // The command line's choice of output replaces the file's, of either kind.
   const auto is_output = [](const auto& setting) {
     return setting.first == "output" || setting.first == "output-file";
   };
-  if (std::ranges::any_of(settings, is_output)) std::erase_if(expanded, is_output);
-  std::erase_if(expanded, [&](const auto& setting) {
-    return !find_option(kOptions, setting.first)->repeats() && has_setting(settings, setting.first);
+  if (std::ranges::any_of(settings, is_output)) std::erase_if(stages[0], is_output);
+  std::erase_if(stages[0], [&](const auto& setting) {
+    return !find_option(kOptions, setting.first)->repeats() && has_setting(given[0], setting.first);
   });
-  std::ranges::remove_copy_if(settings, std::back_inserter(expanded), is_job);
+  std::ranges::remove_copy_if(given[0], std::back_inserter(stages[0]), is_job);
+  stages.insert(stages.end(), given.begin() + 1, given.end());
+  Settings expanded = std::move(stages[0]);
+  for (const Settings& stage : std::span(stages).subspan(1)) {
+    expanded.emplace_back("then", "true");
+    expanded.insert(expanded.end(), stage.begin(), stage.end());
+  }
   return expanded;
 }
 
 Job make_job(const Settings& expanded) {
   Job job;
-  const auto apply_settings_of = [&](const Option& option) {
-    Names values;
-    for (const auto& [name, value] : expanded) {
-      if (find_option({&option, 1}, name) == nullptr) continue;
-      if (option.value == "LIST" && !values.empty() && values[0] != value) {
-        job.notes.push_back(fmt::format("--{0} {1} is replaced by a later --{0} (to use both, join them with a comma)",
-                                        option.name, shell_word(values[0])));
-      }
-      if (!option.repeats()) values.clear();
-      values.push_back(name == option.name ? value : std::string(value == "true" ? "false" : "true"));
-    }
-    for (const std::string& value : values) apply(option, value, job);
-  };
   // The dialect only sets defaults, so it goes first.
-  apply_settings_of(*find_option(kOptions, "dialect"));
-  for (const Option& option : kOptions) {
-    if (option.name != "dialect") apply_settings_of(option);
+  apply_settings_of(*find_option(kOptions, "dialect"), expanded, job);
+  std::vector<Stage> stages;
+  for (const Settings& settings : by_stage(expanded)) {
+    for (const Option& option : kOptions) {
+      if (option.name != "dialect") apply_settings_of(option, settings, job);
+    }
+    std::ranges::move(spelled_out(std::exchange(job.stages.back(), {})), std::back_inserter(stages));
   }
-  if (!has_setting(expanded, "compress")) choose_codec_by_name(job);
-  check_and_complete(job);
+  if (job.has_join()) stages.emplace(stages.begin());
+  job.stages = std::move(stages);
+  check_and_complete(job, expanded);
   return job;
 }
 

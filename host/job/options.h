@@ -13,9 +13,10 @@
 namespace keyfold {
 
 enum class OptionForm {
-  kPlain,      // Its last value wins.
-  kRepeats,    // Its values add up.
-  kNegatable,  // A flag with a --no- form.
+  kPlain,          // Its last value wins.
+  kRepeats,        // Its values add up.
+  kRefusesRepeat,  // A second value would be meant to add up, and cannot.
+  kNegatable,      // A flag with a --no- form.
 };
 
 struct Option {
@@ -31,8 +32,12 @@ struct Option {
   [[nodiscard]] bool repeats() const { return form == OptionForm::kRepeats; }
   [[nodiscard]] bool negatable() const { return form == OptionForm::kNegatable; }
 
+  // The others belong to the job, wherever they stand.
+  [[nodiscard]] bool belongs_to_stage() const { return group == "Keys" || group == "Results"; }
   [[nodiscard]] bool is_flag() const { return value.empty(); }
-  [[nodiscard]] bool takes_path() const { return value == "FILE" || value == "DIR" || value == "NAME|FILE"; }
+  [[nodiscard]] bool takes_path() const {
+    return value == "FILE" || value == "DIR" || value == "NAME|FILE" || value == "INPUT";
+  }
   [[nodiscard]] Names choices() const;
 };
 
@@ -45,7 +50,8 @@ Names option_names(std::span<const Option> options);
 // Options by their long names, in the order given.
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
-// Replaces --job with those of its file's settings that the others do not override, placed first.
+// Replaces --job with those of its file's settings that the others do not override, placed first. Settings before any
+// --then belong to the file's first stage, and the stages that follow come after the file's own.
 Settings expand_job_file(const Settings& settings);
 
 Job make_job(const Settings& expanded);

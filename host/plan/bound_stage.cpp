@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "host/functions/functions.h"
+#include "host/job/shorthands.h"
+#include "host/plan/result_binder.h"
 
 namespace keyfold {
 namespace {
@@ -17,23 +18,18 @@ bool contains(const Columns& columns, std::uint32_t column) {
 class Binder {
  public:
   Binder(const Stage& stage, const StageInput& input)
-      : stage_(stage), copies_rows_(input.copies_rows), catalog_(input) {}
+      : stage_(stage), input_(input), catalog_(input), results_(stage, catalog_, bound_) {}
 
-  BoundStage bind() {
-    for (const Derivation& derivation : stage_.derivations) {
-      Expression expression = bind_expression(derivation.expression);
-      const auto same_as = expression.root.op == Op::kColumn ? std::optional(expression.root.column) : std::nullopt;
-      bound_.derivations.emplace_back(catalog_.add_derived(derivation.name, same_as), std::move(expression));
-    }
-    for (const Expression& filter : stage_.filters) bound_.filters.push_back(bind_expression(filter));
+  BoundStage bind(const std::optional<Demand>& demand) {
+    results_.bind_row_expressions();
     const Columns group = expand_all(stage_.group_by);
-    bind_select(group);
+    results_.bind_results(group, demand);
     bind_keys(group);
     bind_partition_keys(group);
-    share_time_uses();
-    for (const BoundItem& item : bound_.items) {
-      if (item.call == nullptr) catalog_.uses(item.column.value()).written = true;
-    }
+    if (stage_.unique) bind_unique();
+    if (!stage_.order_by.empty() || stage_.limit) bind_order();
+    note_frame_key();
+    results_.finish();
     bound_.selection = catalog_.selection();
     return std::move(bound_);
   }
@@ -55,123 +51,101 @@ class Binder {
     return columns;
   }
 
-  Expression bind_expression(Expression expression) {
-    bind_node(expression.root);
-    return expression;
-  }
-
-  void bind_node(Syntax& node) {
-    if (node.op == Op::kColumn) node.column = catalog_.resolve({node.text, node.quoted});
-    for (Syntax& argument : node.arguments) bind_node(argument);
-    for (Syntax& argument : node.arguments) {
-      if (argument.op == Op::kColumn) use_in(node, argument);
-    }
-    if (is_comparison(node.op) && node.arguments[0].op == Op::kColumn && node.arguments[1].op == Op::kColumn) {
-      compared_columns_.emplace_back(node.arguments[0].column, node.arguments[1].column);
-    }
-  }
-
-  void use_in(const Syntax& node, Syntax& argument) {
-    const bool takes_text = node.op == Op::kLower || node.op == Op::kSubstr;
-    const SelectedColumn& column = catalog_.column(argument.column);
-    if (takes_text && &argument == node.arguments.data() && column.declared && !is_text(column.declared->type)) {
-      argument.column = catalog_.add_as_written(argument.column);
-    }
-    const auto meets = [&](auto is) {
-      return (is_comparison(node.op) || node.op == Op::kIn) && std::ranges::any_of(node.arguments, is);
-    };
-    Uses& uses = catalog_.uses(argument.column);
-    uses.examined = uses.in_expression = true;
-    uses.calculated |= is_arithmetic(node.op) ||
-                       meets([](const Syntax& other) { return other.op == Op::kNumber || is_arithmetic(other.op); });
-    uses.ordered |= node.op >= Op::kLess && node.op <= Op::kGreaterOrEqual;
-    uses.meets_text |= meets([](const Syntax& other) { return other.op == Op::kString; });
-    uses.meets_time |= meets([](const Syntax& other) {
-      return other.op == Op::kDate || (other.op == Op::kString && parse_moment(other.text, DateForms::kSeparated));
-    });
-    uses.meets_non_ascii |= meets([](const Syntax& other) {
-      return other.op == Op::kString && is_utf8(other.text) &&
-             std::ranges::any_of(other.text, [](char c) { return (c & 0x80) != 0; });
-    });
-    uses.as_time |= takes_time(node.op);
-    uses.as_text |= takes_text;
-  }
-
-  // A column that is compared with a time is one too.
-  void share_time_uses() {
-    const auto is_a_time = [&](std::uint32_t column) {
-      const std::optional<DeclaredType>& declared = catalog_.column(column).declared;
-      return declared ? is_time(declared->type) : catalog_.uses(column).is_time();
-    };
-    for (const auto& [left, right] : compared_columns_) {
-      if (is_a_time(left) || is_a_time(right)) catalog_.uses(left).meets_time = catalog_.uses(right).meets_time = true;
-    }
-  }
-
-  void bind_select(const Columns& group) {
-    if (stage_.select.empty()) return bind_whole_rows();
-    bound_.aggregates = std::ranges::any_of(stage_.select, &SelectItem::aggregates);
-    for (const SelectItem& item : stage_.select) {
-      if (item.function != nullptr) {
-        bind_function(item);
-        continue;
-      }
-      for (const std::uint32_t column : catalog_.expand(item.column.value())) {
-        bound_.items.push_back({item.alias.value_or(catalog_.column(column).name), column});
-        if (!bound_.aggregates || contains(group, column)) continue;
-        throw job_error(
-            "--select: {} is not a group key, so a group has many values for it (add it to --group-by, or use an "
-            "aggregate such as first)",
-            names_of({column}));
-      }
-    }
-  }
-
-  void bind_whole_rows() {
-    if (copies_rows_) return catalog_.select_whole_rows();
-    for (const std::uint32_t column : catalog_.expand({"*"}))
-      bound_.items.push_back({catalog_.column(column).name, column});
-  }
-
-  void bind_function(const SelectItem& item) {
-    if (item.aggregates != bound_.aggregates) {
-      throw job_error("--select: {} gives a value for every row, so it does not mix with an aggregate", item.text);
-    }
-    BoundItem& bound_item =
-        bound_.items.emplace_back(BoundItem{.heading = item.alias.value_or(item.text), .call = &item});
-    if (!item.column) return;
-    const std::uint32_t column = catalog_.resolve(*item.column);
-    bound_item.column = column;
+  void add_key(std::uint32_t column, const KeyItem& key, std::vector<BoundKey>& keys) {
+    if (std::ranges::find(keys, column, &BoundKey::column) != keys.end()) return;
+    keys.push_back({column, key.descending, key.nulls_first, key.natural});
     Uses& uses = catalog_.uses(column);
-    uses.examined = true;
-    const ColumnUse use = item.function->use;
-    uses.calculated |= use == ColumnUse::kCalculates;
-    uses.measured |= use == ColumnUse::kMeasures;
-    uses.ordered |= use == ColumnUse::kOrders || use == ColumnUse::kMeasures;
-    uses.written |= use == ColumnUse::kOrders || use == ColumnUse::kCopies;
-    uses.counted |= use == ColumnUse::kCounts;
-    uses.told_apart |= use == ColumnUse::kTellsApart;
-    const std::string parameter = item.parameter.value_or("");
-    uses.meets_time |= use == ColumnUse::kMeasures && !parameter.empty() && is_letter(parameter.back());
+    // Text in natural order misleads nobody, whatever it looks like.
+    if (key.natural) {
+      uses.as_text = true;
+    } else {
+      uses.ordered = uses.grouped = true;
+    }
+  }
+
+  // The whole stage is one sort by the results' keys, and then by its own.
+  void bind_order() {
+    std::vector<BoundKey> keys;
+    for (const KeyItem& key : stage_.order_by) {
+      for (const std::uint32_t column : columns_to_order_by(key.column)) add_key(column, key, keys);
+    }
+    const Columns leading = columns_of(keys);
+    std::ranges::copy_if(bound_.keys, std::back_inserter(keys),
+                         [&](const BoundKey& key) { return !contains(leading, key.column); });
+    bound_.keys = std::move(keys);
+    bound_.group_keys = 0;
+    bound_.top = stage_.limit.value_or(0);
+    bound_.partition_keys.clear();
+  }
+
+  static Columns columns_of(const std::vector<BoundKey>& keys) {
+    Columns columns;
+    for (const BoundKey& key : keys) columns.push_back(key.column);
+    return columns;
+  }
+
+  Columns columns_to_order_by(const ColumnRef& ref) {
+    if (stage_.select.empty()) return catalog_.expand(ref);
+    if (ref.is_star()) return columns_of_items();
+    if (const std::optional<std::size_t> position = ref.field_number(); position && is_digit(ref.name[0])) {
+      if (*position < bound_.items.size()) return {results_.column_of(bound_.items[*position])};
+      throw job_error("--order-by {}: the results have {}", ref.name, counted(bound_.items.size(), "column"));
+    }
+    const SelectItem* const item = item_named(stage_, ref.name);
+    return {item != nullptr ? results_.column_of(results_.first_bound(*item)) : catalog_.resolve(ref)};
+  }
+
+  [[nodiscard]] Columns columns_of_items() const {
+    Columns columns;
+    for (const BoundItem& item : bound_.items) columns.push_back(results_.column_of(item));
+    return columns;
+  }
+
+  // All the keys make a group, of which one row is kept.
+  void bind_unique() {
+    if (bound_.keys.empty()) {
+      Columns row = columns_of_items();
+      if (stage_.select.empty())
+        row = input_.has_whole_rows ? Columns{catalog_.resolve_field(kWholeRowField)} : catalog_.expand({"*"});
+      for (const std::uint32_t column : row) {
+        if (!contains(columns_of(bound_.keys), column)) bound_.keys.push_back({column});
+        catalog_.uses(column).told_apart = true;
+      }
+      if (bound_.partition_keys.empty() && stage_.partitioner.kind != Partitioner::kKeyField)
+        bound_.partition_keys = {row[0]};
+    }
+    for (const std::uint32_t key : bound_.partition_keys) {
+      if (contains(columns_of(bound_.keys), key)) continue;
+      throw job_error("the partition key {} is not a sort key, so --unique could not see equal rows together",
+                      names_of({key}));
+    }
+    bound_.group_keys = bound_.keys.size();
+    bound_.top = 1;
+  }
+
+  // A frame by distance measures the first key after the group's.
+  void note_frame_key() {
+    for (const BoundValue& value : bound_.values) {
+      const std::optional<Frame>& frame = value.call.frame;
+      if (!frame || frame->kind != Frame::Kind::kDistance || bound_.group_keys == bound_.keys.size()) continue;
+      catalog_.uses(bound_.keys[bound_.group_keys].column)
+          .add({.meets_time = parse_duration(frame->size).has_value(), .measured = true});
+    }
   }
 
   void bind_keys(const Columns& group) {
-    Columns sorted;
     for (const KeyItem& key : stage_.sort_by) {
-      for (const std::uint32_t column : catalog_.expand(key.column)) {
-        if (contains(sorted, column)) continue;
-        sorted.push_back(column);
-        bound_.keys.push_back({column, key.descending, key.nulls_first});
-        catalog_.uses(column).ordered = true;
-      }
+      for (const std::uint32_t column : catalog_.expand(key.column)) add_key(column, key, bound_.keys);
     }
+    const Columns sorted = columns_of(bound_.keys);
     Columns missing = stage_.partitioner.kind == Partitioner::kRange ? expand_all(stage_.partition_by) : Columns();
     std::ranges::copy_if(group, std::back_inserter(missing),
                          [&](std::uint32_t column) { return !contains(missing, column); });
     std::erase_if(missing, [&](std::uint32_t column) { return contains(sorted, column); });
     for (std::size_t i = 0; i < missing.size(); ++i)
       bound_.keys.insert(bound_.keys.begin() + static_cast<std::ptrdiff_t>(i), {missing[i]});
-    for (const SortKey& key : bound_.keys) catalog_.uses(key.column).grouped = true;
+    for (const std::uint32_t column : missing) catalog_.uses(column).grouped = true;
+    bound_.top = stage_.top;
     bound_.group_keys = group.size();
   }
 
@@ -184,9 +158,7 @@ class Binder {
   }
 
   void bind_partition_keys(const Columns& group) {
-    const bool has_functions =
-        std::ranges::any_of(stage_.select, [](const SelectItem& item) { return item.function != nullptr; });
-    const bool has_groups = !group.empty() || has_functions || stage_.top > 0;
+    const bool has_groups = !group.empty() || has_group_calls(stage_) || stage_.top > 0;
     Columns& keys = bound_.partition_keys = expand_all(stage_.partition_by);
     for (const std::uint32_t key : keys) {
       if (!has_groups || contains(group, key)) continue;
@@ -219,26 +191,36 @@ class Binder {
       catalog_.uses(key).meets_text |= kind == Partitioner::kTable;
       catalog_.uses(key).told_apart = true;
       // Equal numbers can be written differently, and a group must stay whole.
-      const bool as_written = !has_group_keys && catalog_.column(key).is_read();
+      const bool as_written = !has_group_keys && !stage_.unique && input_.is_source && catalog_.column(key).is_read();
       if (kind == Partitioner::kKeyField)
         bound_.keyfield_columns.push_back(as_written ? catalog_.add_as_written(key) : key);
     }
   }
 
   const Stage& stage_;
-  bool copies_rows_;
+  const StageInput& input_;
   BoundStage bound_;
   Catalog catalog_;
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> compared_columns_;
+  ResultBinder results_;
 };
 
 }  // namespace
 
-std::string BoundStage::describe_key(const SortKey& key) const {
-  return fmt::format("{}{}{}", name_of(key.column), key.descending ? " descending" : "",
-                     key.nulls_first ? " (nulls first)" : "");
+std::string BoundStage::describe_key(const BoundKey& key) const {
+  return fmt::format("{}{}{}{}", name_of(key.column), key.natural ? " in natural order" : "",
+                     key.descending ? " descending" : "", key.nulls_first ? " (nulls first)" : "");
 }
 
-BoundStage bind_stage(const Stage& stage, const StageInput& input) { return Binder(stage, input).bind(); }
+Demand Demand::of(const Selection& next) {
+  Demand demand{.has_star = next.has_star};
+  for (const SelectedColumn& column : next.columns) {
+    if (column.is_read()) demand.fields[column.field].add(column.uses);
+  }
+  return demand;
+}
+
+BoundStage bind_stage(const Stage& stage, const StageInput& input, const std::optional<Demand>& demand) {
+  return Binder(stage, input).bind(demand);
+}
 
 }  // namespace keyfold

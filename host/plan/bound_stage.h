@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,31 +11,74 @@
 
 namespace keyfold {
 
-struct BoundItem {
-  std::string heading;
-  std::optional<std::uint32_t> column;
-  const SelectItem* call = nullptr;  // Null for a plain column.
+struct BoundDerivation {
+  std::uint32_t column = 0;
+  Expression expression;
+  bool follows_filters = false;  // As those in --select do.
 };
 
-// Points into its Stage.
+struct BoundKey {
+  std::uint32_t column = 0;
+  bool descending = false;
+  bool nulls_first = false;
+  bool natural = false;
+};
+
+// One column that is made from the sorted rows: a column of theirs, or what a function gives.
+struct BoundValue {
+  const Function* function = nullptr;
+  std::vector<std::uint32_t> columns;
+  Call call;  // Without its columns and types.
+};
+
+// Its expression's columns are values, by their index.
+struct BoundItem {
+  std::string heading;
+  std::size_t field = 0;  // As the next stage knows it.
+  Expression expression;
+};
+
+// The two sides' columns for each key, and then for any as-of column.
+struct BoundJoin {
+  const Join* join = nullptr;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;
+  std::size_t main_fields = 0;
+};
+
+// Points into its job.
 struct BoundStage {
   Selection selection;
-  std::vector<std::pair<std::uint32_t, Expression>> derivations;
+  std::vector<BoundDerivation> derivations;
   std::vector<Expression> filters;
 
-  std::vector<SortKey> keys;
+  std::vector<BoundKey> keys;
   std::size_t group_keys = 0;
+  std::uint64_t top = 0;
   std::vector<std::uint32_t> partition_keys;
   std::vector<std::uint32_t> keyfield_columns;  // What the keyfield partitioner reads for each of them.
 
-  std::vector<BoundItem> items;  // None when whole rows are copied.
+  std::vector<BoundValue> values;
+  std::vector<BoundItem> items;
+  std::vector<Expression> having;  // Over the values too.
   bool aggregates = false;
+  bool writes_whole_rows = false;  // Then that is the one item.
+  std::optional<BoundJoin> join;
+  StageInput results;  // As the next stage sees them.
 
   [[nodiscard]] const std::string& name_of(std::uint32_t column) const { return selection.columns[column].name; }
-  [[nodiscard]] std::string describe_key(const SortKey& key) const;
+  [[nodiscard]] std::string describe_key(const BoundKey& key) const;
+};
+
+// What the next stage reads of a stage's results.
+struct Demand {
+  std::map<std::size_t, Uses> fields;
+  bool has_star = false;
+
+  static Demand of(const Selection& next);
 };
 
 // Refuses a stage that would split groups. Columns without a declared type have no rule yet.
-BoundStage bind_stage(const Stage& stage, const StageInput& input);
+// The last stage has no demand: all its results are written.
+BoundStage bind_stage(const Stage& stage, const StageInput& input, const std::optional<Demand>& demand = std::nullopt);
 
 }  // namespace keyfold

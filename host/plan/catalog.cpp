@@ -1,51 +1,16 @@
 #include "host/plan/catalog.h"
 
 #include <algorithm>
+#include <array>
 
 namespace keyfold {
 namespace {
 
 bool has_name(const Names& names, const std::string& name) { return std::ranges::find(names, name) != names.end(); }
 
-class NameCollector {
- public:
-  void add(const ColumnRef& ref) {
-    if (ref.is_star() || ref.field_number() || !matching_names(derived_, ref.name).empty()) return;
-    if (!has_name(names_, ref.name)) names_.push_back(ref.name);
-  }
-  void add(const Syntax& node) {
-    if (node.op == Op::kColumn) add(ColumnRef{node.text, node.quoted});
-    for (const Syntax& argument : node.arguments) add(argument);
-  }
-  void add(const Derivation& derivation) {
-    add(derivation.expression.root);
-    derived_.push_back(derivation.name);
-  }
-  Names take() { return std::move(names_); }
-
- private:
-  Names names_;
-  Names derived_;
-};
-
 }  // namespace
 
-Names names_used(const Job& job) {
-  const Stage& stage = job.stages.front();
-  NameCollector names;
-  for (const ColumnDeclaration& declaration : job.input.types) names.add(declaration.column);
-  for (const Derivation& derivation : stage.derivations) names.add(derivation);
-  for (const Expression& filter : stage.filters) names.add(filter.root);
-  for (const ColumnRef& ref : stage.group_by) names.add(ref);
-  for (const KeyItem& key : stage.sort_by) names.add(key.column);
-  for (const ColumnRef& ref : stage.partition_by) names.add(ref);
-  for (const SelectItem& item : stage.select) {
-    if (item.column) names.add(*item.column);
-  }
-  return names.take();
-}
-
-Catalog::Catalog(const StageInput& input) : info_(input.info), names_(input.info.names) {
+Catalog::Catalog(const StageInput& input) : input_(input), info_(input.info), names_(input.info.names) {
   std::map<std::size_t, DeclaredType>& declared = selection_.declared_types = info_.types;
   names_.resize(std::max(names_.size(), input.names.size()));
   for (std::size_t field = 0; field < input.names.size(); ++field) {
@@ -62,7 +27,7 @@ Catalog::Catalog(const StageInput& input) : info_(input.info), names_(input.info
       declared[find_field(declaration.column).index] = declaration.type.value();
     }
   }
-  add({.name = "the whole row", .declared = DeclaredType{{Type::kText}}});
+  add({.name = "the whole row", .field = kWholeRowField, .declared = DeclaredType{{Type::kText}}});
 }
 
 void Catalog::select_whole_rows() {
@@ -70,7 +35,25 @@ void Catalog::select_whole_rows() {
   selection_.needs_same_fields = true;
 }
 
+bool Catalog::has(const std::string& name) const {
+  return std::ranges::any_of(std::array{&names_, &derived_names_, &input_.derived_names},
+                             [&](const Names* names) { return !matching_names(*names, name).empty(); });
+}
+
+StageInput Catalog::passed_on() const {
+  StageInput next{
+      .info = {.names = names_, .field_count = selection_.input_names.size(), .count_is_final = info_.count_is_final},
+      .derived_names = input_.derived_names,
+      .has_whole_rows = input_.has_whole_rows};
+  for (const std::string& name : derived_names_) {
+    if (!has_name(names_, name) && !has_name(next.derived_names, name)) next.derived_names.push_back(name);
+  }
+  return next;
+}
+
 Catalog::Field Catalog::find_field(const ColumnRef& ref) const {
+  const std::vector<std::size_t> derived = matching_names(input_.derived_names, ref.name);
+  if (!derived.empty() && !has_name(names_, ref.name)) return {kFirstDerivedField + derived.back()};
   const std::optional<std::size_t> number = ref.field_number();
   const bool may_be_name = !number || (!is_digit(ref.name[0]) && has_name(names_, ref.name));
   const std::vector<std::size_t> matches = may_be_name ? matching_names(names_, ref.name) : std::vector<std::size_t>();
@@ -84,7 +67,11 @@ Catalog::Field Catalog::find_field(const ColumnRef& ref) const {
     throw job_error(R"(there is no column number {0} (for the column of that name, quote it: '"{0}"'))", ref.name);
   }
   Names known = selection_.input_names;
+  known.insert(known.end(), input_.derived_names.begin(), input_.derived_names.end());
   known.insert(known.end(), derived_names_.begin(), derived_names_.end());
+  if (!input_.is_source) {
+    throw job_error("{} (a stage sees only the results of the one before)", describe_unknown_column(ref.name, known));
+  }
   throw job_error("{}{}", describe_unknown_column(ref.name, known),
                   names_.empty() ? " (name them with --columns, or try --header)" : "");
 }
@@ -102,6 +89,7 @@ std::uint32_t Catalog::input_column(const Field& field) {
         .name = field.index < names_.size() ? names_[field.index] : fmt::format("c{}", field.index + 1),
         .form = SelectedColumn::Form::kValue,
         .field = field.index};
+    if (field.index >= kFirstDerivedField) column.name = input_.derived_names[field.index - kFirstDerivedField];
     if (selection_.declared_types.contains(field.index)) column.declared = selection_.declared_types[field.index];
     known->second = add(std::move(column));
   }
@@ -116,13 +104,26 @@ std::uint32_t Catalog::resolve(const ColumnRef& ref) {
   return is_input ? input_column(find_field(ref)) : derived_columns_[derived.back()];
 }
 
+std::uint32_t Catalog::resolve_field(std::size_t field) {
+  if (field == kWholeRowField) {
+    select_whole_rows();
+    return kWholeRowColumn;
+  }
+  if (field >= kFirstDerivedField) return resolve({passed_on().derived_names[field - kFirstDerivedField], true});
+  if (field >= names_.size()) return input_column({field});
+  const std::string& name = names_[field];
+  if (has_name(derived_names_, name)) return resolve({name});
+  // Later files may have it elsewhere, unless they must have the same fields.
+  const bool goes_by_name = info_.finds_by_name && !selection_.has_star && matching_names(names_, name).size() == 1;
+  return input_column({field, goes_by_name ? std::optional(name) : std::nullopt});
+}
+
 std::vector<std::uint32_t> Catalog::expand(const ColumnRef& ref) {
   if (!ref.is_star()) return {resolve(ref)};
-  selection_.has_star = selection_.needs_same_fields = true;
+  select_all_fields();
   std::vector<std::uint32_t> all;
   for (std::size_t field = 0; field < std::max<std::size_t>(selection_.input_names.size(), 1); ++field) {
-    const bool is_replaced = field < names_.size() && has_name(derived_names_, names_[field]);
-    all.push_back(is_replaced ? resolve({names_[field]}) : input_column({field}));
+    all.push_back(resolve_field(field));
   }
   return all;
 }

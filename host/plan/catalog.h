@@ -16,29 +16,42 @@ namespace keyfold {
 // The column that holds each row as it was read, in a stage that copies whole rows. Others leave it unused.
 constexpr std::uint32_t kWholeRowColumn = 0;
 
-// The names that the job needs its input to have.
-Names names_used(const Job& job);
+// The results of a stage without --select are the fields that it was given. After those come its derived columns, which
+// only their names reach, and the row as it was read.
+constexpr std::size_t kFirstDerivedField = 2 * kMostColumns;
+constexpr std::size_t kWholeRowField = SIZE_MAX;
 
 // What a stage reads: a source, or the results of the stage before.
 struct StageInput {
-  const SourceInfo& info;
+  SourceInfo info;
   std::span<const ColumnDeclaration> names;  // From --columns.
   std::span<const ColumnDeclaration> types;  // From --types.
-  bool copies_rows = false;                  // The stage's sink can take whole rows as they were read.
+  Names derived_names;                       // Of the fields from kFirstDerivedField on.
+  bool has_whole_rows = false;
+  bool is_source = false;
 };
 
 class Catalog {
  public:
   explicit Catalog(const StageInput& input);
 
+  [[nodiscard]] bool has(const std::string& name) const;
+  [[nodiscard]] std::size_t field_of(const ColumnRef& ref) const { return find_field(ref).index; }
   std::uint32_t resolve(const ColumnRef& ref);
+  // A derived column stands in for its namesake.
+  std::uint32_t resolve_field(std::size_t field);
   // Also takes `*`.
   std::vector<std::uint32_t> expand(const ColumnRef& ref);
   // `same_as` is set when the new column only renames another, whose type its uses then bear on.
   std::uint32_t add_derived(const std::string& name, std::optional<std::uint32_t> same_as);
   // A text column with another's field as it was written.
   std::uint32_t add_as_written(std::uint32_t column);
+  // A column that no name reaches.
+  std::uint32_t add_computed(const std::string& description) { return add({.name = description}); }
   void select_whole_rows();
+  void select_all_fields() { selection_.has_star = selection_.needs_same_fields = true; }
+  // What the next stage sees of a stage without --select.
+  [[nodiscard]] StageInput passed_on() const;
 
   Uses& uses(std::uint32_t column);
   [[nodiscard]] const SelectedColumn& column(std::uint32_t index) const { return selection_.columns[index]; }
@@ -54,6 +67,7 @@ class Catalog {
   std::uint32_t input_column(const Field& field);
   std::uint32_t add(SelectedColumn column);
 
+  const StageInput& input_;
   const SourceInfo& info_;
   Names names_;  // Of the leading fields.
   Selection selection_;

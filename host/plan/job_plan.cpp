@@ -1,48 +1,71 @@
 #include "host/plan/job_plan.h"
 
-#include <span>
+#include <algorithm>
+
+#include "host/plan/join_plan.h"
 
 namespace keyfold {
 namespace {
 
-// Some results, as the next stage sees them. Only a word can be sorted, so a sum must then fit one.
-SourceInfo info_of_results(const ResultShape& shape) {
-  SourceInfo info{.names = shape.headings, .field_count = shape.headings.size(), .count_is_final = true};
-  for (std::size_t field = 0; field < shape.types.size(); ++field) {
-    ColumnType type = shape.types[field];
-    if (storage_of(type) == Storage::kWideInteger) type.type = type.scale > 0 ? Type::kDecimal : Type::kInt;
-    info.types[field] = {type};
+// A function of text gets the field as it was written, unless the job needs the column's own type.
+void settle_text_preferences(Selection& selection) {
+  for (SelectedColumn& column : selection.columns) {
+    Uses& uses = column.uses;
+    uses.as_text |= uses.prefers_text && !(uses.calculated || uses.ordered || uses.grouped || uses.is_time());
   }
-  return info;
+}
+
+// Gives the stage's columns the types of the results that they are, and returns which those are.
+std::vector<std::optional<std::size_t>> take_results(const StagePlan& before, BoundStage& bound) {
+  std::map<std::size_t, std::size_t> result_of_field;
+  for (const BoundItem& item : before.bound.items) result_of_field.emplace(item.field, result_of_field.size());
+  std::vector<std::optional<std::size_t>> taken;
+  for (SelectedColumn& column : bound.selection.columns) {
+    const std::optional<std::size_t>& result =
+        taken.emplace_back(column.is_read() ? std::optional(result_of_field.at(column.field)) : std::nullopt);
+    if (result) column.rule = {before.shape.types[*result]};
+  }
+  return taken;
 }
 
 }  // namespace
 
-BoundStage bind_first_stage(const Job& job, const Format& format, const Source& source) {
-  BoundStage bound =
-      bind_stage(job.stages.front(), {.info = source.info(),
-                                      .names = job.input.columns,
-                                      .types = job.input.types,
-                                      .copies_rows = job.stages.size() == 1 && format.copies_rows_of(source)});
-  for (SelectedColumn& column : bound.selection.columns) column.uses.in_expression |= job.stages.size() > 1;
-  return bound;
+// Names go forward through the stages, and what is done with them goes back, so all but the last are bound twice.
+std::vector<BoundStage> bind_job(const Job& job, const Format& format, const Source& source) {
+  std::vector<StageInput> inputs{{.info = source.info(),
+                                  .names = job.input.columns,
+                                  .types = job.input.types,
+                                  .has_whole_rows = format.copies_rows_of(source.main()),
+                                  .is_source = true}};
+  const auto bind = [&](std::size_t index, const std::optional<Demand>& demand) {
+    if (index > 0 || !job.has_join()) return bind_stage(job.stages[index], inputs[index], demand);
+    return bind_join(job.join, dynamic_cast<const JoinSource&>(source), inputs[0], demand.value());
+  };
+  while (inputs.size() < job.stages.size()) inputs.push_back(bind(inputs.size() - 1, Demand()).results);
+  std::vector<BoundStage> stages(job.stages.size());
+  std::optional<Demand> demand;
+  for (std::size_t index = stages.size(); index-- > 0;) {
+    stages[index] = bind(index, demand);
+    demand = Demand::of(stages[index].selection);
+  }
+  settle_text_preferences(stages[0].selection);
+  return stages;
 }
 
-JobPlan plan_job(const Job& job, const Format& format, const Source& source, BoundStage first) {
+JobPlan plan_job(const Job& job, const Format& format, const Source& source, std::vector<BoundStage> stages) {
   JobPlan plan;
-  const auto add_stage = [&](BoundStage bound) {
-    const std::size_t index = plan.stages.size();
-    const StageSetting setting{
-        .syntax = job.input.syntax,
-        .key_separator = source.info().key_separator,
-        .writes_part_files = index + 1 == job.stages.size() && !job.output.paths.directory.empty()};
-    plan.stages.push_back(plan_stage(job.stages[index], std::move(bound), setting));
-  };
-  add_stage(std::move(first));
-  for (const Stage& stage : std::span(job.stages).subspan(1)) {
-    add_stage(bind_stage(stage, {.info = info_of_results(plan.stages.back().shape)}));
+  if (stages[0].join) match_key_types(stages[0]);
+  for (std::size_t index = 0; index < stages.size(); ++index) {
+    const StageSetting setting{.syntax = job.input.syntax,
+                               .key_separator = source.info().key_separator,
+                               .writes_part_files = index + 1 == stages.size() && !job.output.paths.directory.empty()};
+    std::vector<std::optional<std::size_t>> taken;
+    if (index > 0) taken = take_results(plan.stages.back(), stages[index]);
+    plan.stages.push_back(plan_stage(job.stages[index], std::move(stages[index]), setting));
+    plan.stages.back().taken_results = std::move(taken);
   }
-  plan.sink = format.plan_sink({job.output, plan.stages.back().shape, source, plan.stages.front().bound.selection});
+  plan.sink =
+      format.plan_sink({job.output, plan.stages.back().shape, source.main(), plan.stages.front().bound.selection});
   return plan;
 }
 

@@ -15,8 +15,8 @@ struct JobPlan {
   std::unique_ptr<SinkPlan> sink;
 };
 
-BoundStage bind_first_stage(const Job& job, const Format& format, const Source& source);
-// `first` has its types. Those of the later stages follow from them.
-JobPlan plan_job(const Job& job, const Format& format, const Source& source, BoundStage first);
+std::vector<BoundStage> bind_job(const Job& job, const Format& format, const Source& source);
+// The first stage has its types. Those of the later ones follow from them.
+JobPlan plan_job(const Job& job, const Format& format, const Source& source, std::vector<BoundStage> stages);
 
 }  // namespace keyfold

@@ -2,22 +2,35 @@
 
 #include <algorithm>
 
+#include "host/functions/frames.h"
+#include "host/plan/join_plan.h"
+#include "host/plan/key_columns.h"
+
 namespace keyfold {
 namespace {
 
 using Partitioner = PartitionerChoice::Kind;
 
+std::string describe(const Expression& expression) {
+  return fmt::format("{} {}", expression.option, shown(expression.source));
+}
+
 void plan_formulas(const StageSetting& setting, const BoundStage& bound, StagePlan& plan) {
   Schema& schema = plan.schema;
   for (const SelectedColumn& column : bound.selection.columns) schema.push_back(column.rule.type);
-  const auto add = [&](const Expression& expression, std::optional<std::uint32_t> column) {
-    plan.formulas.push_back(
-        {column ? type_value(expression, schema, setting.syntax) : type_test(expression, schema, setting.syntax),
-         fmt::format("{} {}", expression.option, shown(expression.source)), column});
-    if (column) schema[*column] = plan.formulas.back().formula.type;
+  const auto derive = [&](bool follows_filters) {
+    for (const BoundDerivation& derivation : bound.derivations) {
+      if (derivation.follows_filters != follows_filters) continue;
+      plan.formulas.push_back({type_value(derivation.expression, schema, setting.syntax),
+                               describe(derivation.expression), derivation.column, follows_filters});
+      schema[derivation.column] = plan.formulas.back().formula.type;
+    }
   };
-  for (const auto& [column, expression] : bound.derivations) add(expression, column);
-  for (const Expression& filter : bound.filters) add(filter, std::nullopt);
+  derive(/*follows_filters=*/false);
+  for (const Expression& filter : bound.filters) {
+    plan.formulas.push_back({type_test(filter, schema, setting.syntax), describe(filter)});
+  }
+  derive(/*follows_filters=*/true);
 }
 
 std::vector<Partitioning::Entry> plan_table(const Stage& stage, const StageSetting& setting, const SelectedColumn& key,
@@ -36,15 +49,29 @@ std::vector<Partitioning::Entry> plan_table(const Stage& stage, const StageSetti
   return table;
 }
 
-void plan_partitions(const Stage& stage, const StageSetting& setting, const BoundStage& bound, StagePlan& plan) {
+// How many of the sort's keys each number of the stage's leading keys has become.
+std::vector<std::size_t> plan_keys(const BoundStage& bound, ExtraColumns& extra, SortPlan& sort) {
+  std::vector<std::size_t> counts{0};
+  for (const BoundKey& key : bound.keys) {
+    extra.append_sort_keys(key, sort.keys);
+    counts.push_back(sort.keys.size());
+  }
+  sort.group_keys = counts[bound.group_keys];
+  return counts;
+}
+
+void plan_partitions(const Stage& stage, const StageSetting& setting, const BoundStage& bound, ExtraColumns& extra,
+                     StagePlan& plan) {
   if (bound.partition_keys.empty()) return;
   Schema& schema = plan.schema;
   const SelectedColumn& first = bound.selection.columns[bound.partition_keys[0]];
-  const ColumnType first_type = schema[bound.partition_keys[0]];
+  const ColumnType first_type = extra.sortable(bound.partition_keys[0]).type;
   const Partitioner kind = stage.partitioner.kind;
   Partitioning partitioning{.partitions = stage.partitions};
-  for (const std::uint32_t key : bound.partition_keys)
-    partitioning.keys.push_back({key, storage_of(schema[key]), schema[key].scale});
+  for (const std::uint32_t key : bound.partition_keys) {
+    const auto [column, type] = extra.sortable(key);
+    partitioning.keys.push_back({column, storage_of(type), type.scale});
+  }
   if (kind == Partitioner::kMod) {
     partitioning.kind = PartitionKind::kMod;
     if (first_type.type != Type::kInt) {
@@ -68,51 +95,127 @@ void plan_partitions(const Stage& stage, const StageSetting& setting, const Boun
   plan.sort.partitioning = std::move(partitioning);
 }
 
-ResultColumn plan_function(const BoundStage& bound, const BoundItem& bound_item, const Schema& schema,
-                           FoldBuilder& fold) {
-  const SelectItem& item = *bound_item.call;
-  const Call call{item.text, bound_item.column, bound_item.column ? schema[*bound_item.column] : ColumnType{},
-                  item.parameter};
-  const ColumnUse use = item.function->use;
-  if (call.column && ((use == ColumnUse::kCalculates && !is_number(call.type)) ||
-                      (use == ColumnUse::kMeasures && is_text(call.type)))) {
-    throw job_error("--select {} needs {}, but {} is {} (try --types)", item.text,
-                    use == ColumnUse::kMeasures ? "a number or a time" : "a number", shown(bound.name_of(*call.column)),
-                    type_name(call.type));
+// Plans the columns that are made from the sorted rows. Each value has the one of its own index, and the high half of a
+// wide one comes after them all.
+class ValuePlanner {
+ public:
+  ValuePlanner(const BoundStage& bound, ExtraColumns& extra, StagePlan& plan)
+      : bound_(bound), extra_(extra), plan_(plan) {
+    // The layout of a state needs all the columns.
+    for (const BoundValue& value : bound.values) calls_.push_back(call_for(value));
+    for (const ColumnType type : plan.schema)
+      plan.sort.storage.push_back(is_wide(type) ? Storage::kInteger : storage_of(type));
   }
-  ResultColumn result = item.function->make(call, fold);
-  result.column = call.column;
-  return result;
+
+  // Returns the values' types.
+  Schema plan(FoldBuilder& fold) {
+    ResultPlan& result = plan_.result;
+    for (std::size_t v = 0; v < calls_.size(); ++v) result.columns.push_back(make(bound_.values[v], calls_[v], fold));
+    Schema types;
+    for (std::uint32_t v = 0; v < calls_.size(); ++v) {
+      Call& call = calls_[v];
+      types.push_back(result.columns[v].type);
+      if (call.halves.empty()) continue;
+      call.column = call.halves[0];
+      call.type = {Type::kInt};
+      result.columns.push_back(make(bound_.values[v], call, fold));
+      const auto high = static_cast<std::uint32_t>(result.columns.size() - 1);
+      Formula whole = joined_halves(column_formula(result.columns[high].type, high), column_formula(types[v], v));
+      types[v] = whole.type;
+      result.formulas.push_back({std::move(whole), call.text, v});
+    }
+    return types;
+  }
+
+ private:
+  void check_argument(const BoundValue& value, std::uint32_t column) const {
+    const ColumnUse use = value.function->use;
+    const ColumnType type = plan_.schema[column];
+    const bool measures = use == ColumnUse::kMeasures;
+    if ((use != ColumnUse::kCalculates && !measures) || is_number(type) || (measures ? is_time(type) : is_bool(type)))
+      return;
+    throw job_error("{} {} needs {}, but {} is {} (try --types)", value.call.option, value.call.text,
+                    measures ? "a number or a time" : "a number", shown(bound_.name_of(column)), type_name(type));
+  }
+
+  Call call_for(const BoundValue& value) {
+    Call call = value.call;
+    const Function* const function = value.function;
+    const bool slides = call.frame && call.frame->kind != Frame::Kind::kGroup;
+    if (slides && call.frame->kind == Frame::Kind::kDistance && bound_.group_keys < bound_.keys.size()) {
+      call.frame_key = extra_.narrowed(bound_.keys[bound_.group_keys].column);
+    }
+    if (value.columns.empty()) return call;
+    for (std::size_t a = 0; function != nullptr && a < value.columns.size(); ++a)
+      check_argument(value, value.columns[a]);
+    if (value.columns.size() > 1) call.second = extra_.narrowed(value.columns[1]);
+    const std::uint32_t column = value.columns[0];
+    const bool takes_halves =
+        function == nullptr || (function->keeps_values && !(slides && function->use == ColumnUse::kOrders));
+    if (takes_halves && is_wide(plan_.schema[column]))
+      call.halves = {extra_.halves_of(column).high, extra_.halves_of(column).low};
+    const TypedColumn first =
+        takes_halves || function->use == ColumnUse::kCounts ? extra_.sortable(column) : extra_.narrowed(column);
+    call.column = first.column;
+    call.type = first.type;
+    return call;
+  }
+
+  ResultColumn make(const BoundValue& value, const Call& call, FoldBuilder& fold) const {
+    if (value.function == nullptr && bound_.aggregates) {
+      return {.type = call.type, .state_column = fold.key(call.column.value()), .drops_zero_sign = true};
+    }
+    ResultColumn result{.type = call.type};
+    if (value.function != nullptr)
+      result = call.frame ? over_frame(*value.function, call, plan_.sort) : value.function->make(call, fold);
+    result.column = call.column;
+    if (call.second) result.second_column = call.second->column;
+    if (call.frame_key) result.second_column = call.frame_key->column;
+    return result;
+  }
+
+  const BoundStage& bound_;
+  ExtraColumns& extra_;
+  StagePlan& plan_;
+  std::vector<Call> calls_;
+};
+
+// The filters come first, so that they can guard the items.
+void plan_items(const StageSetting& setting, const BoundStage& bound, const Schema& value_types, StagePlan& plan) {
+  ResultPlan& result = plan.result;
+  result.width = result.columns.size();
+  std::vector<PlannedFormula> items;
+  for (const BoundItem& item : bound.items) {
+    Formula formula = type_value(item.expression, value_types, setting.syntax);
+    const std::uint32_t column = formula.column ? *formula.column : static_cast<std::uint32_t>(result.width++);
+    result.outputs.push_back(column);
+    plan.shape.types.push_back(formula.type);
+    plan.shape.headings.push_back(item.heading);
+    if (!formula.column)
+      items.push_back({std::move(formula), describe(item.expression), column, /*follows_filters=*/true});
+  }
+  for (const Expression& test : bound.having) {
+    result.formulas.push_back({type_test(test, value_types, setting.syntax), describe(test)});
+  }
+  std::ranges::move(items, std::back_inserter(result.formulas));
+  plan.shape.whole_rows = bound.writes_whole_rows;
+  if (bound.writes_whole_rows) plan.shape.headings = bound.selection.input_names;
 }
 
-void plan_results(const Stage& stage, const BoundStage& bound, StagePlan& plan) {
+void plan_results(const StageSetting& setting, const BoundStage& bound, ExtraColumns& extra, StagePlan& plan) {
   SortPlan& sort = plan.sort;
   ResultPlan& result = plan.result;
+  ValuePlanner values(bound, extra, plan);
   FoldBuilder fold(sort);
-  if (bound.items.empty()) {
-    result.columns.push_back({.type = {Type::kText}, .column = kWholeRowColumn});
-    plan.shape = {.headings = bound.selection.input_names, .whole_rows = true};
-  }
-  for (const BoundItem& item : bound.items) {
-    plan.shape.headings.push_back(item.heading);
-    if (item.call != nullptr) {
-      result.columns.push_back(plan_function(bound, item, plan.schema, fold));
-    } else if (const std::uint32_t column = item.column.value(); bound.aggregates) {
-      result.columns.push_back(
-          {.type = plan.schema[column], .state_column = fold.key(column), .drops_zero_sign = true});
-    } else {
-      result.columns.push_back({.type = plan.schema[column], .column = column});
-    }
-  }
-  for (const ResultColumn& column : result.columns) plan.shape.types.push_back(column.type);
-  result.top = stage.top;
+  plan_items(setting, bound, values.plan(fold), plan);
+  result.top = bound.top;
   // Ranges count the rows past the top too.
-  sort.top = plan.range_keys > 0 ? 0 : stage.top;
+  sort.top = plan.range_keys > 0 ? 0 : bound.top;
   if (!bound.aggregates) return;
   if (plan.range_keys > 0) fold.lanes(Term::kRows);
   result.fold = fold.fold();
   result.has_sole_group = sort.group_keys == 0;
-  if (stage.top > 0 || !std::ranges::all_of(result.columns, &ResultColumn::is_from_state)) return;
+  if (bound.top > 0 || !std::ranges::all_of(result.columns, &ResultColumn::is_from_state)) return;
   sort.fold = result.fold;
   if (std::ranges::none_of(fold.fold().picks, &Pick::follows_sort)) sort.keys.resize(sort.group_keys);
 }
@@ -123,19 +226,28 @@ void mark_stored_columns(StagePlan& plan) {
   for (const PartitionKey& key : plan.sort.partitioning.keys) plan.stored[key.column] = true;
   for (const ResultColumn& column : plan.result.columns) {
     if (column.column) plan.stored[*column.column] = true;
+    if (column.second_column) plan.stored[*column.second_column] = true;
   }
 }
 
 }  // namespace
 
+bool StagePlan::only_maps_rows() const {
+  return sort.keys.empty() && partitions == 1 && !result.fold && result.top == 0 && !result.join &&
+         std::ranges::none_of(result.columns, [](const ResultColumn& column) { return column.make_reader != nullptr; });
+}
+
 StagePlan plan_stage(const Stage& stage, BoundStage bound, const StageSetting& setting) {
   StagePlan plan{.partitions = stage.partitions};
+  ExtraColumns extra(plan, bound, setting.syntax);
   plan_formulas(setting, bound, plan);
-  plan.sort.keys = bound.keys;
-  plan.sort.group_keys = bound.group_keys;
-  plan_partitions(stage, setting, bound, plan);
-  plan.sort.storage = storage_of(plan.schema);
-  plan_results(stage, bound, plan);
+  if (bound.join) plan_join(bound, setting.syntax, extra, plan);
+  const std::vector<std::size_t> key_counts =
+      bound.join ? std::vector<std::size_t>{0} : plan_keys(bound, extra, plan.sort);
+  plan_partitions(stage, setting, bound, extra, plan);
+  plan.range_keys = key_counts[plan.range_keys];
+  plan_results(setting, bound, extra, plan);
+  if (bound.join) read_main_keys_from_sort_keys(bound, plan);
   mark_stored_columns(plan);
   plan.bound = std::move(bound);
   return plan;

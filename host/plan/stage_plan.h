@@ -12,12 +12,6 @@
 
 namespace keyfold {
 
-struct PlannedFormula {
-  Formula formula;
-  std::string description;              // For messages.
-  std::optional<std::uint32_t> column;  // None for a filter.
-};
-
 // The keyfield partitioner hashes text, so it gets a column of its own that is computed before the sort.
 struct KeyFieldHash {
   std::vector<std::uint32_t> sources;
@@ -28,7 +22,9 @@ struct KeyFieldHash {
 struct StagePlan {
   BoundStage bound;
   Schema schema;                         // Of the blocks that go in.
-  std::vector<PlannedFormula> formulas;  // The derivations, then the filters.
+  std::vector<PlannedFormula> formulas;  // Those that make columns, and the filters.
+  // By column, for a stage after the first: which of the results before it that is.
+  std::vector<std::optional<std::size_t>> taken_results;
   std::optional<KeyFieldHash> keyfield;
   std::vector<bool> stored;  // By column: whether it is needed past the filters.
 
@@ -38,6 +34,9 @@ struct StagePlan {
 
   ResultPlan result;
   ResultShape shape;  // Of the blocks that come out.
+
+  // Whether each row gives its result alone, and in its place. Then the stage needs no sorter.
+  [[nodiscard]] bool only_maps_rows() const;
 };
 
 struct StageSetting {

@@ -50,9 +50,15 @@ std::uint32_t FoldBuilder::pick_in_sort_order(std::uint32_t source, End end) {
   return pick(order_in_group_, end, source);
 }
 
-// The highest is the first in descending order, since nulls sort last either way.
 std::uint32_t FoldBuilder::pick_by_value(std::uint32_t source, End end) {
-  return pick({{.column = source, .descending = end == End::kLast}}, End::kFirst, source);
+  return pick_by_values({&source, 1}, source, end);
+}
+
+// The highest is the first in descending order, since nulls sort last either way.
+std::uint32_t FoldBuilder::pick_by_values(std::span<const std::uint32_t> columns, std::uint32_t source, End end) {
+  std::vector<SortKey> order;
+  for (const std::uint32_t column : columns) order.push_back({.column = column, .descending = end == End::kLast});
+  return pick(order, End::kFirst, source);
 }
 
 }  // namespace keyfold

@@ -18,6 +18,8 @@ class FoldBuilder {
   // The value in the group's first or last row, in sort order or in the order of the value itself.
   std::uint32_t pick_in_sort_order(std::uint32_t source, End end);
   std::uint32_t pick_by_value(std::uint32_t source, End end);
+  // The same for a value that takes several columns, of which `source` is one.
+  std::uint32_t pick_by_values(std::span<const std::uint32_t> columns, std::uint32_t source, End end);
 
   [[nodiscard]] const FoldPlan& fold() const { return fold_; }
 

@@ -24,10 +24,27 @@ void Sorter::add_run(SortedStream& stream, std::size_t held_bytes) {
         std::make_shared<const File>(fits ? File::in_memory("sorted runs") : File::temporary(options_.temp_dir));
   }
   runs_.push_back(write_run(stream, options_, home.file));
+  if (!fits) spilled_bytes_ += runs_.back().end - home.bytes;
   home.bytes = runs_.back().end;
 }
 
 void Sorter::spill() {
+  spill_batches();
+  if (!keeps_overall_top(plan_) || runs_.empty()) return;
+  // Where the top is more than memory holds, merging it again and again would cost more than it saves.
+  if (const std::size_t merged_bytes = in_memory_.bytes; runs_.size() > 1 && on_disk_.bytes == 0)
+    add_run(*merge_runs(), merged_bytes);
+  top_bytes_ = in_memory_.bytes + on_disk_.bytes;
+}
+
+std::unique_ptr<SortedStream> Sorter::merge_runs() {
+  // From here on the runs alone keep their files, which vanish as soon as they are merged.
+  in_memory_ = on_disk_ = {};
+  const SortPlan stored = stored_plan(plan_);
+  return merge_stream(stored, reduce_run_count(stored, std::exchange(runs_, {}), options_, spilled_bytes_), options_);
+}
+
+void Sorter::spill_batches() {
   while (backend_->holds_rows()) {
     const std::size_t held_bytes = backend_->held_bytes();
     add_run(*backend_->sort(), held_bytes);
@@ -42,11 +59,8 @@ std::unique_ptr<SortedStream> Sorter::finish() {
     if (!backend_->holds_rows()) return stream;
     add_run(*stream, held_bytes);
   }
-  spill();
-  // From here on the runs alone keep their files, which vanish as soon as they are merged.
-  in_memory_.file = on_disk_.file = nullptr;
-  const SortPlan stored = stored_plan(plan_);
-  return merge_stream(stored, reduce_run_count(stored, std::exchange(runs_, {}), options_, on_disk_.bytes), options_);
+  spill_batches();
+  return merge_runs();
 }
 
 }  // namespace keyfold

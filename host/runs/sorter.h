@@ -27,16 +27,23 @@ class Sorter {
 
   // Then it is time to spill(); a few more rows do no harm.
   [[nodiscard]] bool is_full() const {
-    return backend_->is_full() || backend_->held_bytes() + in_memory_.bytes >= memory_bytes_;
+    const std::size_t held_bytes = backend_->held_bytes();
+    const bool is_mostly_unneeded =
+        keeps_overall_top(plan_) && held_bytes >= kLeastBytesToCut + kHeldPerKeptByte * top_bytes_;
+    return backend_->is_full() || held_bytes + in_memory_.bytes >= memory_bytes_ || is_mostly_unneeded;
   }
   // Turns all that the backend holds into runs.
   void spill();
   // The stream does not need the sorter.
   std::unique_ptr<SortedStream> finish();
 
-  [[nodiscard]] std::uint64_t spilled_bytes() const { return on_disk_.bytes; }
+  [[nodiscard]] std::uint64_t spilled_bytes() const { return spilled_bytes_; }
 
  private:
+  // Rows are cut to an overall top whenever they have become several times as many.
+  static constexpr std::size_t kLeastBytesToCut = 8 << 20;
+  static constexpr std::size_t kHeldPerKeptByte = 4;
+
   struct RunFile {
     std::shared_ptr<const File> file;
     std::uint64_t bytes = 0;
@@ -44,6 +51,9 @@ class Sorter {
 
   // `held_bytes` is what the backend held before it gave the stream.
   void add_run(SortedStream& stream, std::size_t held_bytes);
+
+  void spill_batches();
+  std::unique_ptr<SortedStream> merge_runs();
 
   SortPlan plan_;
   std::unique_ptr<Backend> backend_;
@@ -53,6 +63,8 @@ class Sorter {
   std::vector<Run> runs_;
   RunFile in_memory_;
   RunFile on_disk_;
+  std::uint64_t spilled_bytes_ = 0;
+  std::uint64_t top_bytes_ = 0;  // Of the one run, under an overall top.
 };
 
 }  // namespace keyfold

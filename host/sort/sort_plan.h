@@ -66,6 +66,9 @@ struct SortPlan {
   std::uint64_t top = 0;         // When above 0, only this many rows of each group are needed.
 };
 
+// Whether only the first few of all the rows are needed.
+inline bool keeps_overall_top(const SortPlan& plan) { return plan.top > 0 && plan.group_keys == 0; }
+
 // How many states take `bytes` when all their lanes are in use, but at least one. SIZE_MAX where rows do not grow
 // into states: without a fold, or when they are states already.
 std::size_t groups_that_fit(const std::optional<FoldPlan>& fold, std::size_t bytes);

@@ -1,7 +1,7 @@
 #include "host/types/numbers.h"
 
 #include <fast_float/fast_float.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/base/strings.h"
 
@@ -101,6 +101,19 @@ double parse_float(std::string_view text, char point) {
   fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value,
                                   fast_float::parse_options(fast_float::chars_format::general, point));
   return value;
+}
+
+std::optional<ExactNumber> parse_exact_number(std::string_view text, char point) {
+  const std::optional<NumberShape> shape = number_shape(text, point);
+  if (!shape) return std::nullopt;
+  const int places = static_cast<int>(std::min<std::size_t>(shape->fraction.size(), kMostDecimalDigits));
+  const std::optional<Word> digits = shape->scaled(places);
+  return digits ? std::optional(ExactNumber{*digits, places}) : std::nullopt;
+}
+
+double float_of_wide_decimal(Int128 digits, int scale) {
+  if (digits == static_cast<Word>(digits)) return float_of_decimal(static_cast<Word>(digits), scale);
+  return parse_float(fmt::format("{}e-{}", digits, scale), '.');
 }
 
 double float_of_decimal(Word digits, int scale) {

@@ -29,6 +29,14 @@ struct NumberShape {
 
 std::optional<NumberShape> number_shape(std::string_view text, char point);
 
+// A number in a job, with the places that it was written with.
+struct ExactNumber {
+  Word digits = 0;
+  int places = 0;
+};
+
+std::optional<ExactNumber> parse_exact_number(std::string_view text, char point = '.');
+
 // Takes the marks out of a number whose whole part is in groups of three, and gives nothing for any other text. A space
 // as the mark also stands for the no-break and thin spaces.
 std::optional<std::string> without_thousands(std::string_view text, std::string_view mark);
@@ -38,5 +46,6 @@ double parse_float(std::string_view text, char point);
 
 // The double nearest to digits / 10^scale.
 double float_of_decimal(Word digits, int scale);
+double float_of_wide_decimal(Int128 digits, int scale);
 
 }  // namespace keyfold

@@ -1,10 +1,12 @@
 #include "host/types/times.h"
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 
 #include "host/base/error.h"
 #include "host/base/strings.h"
+#include "host/types/numbers.h"
 
 namespace keyfold {
 namespace {
@@ -67,6 +69,7 @@ Word scan_offset_seconds(Scanner& in) {
   in.require(behind || in.take('+'));
   Word seconds = Word{in.number(2, 2, 23)} * 3600;
   if (in.take(':') || in.at_digit()) seconds += Word{in.number(2, 2, 59)} * 60;
+  if (in.take(':')) seconds += in.number(2, 2, 59);  // Local mean times had seconds.
   return behind ? -seconds : seconds;
 }
 
@@ -79,7 +82,7 @@ Moment scan_time(Scanner& in, bool separated) {
     seconds += in.number(2, 2, 60);
     if (in.take('.') || in.take(',')) scan_fraction(in, time);
   }
-  time.has_zone = !in.at_end();
+  time.is_instant = time.has_zone = !in.at_end();
   const Word offset = scan_offset_seconds(in);
   time.has_offset = offset != 0;
   time.micros += (seconds - offset) * kMicrosPerSecond;
@@ -143,7 +146,7 @@ std::optional<Moment> parse_moment(std::string_view text, DateForms forms) {
 std::optional<Moment> parse_moment_as(std::string_view text, const std::string& format) {
   std::string terminated(text);
   std::string whole_seconds = format;
-  Moment moment{.has_time = has_directive(format, "HIklMSTRrXcs")};
+  Moment moment{.has_time = has_directive(format, "HIklMSTRrXcs"), .is_instant = has_directive(format, "zs")};
   if (!take_fraction(terminated, whole_seconds, moment)) return std::nullopt;
   std::tm time{};
   time.tm_mday = 1;
@@ -163,10 +166,17 @@ bool reads_epoch_seconds(std::string_view format) { return has_directive(format,
 
 bool lacks_year(std::string_view format) { return has_directive(format, "dej") && !has_directive(format, "YyFDxcs"); }
 
-void check_date_format(std::string_view format) {
-  const auto refuse = [&](std::string_view problem) {
-    throw job_error("--date-format {}: {}", shown(format), problem);
-  };
+std::optional<Int128> parse_duration(std::string_view text) {
+  constexpr std::array kUnitMicros{kMicrosPerSecond, kMicrosPerMinute, kMicrosPerHour, kMicrosPerDay};
+  const std::size_t unit = text.empty() ? std::string_view::npos : std::string_view("smhd").find(text.back());
+  if (unit == std::string_view::npos) return std::nullopt;
+  const std::optional<ExactNumber> count = parse_exact_number(text.substr(0, text.size() - 1));
+  if (!count) return std::nullopt;
+  return Int128{count->digits} * kUnitMicros[unit] * kNanosPerMicro / power_of_ten(count->places);
+}
+
+void check_date_format(std::string_view format, std::string_view option) {
+  const auto refuse = [&](std::string_view problem) { throw job_error("{} {}: {}", option, shown(format), problem); };
   if (!has_directive(format, "YyGgCFDxcsmbBhHIklTRrX")) refuse("expected a strptime format, as in %d/%m/%Y");
   if (has_directive(format, "Z")) refuse("%Z would ignore the zone (use %z for an offset, or write UTC as it stands)");
   if (has_directive(format, "f") && !has_directive(format, "STsXr")) refuse("%f is a fraction of the seconds in %S");

@@ -1,4 +1,4 @@
-// Dates and timestamps: proleptic Gregorian, UTC, years 0000 to 9999.
+// Reading dates, timestamps and durations: proleptic Gregorian, years 0000 to 9999.
 #pragma once
 
 #include <optional>
@@ -9,12 +9,18 @@
 
 namespace keyfold {
 
+constexpr Word kMicrosPerMinute = 60 * kMicrosPerSecond;
+
+// The multiple of `step` at or below the value.
+inline Word floor_to(Word value, Word step) { return value - (value % step + step) % step; }
+
 struct Moment {
   Word micros = 0;
   bool has_time = false;
   Word nanos = 0;           // Past the microsecond.
   bool has_zone = false;    // In a year-first form, be it only Z.
   bool has_offset = false;  // Other than zero.
+  bool is_instant = false;  // It has a zone in any form, or counts from 1970. Otherwise it is a local time.
 
   // Nothing when 64 bits do not hold them.
   [[nodiscard]] std::optional<Word> nanos_since_1970() const;
@@ -36,6 +42,9 @@ bool reads_epoch_seconds(std::string_view format);
 bool lacks_year(std::string_view format);
 
 // Throws for a format that strptime would misread in silence, or that can match no date.
-void check_date_format(std::string_view format);
+void check_date_format(std::string_view format, std::string_view option = "--date-format");
+
+// The nanoseconds in the likes of 30s, 1.5m, 2h or 1d, rounded down.
+std::optional<Int128> parse_duration(std::string_view text);
 
 }  // namespace keyfold

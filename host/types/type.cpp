@@ -20,6 +20,7 @@ constexpr TypeInfo kTypeTable[] = {
   {Type::kText, "text", Storage::kText, TypeFamily::kText, PlainType::kText, 0, nullptr, nullptr, ""},
   {Type::kWideDecimal, "wide decimal", Storage::kWideInteger, TypeFamily::kExactNumber, PlainType::kDecimal, 2, nullptr, format_exact, ""},
   {Type::kNanoTimestamp, "timestamp(9)", Storage::kInteger, TypeFamily::kTime, PlainType::kNone, 2, parse_nano_timestamp_value, format_nano_timestamp, "a timestamp in the years 1678 to 2261"},
+  {Type::kBool, "bool", Storage::kInteger, TypeFamily::kBool, PlainType::kNone, 0, parse_bool_value, format_bool, "true or false"},
 };
 // clang-format on
 

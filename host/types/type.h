@@ -11,7 +11,17 @@
 namespace keyfold {
 
 // Each has a row in kTypeTable.
-enum class Type : std::uint8_t { kInt, kDecimal, kFloat, kDate, kTimestamp, kText, kWideDecimal, kNanoTimestamp };
+enum class Type : std::uint8_t {
+  kInt,
+  kDecimal,
+  kFloat,
+  kDate,
+  kTimestamp,
+  kText,
+  kWideDecimal,
+  kNanoTimestamp,
+  kBool
+};
 
 struct ColumnType {
   Type type = Type::kInt;
@@ -23,7 +33,7 @@ struct ColumnType {
 using Schema = std::vector<ColumnType>;
 
 // Decides which operators and functions take a type.
-enum class TypeFamily : std::uint8_t { kExactNumber, kFloat, kTime, kText };
+enum class TypeFamily : std::uint8_t { kExactNumber, kFloat, kTime, kText, kBool };
 
 struct ParsedValue;
 struct TypeRule;
@@ -55,6 +65,12 @@ inline bool is_exact_number(ColumnType type) { return info_of(type.type).family 
 inline bool is_float(ColumnType type) { return info_of(type.type).family == TypeFamily::kFloat; }
 inline bool is_number(ColumnType type) { return is_exact_number(type) || is_float(type); }
 inline bool is_time(ColumnType type) { return info_of(type.type).family == TypeFamily::kTime; }
+inline bool is_bool(ColumnType type) { return info_of(type.type).family == TypeFamily::kBool; }
+inline bool is_wide(ColumnType type) { return storage_of(type) == Storage::kWideInteger; }
+// Whether their values can be compared.
+inline bool are_alike(ColumnType a, ColumnType b) {
+  return (is_number(a) && is_number(b)) || info_of(a.type).family == info_of(b.type).family;
+}
 inline Type common_type(Type a, Type b) { return info_of(a).rank < info_of(b).rank ? b : a; }
 
 struct DeclaredType {

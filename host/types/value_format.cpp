@@ -8,6 +8,7 @@
 #include <cmath>
 #include <utility>
 
+#include "host/types/times.h"
 #include "kernels/plain_format.h"
 
 namespace keyfold {
@@ -57,6 +58,20 @@ char* format_shortest(char* out, double magnitude, bool java, char point) {
   return digits.size() == 1 ? fmt::format_to(out, "{}0E{}", point, exponent) : fmt::format_to(out, "E{}", exponent);
 }
 
+// Where the clocks would show a year that has no four digits, the time stays in UTC.
+Word offset_to_write(const Zone& zone, Word micros) {
+  const Word local = zone.local_of(micros);
+  return is_valid_moment(local) ? local - micros : 0;
+}
+
+char* put_offset(char* out, const Zone& zone, Word offset) {
+  if (!zone.is_named()) return out;
+  const auto seconds = static_cast<unsigned>(magnitude_of(offset) / kMicrosPerSecond);
+  out = put_digits(put(out, offset < 0 ? "-" : "+"), seconds / 3600, 2);
+  out = put_digits(put(out, ":"), seconds / 60 % 60, 2);
+  return seconds % 60 == 0 ? out : put_digits(put(out, ":"), seconds % 60, 2);
+}
+
 }  // namespace
 
 char* format_float(char* out, ColumnType /*type*/, Word word, const ValueFormat& format) {
@@ -77,17 +92,23 @@ char* format_date(char* out, ColumnType /*type*/, Word day, const ValueFormat& /
   return put_date(out, day);
 }
 
-char* format_timestamp(char* out, ColumnType /*type*/, Word micros, const ValueFormat& /*format*/) {
-  return put_timestamp(out, micros);
+char* format_timestamp(char* out, ColumnType /*type*/, Word micros, const ValueFormat& format) {
+  const Word offset = offset_to_write(format.zone, micros);
+  return put_offset(put_timestamp(out, micros + offset), format.zone, offset);
 }
 
-char* format_nano_timestamp(char* out, ColumnType /*type*/, Word nanos, const ValueFormat& /*format*/) {
+char* format_nano_timestamp(char* out, ColumnType /*type*/, Word nanos, const ValueFormat& format) {
   constexpr Word kNanosPerSecond = kNanosPerMicro * kMicrosPerSecond;
   const Word fraction = (nanos % kNanosPerSecond + kNanosPerSecond) % kNanosPerSecond;
-  out = put_timestamp(out, micros_of_nanos(nanos) - fraction / kNanosPerMicro);
-  if (fraction == 0) return out;
-  *out = '.';
-  return put_digits(out + 1, static_cast<unsigned>(fraction), 9);
+  const Word second = floor_to(micros_of_nanos(nanos), kMicrosPerSecond);
+  const Word offset = offset_to_write(format.zone, second);
+  out = put_timestamp(out, second + offset);
+  if (fraction != 0) out = put_digits(put(out, "."), static_cast<unsigned>(fraction), 9);
+  return put_offset(out, format.zone, offset);
+}
+
+char* format_bool(char* out, ColumnType /*type*/, Word truth, const ValueFormat& /*format*/) {
+  return put(out, truth != 0 ? "true" : "false");
 }
 
 char* format_exact(char* out, ColumnType type, Word word, const ValueFormat& format) {

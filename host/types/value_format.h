@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "host/types/type.h"
+#include "host/types/zone.h"
 
 namespace keyfold {
 
@@ -18,6 +19,7 @@ struct ValueFormat {
   Floats floats = Floats::kShortest;
   int float_places = 0;
   char point = '.';
+  Zone zone;
 };
 
 // The formatters of kTypeTable.
@@ -26,6 +28,7 @@ char* format_float(char* out, ColumnType type, Word word, const ValueFormat& for
 char* format_date(char* out, ColumnType type, Word day, const ValueFormat& format);
 char* format_timestamp(char* out, ColumnType type, Word micros, const ValueFormat& format);
 char* format_nano_timestamp(char* out, ColumnType type, Word nanos, const ValueFormat& format);
+char* format_bool(char* out, ColumnType type, Word truth, const ValueFormat& format);
 
 // Writes at most kMostWordBytes, and returns the end.
 inline char* format_word(char* out, ColumnType type, Word word, const ValueFormat& format) {

@@ -36,7 +36,11 @@ ParsedValue parse_time(std::string_view text, const TypeRule& rule, const ValueS
   const std::optional<Moment> moment =
       syntax.moment(text, rule.guessed ? DateForms::kSeparated : DateForms::kCompactToo);
   if (!moment) return {};
-  return rule.text_if == TextIf::kChanged && moment->has_zone ? needing({.text = true}) : parse(*moment);
+  const bool loses_zone = rule.text_if == TextIf::kChanged && moment->has_zone && !syntax.zone.is_named();
+  if (loses_zone) return needing({.text = true});
+  // A date is the same in every zone.
+  const std::optional<Moment> placed = rule.type.type == Type::kDate ? moment : syntax.instant(*moment);
+  return placed ? parse(*placed) : ParsedValue{};
 }
 
 ParsedValue parse_exact(const NumberShape& shape, const TypeRule& rule) {
@@ -69,6 +73,11 @@ std::optional<Moment> ValueSyntax::moment(std::string_view text, DateForms forms
   return parse_moment(text, forms);
 }
 
+std::optional<Moment> ValueSyntax::instant(Moment moment) const {
+  if (!moment.is_instant) moment.micros = zone.instant_of(moment.micros);
+  return is_valid_moment(moment.micros) ? std::optional(moment) : std::nullopt;
+}
+
 bool ValueSyntax::is_number(std::string_view text) const {
   const std::optional<std::string> ungrouped = without_thousands(text, thousands);
   return number_shape(ungrouped ? *ungrouped : text, point).has_value();
@@ -86,6 +95,7 @@ bool TypeRule::may_widen() const {
 
 PlainRule plain_rule(const TypeRule& rule, const ValueSyntax& syntax) {
   if (is_time(rule.type) && !syntax.date_format.empty()) return {};
+  if (rule.type.type == Type::kTimestamp && syntax.zone.is_named()) return {};
   return {info_of(rule.type.type).plain, rule.type.scale, syntax.point, rule.refuses_leading_zero,
           is_time(rule.type) ? rule.text_if == TextIf::kChanged : rule.text_if != TextIf::kNever};
 }
@@ -149,6 +159,12 @@ ParsedValue parse_date_value(std::string_view text, const TypeRule& rule, const 
   return parse_time(text, rule, syntax, [](const Moment& moment) {
     return micros_in_day(moment.micros) == 0 ? ParsedValue{Kind::kValue, day_of(moment.micros)} : ParsedValue{};
   });
+}
+
+ParsedValue parse_bool_value(std::string_view text, const TypeRule& /*rule*/, const ValueSyntax& /*syntax*/) {
+  const std::string word = lowered(text);
+  if (word == "true" || word == "t" || word == "1") return {Kind::kValue, 1};
+  return word == "false" || word == "f" || word == "0" ? ParsedValue{Kind::kValue, 0} : ParsedValue{};
 }
 
 ParsedValue parse_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax) {

@@ -9,6 +9,7 @@
 #include "host/types/numbers.h"
 #include "host/types/times.h"
 #include "host/types/type.h"
+#include "host/types/zone.h"
 
 namespace keyfold {
 
@@ -17,11 +18,14 @@ struct ValueSyntax {
   std::string date_format;
   Names null_tokens;
   std::string thousands;  // Empty when no mark may stand between groups of digits.
+  Zone zone;              // Of the times that have no offset.
 
   [[nodiscard]] bool is_null_token(std::string_view text) const;
   // Outside text, where a few more spellings count.
   [[nodiscard]] bool is_null(std::string_view text) const;
   [[nodiscard]] std::optional<Moment> moment(std::string_view text, DateForms forms) const;
+  // Puts a local time in the zone. Nothing when that takes it past the years that a timestamp holds.
+  [[nodiscard]] std::optional<Moment> instant(Moment moment) const;
   [[nodiscard]] bool is_number(std::string_view text) const;
   [[nodiscard]] bool has_other_point(std::string_view text) const;
 };
@@ -81,6 +85,8 @@ ParsedValue parse_float_value(std::string_view text, const TypeRule& rule, const
 ParsedValue parse_date_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
 ParsedValue parse_timestamp_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
 ParsedValue parse_nano_timestamp_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
+
+ParsedValue parse_bool_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);
 
 // For any type but text. Spaces around the value are ignored.
 ParsedValue parse_value(std::string_view text, const TypeRule& rule, const ValueSyntax& syntax);

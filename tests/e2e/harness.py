@@ -11,6 +11,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import shlex
 import shutil
 import subprocess
@@ -47,6 +48,12 @@ def assert_same_bytes(got, want, what="output"):
         f"{what} has {len(got_lines)} lines, expected {len(want_lines)}; line {number} differs\n"
         f"     got {got_line[:500]!r}\nexpected {want_line[:500]!r}"
     )
+
+
+def function_names():
+    """Every function that --help lists."""
+    text = subprocess.check_output([KEYFOLD, "run", "--help"], text=True, timeout=TIMEOUT_S)
+    return set(re.findall(r"(\w+)\(", text.split("\nExpressions:\n")[1]))
 
 
 class Workspace:

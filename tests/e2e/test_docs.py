@@ -14,7 +14,7 @@ import harness
 
 ROOT = harness.TESTS.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+REFERENCE = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ["reference.md", "expressions.md"])
 COMMAND = re.compile(r"^\$ (.*<<END\n(?:.*\n)*?END\n|(?:.*\\\n)*.*\n)", re.MULTILINE)
 
 
@@ -86,8 +86,7 @@ class Docs(unittest.TestCase):
         self.assert_in_reference(sorted(set(re.findall(r"--[a-z][a-z-]*", helps))), r"{}(?![a-z-])")
 
     def test_reference_names_every_function(self):
-        lists = re.findall(r"^(?:Aggregates|Ordered functions): (.*)", printed_by("--help"), re.MULTILINE)
-        self.assert_in_reference(re.findall(r"\w+", " ".join(lists)), r"`{}\(")
+        self.assert_in_reference(sorted(harness.function_names()), r"`{}\(")
 
     def test_reference_names_every_statistic(self):
         with harness.workspace() as space:

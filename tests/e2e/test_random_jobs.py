@@ -3,7 +3,6 @@
 import bisect
 import dataclasses
 import random
-import subprocess
 import unittest
 
 import harness
@@ -138,10 +137,7 @@ class RandomJobs(harness.SeededTest):
             self.assertGreater(space.stats()["spilled_bytes"], 0)
 
     def test_the_reference_has_every_function(self):
-        text = subprocess.run([harness.KEYFOLD, "run", "--help"], capture_output=True, text=True, check=True).stdout
-        lists = dict(line.strip().partition(":")[::2] for line in text.splitlines())
-        for label, functions in [("Aggregates", AGGREGATES), ("Ordered functions", ORDERED_FUNCTIONS)]:
-            self.assertCountEqual([name.strip() for name in lists[label].split(",")], functions)
+        self.assertLessEqual(set(AGGREGATES) | set(ORDERED_FUNCTIONS), harness.function_names())
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ std::string keys_for(const Settings& settings) {
   Names group;
   Names within_group;
   Names partition;
-  for (const SortKey& key : bound.keys) {
+  for (const BoundKey& key : bound.keys) {
     (group.size() < bound.group_keys ? group : within_group).push_back(bound.describe_key(key));
   }
   for (const std::uint32_t column : bound.partition_keys) partition.push_back(bound.name_of(column));

@@ -29,8 +29,8 @@ TEST(Expressions, BindAsInArithmetic) {
                  {"a - 2 - 3", "int: 2 -7 null"},
                  {"a / 2 / 4", "float: 0.875 -0.25 null"},
                  {"-a - -1", "int: -6 3 null"},
-                 {"a = 7 or a = -2 and b > 0", "int: 1 0 null"},
-                 {"NOT a = 7 AND b < 0", "int: 0 1 0"}});
+                 {"a = 7 or a = -2 and b > 0", "bool: true false null"},
+                 {"NOT a = 7 AND b < 0", "bool: false true false"}});
 }
 
 TEST(Expressions, StayExactUntilAFloatOrADivision) {
@@ -43,31 +43,31 @@ TEST(Expressions, StayExactUntilAFloatOrADivision) {
 }
 
 TEST(Expressions, ReportTheRowsThatOverflow) {
-  expect_values({{"a + 9223372036854775801", "int: overflow 9223372036854775799 null"},
-                 {"a * 4611686018427387904", "int: overflow -9223372036854775808 null"},
-                 {"-(a * 4611686018427387904)", "int: overflow overflow null"}});
+  expect_values({{"a + 9223372036854775801", "int: fault 9223372036854775799 null"},
+                 {"a * 4611686018427387904", "int: fault -9223372036854775808 null"},
+                 {"-(a * 4611686018427387904)", "int: fault fault null"}});
 }
 
 TEST(Expressions, CompareValuesOfDifferentTypes) {
-  expect_values({{"a = b", "int: 0 1 null"},
-                 {"b > 1.249", "int: 1 0 1"},
-                 {"b in (1.250, -2, 3.101)", "int: 1 1 0"},
-                 {"c = 0", "int: 0 1 0"},
-                 {"c > 1e308", "int: 0 0 1"},
-                 {"d < e", "int: 1 0 null"},
-                 {"d >= '2024-02-29'", "int: 1 0 null"},
-                 {"f < 'a'", "int: 1 0 null"},
-                 {"f not in ('it''s', 'pear')", "int: 1 0 null"}});
+  expect_values({{"a = b", "bool: false true null"},
+                 {"b > 1.249", "bool: true false true"},
+                 {"b in (1.250, -2, 3.101)", "bool: true true false"},
+                 {"c = 0", "bool: false true false"},
+                 {"c > 1e308", "bool: false false true"},
+                 {"d < e", "bool: true false null"},
+                 {"d >= '2024-02-29'", "bool: true false null"},
+                 {"f < 'a'", "bool: true false null"},
+                 {"f not in ('it''s', 'pear')", "bool: true false null"}});
 }
 
 TEST(Expressions, HaveThreeValuedLogic) {
-  expect_values({{"a > 0 or b > 3", "int: 1 0 1"},
-                 {"a > 0 or b > 4", "int: 1 0 null"},
-                 {"a > 0 and b > 4", "int: 0 0 0"},
-                 {"a > 0 and b > 0", "int: 1 0 null"},
-                 {"not a > 0", "int: 0 1 null"},
-                 {"a + 1 is null", "int: 0 0 1"},
-                 {"f is not null", "int: 1 1 0"}});
+  expect_values({{"a > 0 or b > 3", "bool: true false true"},
+                 {"a > 0 or b > 4", "bool: true false null"},
+                 {"a > 0 and b > 4", "bool: false false false"},
+                 {"a > 0 and b > 0", "bool: true false null"},
+                 {"not a > 0", "bool: false true null"},
+                 {"a + 1 is null", "bool: false false true"},
+                 {"f is not null", "bool: true true false"}});
 }
 
 TEST(Expressions, TakeTimesAndTextApart) {
@@ -87,7 +87,7 @@ TEST(Expressions, ThatAreWrongAreRefusedAtTheirFault) {
            {"f = 'pear", "character 5, \"'pear\": this quote is never closed"},
            {"yaer(d)", "did you mean \"year\""},
            {"a = null", "is null"},
-           {"f + 1", "expected a number, but this is text"},
+           {"f + 1", "expected a number or a time, but this is text"},
            {"year(a)", "expected a date or timestamp, but this is int"},
            {"d = a", "cannot compare date with int"},
            {"d > '2023-02-29'", "expected a date"},

@@ -9,23 +9,23 @@
 namespace keyfold::test {
 
 inline void resolve_letters(Syntax& node, std::size_t columns) {
-  if (node.op == Op::kColumn) node.column = static_cast<unsigned char>(node.text[0] - 'a') % columns;
+  if (node.is_column()) node.column = static_cast<unsigned char>(node.text[0] - 'a') % columns;
   for (Syntax& argument : node.arguments) resolve_letters(argument, columns);
 }
 
-// Takes a value or a test.
 inline Formula formula_of(const std::string& source, const Schema& schema) {
   Expression expression = parse_expression("--where", source);
+  settle_names(expression.root, [](const std::string& name) { return name.size() == 1; });
   resolve_letters(expression.root, schema.size());
-  return is_test(expression.root.op) ? type_test(expression, schema, {}) : type_value(expression, schema, {});
+  return type_value(expression, schema, {});
 }
 
-// Each row's value as text, or `overflow`.
+// Each row's value as text, or `fault`.
 inline Names values_of(const Formula& formula, Block block, Evaluator& evaluator) {
   const Column& column = evaluator.evaluate(formula, block);
   Names texts;
   for (std::size_t row = 0; row < block.rows; ++row) texts.push_back(value_text(formula.type, column, row));
-  for (const std::uint32_t row : evaluator.overflowed_rows()) texts[row] = "overflow";
+  for (const Fault& fault : evaluator.faults()) texts[fault.row] = "fault";
   return texts;
 }
 

@@ -47,7 +47,12 @@ Job job_with_columns(const std::string& columns, Settings settings) {
 StagePlan plan_without_source(const Job& job) {
   const SourceInfo info{.field_count = job.input.columns.size(), .count_is_final = true};
   const Stage& stage = job.stages.front();
-  return plan_stage(stage, bind_stage(stage, {.info = info, .names = job.input.columns}), {.syntax = job.input.syntax});
+  StagePlan plan =
+      plan_stage(stage, bind_stage(stage, {.info = info, .names = job.input.columns}), {.syntax = job.input.syntax});
+  for (const SelectedColumn& column : plan.bound.selection.columns) {
+    plan.taken_results.push_back(column.is_read() ? std::optional(column.field) : std::nullopt);
+  }
+  return plan;
 }
 
 }  // namespace
@@ -59,7 +64,7 @@ LoneStage::LoneStage(const std::string& columns, const Settings& settings)
 
 const Block& LoneStage::rows(const Names& lines) {
   input_ = block_of(input_types_, lines);
-  maker_.make(input_);
+  maker_.make(input_, SIZE_MAX);
   return maker_.rows();
 }
 

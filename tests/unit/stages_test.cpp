@@ -18,10 +18,13 @@ class Stages : public testing::Test {
                                        {"temp-dir", scratch_.path()},
                                        {"output-file", scratch_.path("out.csv")},
                                        {"overwrite", "true"}});
-    Job job = make_job(stages[0]);
-    for (const Settings& later : std::span(stages).subspan(1)) job.stages.push_back(make_job(later).stages[0]);
+    Settings settings = stages[0];
+    for (const Settings& later : std::span(stages).subspan(1)) {
+      settings.emplace_back("then", "true");
+      settings.insert(settings.end(), later.begin(), later.end());
+    }
     Observer silent;
-    stats_ = run_job(std::move(job), {scratch_.write("in.csv", input)}, File(), silent);
+    stats_ = run_job(make_job(settings), {scratch_.write("in.csv", input)}, File(), silent);
     return scratch_.read("out.csv");
   }
 
@@ -73,12 +76,17 @@ TEST_F(Stages, AggregateEvenWhenTheStageBeforeGivesNothing) {
   EXPECT_EQ(run("n\n1\n", {{{"where", "n > 1"}}, {{"select", "count() as rows"}}}), "rows\n0\n");
 }
 
+TEST_F(Stages, PassOnSumsOfMoreThan64Bits) {
+  EXPECT_EQ(run("key,n\na,9223372036854775807\na,1\nb,5\nc,-9223372036854775808\nc,-2\n",
+                {{{"group-by", "key"}, {"select", "sum(n) as total"}}, {{"sort-by", "total"}}}),
+            "total\n-9223372036854775810\n5\n9223372036854775808\n");
+}
+
 TEST_F(Stages, ThatFailPublishNothing) {
   const std::string input = "key,n\na,9223372036854775807\na,1\n";
   const Settings summing{{"group-by", "key"}, {"select", "sum(n) as total"}};
   EXPECT_TRUE(fails(Status::kBadJob, "unknown column \"key\"", [&] { run(input, {summing, {{"sort-by", "key"}}}); }));
-  EXPECT_TRUE(
-      fails(Status::kBadData, "\"total\" is too large", [&] { run(input, {summing, {{"sort-by", "total"}}}); }));
+  EXPECT_TRUE(fails(Status::kBadData, "overflows 64 bits", [&] { run(input, {summing, {{"select", "int(total)"}}}); }));
   EXPECT_EQ(scratch_.list(), "in.csv");
 }
 

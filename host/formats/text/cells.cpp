@@ -27,7 +27,7 @@ bool numbers_may_need_quotes(const CellFormat& format) {
 }  // namespace
 
 std::optional<PlainStyle> plain_style_of(const CellFormat& format) {
-  if (format.escape_formulas || numbers_may_need_quotes(format)) return std::nullopt;
+  if (format.escape_formulas || format.values.zone.is_named() || numbers_may_need_quotes(format)) return std::nullopt;
   PlainStyle style = quoting_of(format);
   const std::string& null_text = format.null_text;
   if (style.delimiter == kNoByte || null_text.size() >= sizeof style.null_text ||

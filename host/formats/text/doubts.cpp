@@ -48,14 +48,15 @@ std::optional<std::string> doubt_about_text(const SelectedColumn& column, const 
 }
 
 // What a number or a time loses of a value, where the job could show it.
-std::optional<std::string> doubt_about_spelling(const SelectedColumn& column, const Votes& votes) {
+std::optional<std::string> doubt_about_spelling(const SelectedColumn& column, const Votes& votes,
+                                                const ValueSyntax& syntax) {
   const Uses& uses = column.uses;
   const auto lost = [&](const Tally& odd, std::string_view problem) {
     const std::string way_out = fmt::format(" ({} keeps it as it is)", types_option(column.name, "text"));
     return describe(column, odd, problem) + (column.rule.may_be_text ? way_out : "");
   };
   if (is_time(column.rule.type)) {
-    if (votes.offsets.count > 0 && (uses.written || uses.as_time)) {
+    if (votes.offsets.count > 0 && (uses.written || uses.as_time) && !syntax.zone.is_named()) {
       return lost(votes.offsets, "is converted to UTC, and loses its offset");
     }
     if (votes.numbers < votes.all || votes.all == 0 || uses.is_time()) return std::nullopt;
@@ -116,7 +117,8 @@ void refuse_misleading_text(const SelectedColumn& column, const Votes& votes, co
 }
 
 std::optional<std::string> doubt_about(const SelectedColumn& column, const Votes& votes, const ValueSyntax& syntax) {
-  return is_text(column.rule.type) ? doubt_about_text(column, votes, syntax) : doubt_about_spelling(column, votes);
+  return is_text(column.rule.type) ? doubt_about_text(column, votes, syntax)
+                                   : doubt_about_spelling(column, votes, syntax);
 }
 
 }  // namespace keyfold

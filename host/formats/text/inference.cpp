@@ -79,6 +79,7 @@ class Guesser {
     const Uses& uses = columns_[index].uses;
     const Votes& votes = votes_[index];
     const Type time = votes.has_time ? Type::kTimestamp : Type::kDate;
+    if (uses.meets_bool) return Type::kBool;
     // A format such as %Y also matches numbers.
     if (uses.calculated && !uses.is_time() && votes.numbers == votes.all && !uses.in_expression) return Type::kInt;
     // Dates stay dates even in arithmetic, so that the error is about the job and not about every row.

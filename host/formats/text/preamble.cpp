@@ -139,7 +139,8 @@ void PreambleReader::throw_missing_column() const {
   }
   throw MissingColumn(
       fmt::format("{}: {} (read with the delimiter {}; try {}--delimiter, or --columns for a file without a header)",
-                  file_name_, describe_unknown_column(*missing, likeliest_header_), dialect_.delimiter_name(), ways));
+                  file_name_, describe_unknown_column(*missing, likeliest_header_), dialect_.delimiter_name(), ways),
+      likeliest_header_);
 }
 
 }  // namespace keyfold

@@ -1,0 +1,18 @@
+// Aggregates over frames, which give every row a value. A row costs the same however large its frame is.
+#pragma once
+
+#include "host/functions/functions.h"
+
+namespace keyfold {
+
+// The call has a frame. `sort` is its stage's.
+ResultColumn over_frame(const Function& aggregate, const Call& call, const SortPlan& sort);
+
+// For Function::slide.
+ResultColumn sliding_count(const Call& call);
+ResultColumn sliding_sum(const Call& call);
+ResultColumn sliding_mean(const Call& call);
+ResultColumn sliding_min(const Call& call);
+ResultColumn sliding_max(const Call& call);
+
+}  // namespace keyfold

@@ -1,0 +1,46 @@
+// How a stage's sorted rows become its results: first the columns that functions make, and then the expressions over
+// those.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "host/expression/evaluator.h"
+#include "host/functions/functions.h"
+
+namespace keyfold {
+
+enum class JoinType : std::uint8_t { kInner, kLeft, kSemi, kAnti };
+
+// The rows of both inputs are sorted together by the keys, then by any as-of column, and then the joined input's first.
+struct JoinPlan {
+  JoinType type = JoinType::kInner;
+  bool is_as_of = false;
+  std::uint32_t is_main_column = 0;
+  std::vector<bool> is_from_joined;  // By result column.
+};
+
+struct ResultPlan {
+  std::vector<ResultColumn> columns;
+  std::optional<FoldPlan> fold;  // Set when each group gives one row.
+  bool has_sole_group = false;   // Then even no rows give one.
+  std::uint64_t top = 0;
+  std::optional<JoinPlan> join;
+
+  // These work on a block that starts with `columns`, and has `width` in all.
+  std::vector<PlannedFormula> formulas;
+  std::size_t width = 0;
+  std::vector<std::uint32_t> outputs;
+};
+
+struct ResultOptions {
+  RunOptions runs;
+  std::size_t group_values_bytes = 0;
+  std::size_t most_text_bytes = SIZE_MAX;  // That an expression can read.
+  ValueFormat values;
+  const RangeBounds* range = nullptr;
+  PartRange parts;
+};
+
+}  // namespace keyfold

@@ -1,0 +1,57 @@
+// The last step of one thread's results: works out a block's expressions and --having, and gives it to the sink.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "host/formats/sink.h"
+#include "host/functions/result_plan.h"
+
+namespace keyfold {
+
+// Shared by a stage's threads.
+struct ResultTarget {
+  const ResultPlan& plan;
+  const ResultOptions& options;
+  Sink& sink;
+  std::atomic<std::uint64_t> rows_made = 0;  // Before --having.
+  std::atomic<std::uint64_t> rows_written = 0;
+};
+
+class ResultWriter {
+ public:
+  explicit ResultWriter(ResultTarget& target);
+  ResultWriter(const ResultWriter&) = delete;
+  ResultWriter& operator=(const ResultWriter&) = delete;
+  ~ResultWriter() = default;
+
+  void begin(std::uint64_t segment) { writer_->begin(segment); }
+  void end() { writer_->end(); }
+
+  // Fill each of the plan's columns in either way.
+  Column& column(std::size_t index) { return block_.columns[index]; }
+  ColumnBuilder& builder(std::size_t index) { return builders_[index]; }
+  [[nodiscard]] std::size_t copied_text_bytes() const { return block_.arena.bytes(); }
+
+  // Completes the builders' columns.
+  void finish_columns();
+  // Both leave the columns empty.
+  void write(std::uint32_t partition, std::size_t rows);
+  void clear() { block_.reset(target_.plan.width); }
+
+ private:
+  void evaluate_formulas();
+
+  ResultTarget& target_;
+  std::unique_ptr<BlockWriter> writer_;
+  Block block_;
+  std::vector<ColumnBuilder> builders_;
+  bool writes_block_as_it_is_;
+  Evaluator evaluator_;
+  Block outputs_;
+};
+
+// Brings the column's long texts into `arena`. Throws for one that is longer than `most_bytes`.
+void load_long_texts(Column& column, TextArena& arena, std::size_t most_bytes);
+
+}  // namespace keyfold

@@ -1,0 +1,131 @@
+#include "host/job/completion.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "host/base/threads.h"
+#include "host/io/byte_stream.h"
+
+namespace keyfold {
+namespace {
+
+void check_special_characters(InputOptions& input, const OutputOptions& output) {
+  Dialect& dialect = input.dialect;
+  const auto holds = [](const std::string& text, std::optional<char> c) {
+    return c && text.find(*c) != std::string::npos;
+  };
+  const std::string delimiter = input.has_delimiter ? dialect.whole_delimiter() + dialect.other_delimiter() : "";
+  if (holds(" " + delimiter + output.delimiter.value_or(""), output.quote)) {
+    throw job_error("--quote cannot be a space or the delimiter");
+  }
+  // A quote that escapes itself is the usual doubled quote.
+  if (dialect.escape == output.quote || dialect.fields == Dialect::Fields::kFixedWidth) dialect.escape.reset();
+  if (holds(" " + delimiter, dialect.escape)) throw job_error("--escape cannot be a space or the delimiter");
+  if (holds(input.syntax.thousands, input.syntax.point)) {
+    throw job_error("--thousands cannot be the decimal point (try it {} --decimal-comma)",
+                    input.syntax.point == '.' ? "with" : "without");
+  }
+}
+
+void complete_fixed_widths(InputOptions& input, std::string_view option) {
+  const auto fixed =
+      std::ranges::count_if(input.columns, [](const ColumnDeclaration& column) { return column.bytes.has_value(); });
+  if (fixed == 0) return;
+  if (fixed != std::ssize(input.columns))
+    throw job_error("{}: give every column its bytes with @, or none of them", option);
+  input.has_delimiter = true;
+  input.dialect.fields = Dialect::Fields::kFixedWidth;
+  input.dialect.delimiter = '\n';
+  input.dialect.delimiter_rest.clear();
+  input.dialect.quote.reset();
+  input.dialect.was_single_byte = !input.encoding.empty();
+  if (!input.encoding.empty() && !is_single_byte(input.encoding)) {
+    throw job_error("fixed-width columns count bytes, so --encoding must have one byte a character, and {} does not",
+                    shown(input.encoding));
+  }
+}
+
+// The joined input's values are spelled as the main input's are, but its layout is its own.
+void complete_join(Job& job, const Settings& settings) {
+  Join& join = job.join;
+  for (const auto& [name, value] : settings) {
+    if (!job.has_join() && find_option(job_options(), name)->group == "Joins")
+      throw job_error("--{} needs --join", name);
+  }
+  if (!job.has_join()) return;
+  if (join.keys.empty() && !join.as_of) throw job_error("--join needs --on, as in --on id or --on station=id");
+  const InputOptions stated = std::exchange(join.options, job.input);
+  InputOptions& options = join.options;
+  options.columns = stated.columns;
+  options.types.clear();
+  options.skip_rows = 0;
+  options.keeps_comments = false;
+  // Keys by position say nothing about a header, so then it is as in the main input.
+  const auto is_named = [](const ColumnPair& pair) { return !pair.joined.field_number(); };
+  const bool shows_header =
+      !stated.columns.empty() || std::ranges::any_of(join.keys, is_named) || (join.as_of && is_named(*join.as_of));
+  if (stated.header || shows_header) options.header = stated.header;
+  join.has_own_delimiter = stated.has_delimiter;
+  if (stated.has_delimiter) {
+    options.has_delimiter = true;
+    options.dialect.fields = stated.dialect.fields;
+    options.dialect.delimiter = stated.dialect.delimiter;
+    options.dialect.delimiter_rest = stated.dialect.delimiter_rest;
+  }
+  complete_fixed_widths(options, "--join-columns");
+  join.has_own_delimiter |= options.dialect.fields == Dialect::Fields::kFixedWidth;
+  check_special_characters(options, job.output);
+}
+
+void choose_codec_by_name(Job& job) {
+  const std::string name = lowered(job.output.paths.file);
+  for (const Codec codec : {Codec::kGzip, Codec::kZstd}) {
+    if (name.ends_with(file_extension(codec))) job.output.codec = codec;
+  }
+  for (const std::string_view other : {".bz2", ".xz", ".lz4", ".snappy", ".deflate", ".zip", ".parquet", ".orc",
+                                       ".arrow", ".json", ".jsonl", ".xlsx"}) {
+    if (!name.ends_with(other)) continue;
+    job.notes.push_back(fmt::format("--output-file gets plain text, since keyfold does not write {} files", other));
+  }
+}
+
+void note_top_without_order(const Stage& stage, Names& notes) {
+  const auto aggregates = [](const SelectItem& item) {
+    const Syntax& root = item.expression.root;
+    return root.kind == Syntax::Kind::kGroupCall && !root.frame && is_aggregate(function_named(root.text));
+  };
+  if (stage.top == 0 || !stage.sort_by.empty() || std::ranges::none_of(stage.select, aggregates)) return;
+  notes.push_back(
+      fmt::format("--top cuts each group to its first {} before the aggregates; to keep the best results, "
+                  "use --order-by and --limit",
+                  counted(stage.top, "row")));
+}
+
+}  // namespace
+
+bool has_setting(const Settings& settings, std::string_view name) {
+  return std::ranges::any_of(settings, [&](const auto& setting) { return setting.first == name; });
+}
+
+void check_and_complete(Job& job, const Settings& settings) {
+  if (!has_setting(settings, "compress")) choose_codec_by_name(job);
+  if (job.input.keeps_comments && job.input.dialect.comment.empty()) throw job_error("--keep-comments needs --comment");
+  if (!job.output.paths.directory.empty() && !job.output.paths.file.empty())
+    throw job_error("give --output or --output-file, not both");
+  if (!job.output.paths.rejects.empty() && !job.input.skips_bad_rows)
+    throw job_error("--rejects needs --on-bad-row skip");
+  job.output.quote = job.input.dialect.quote;
+  job.output.values.point = job.input.syntax.point;
+  job.output.values.zone = job.input.syntax.zone;
+  complete_join(job, settings);
+  complete_fixed_widths(job.input, "--columns");
+  check_special_characters(job.input, job.output);
+  for (const Stage& stage : job.stages) note_top_without_order(stage, job.notes);
+  if (job.resources.threads == 0) job.resources.threads = usable_cores();
+  // /tmp is often in memory, which is no place to spill to.
+  const char* const from_environment = std::getenv("TMPDIR");
+  if (job.resources.temp_dir.empty())
+    job.resources.temp_dir = from_environment != nullptr && *from_environment != 0 ? from_environment : "/var/tmp";
+}
+
+}  // namespace keyfold

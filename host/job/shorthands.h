@@ -1,0 +1,18 @@
+// Spells out --unique, --order-by and --limit as stages, where the stage that they stand in cannot do their work too.
+#pragma once
+
+#include <vector>
+
+#include "host/job/job.h"
+
+namespace keyfold {
+
+std::vector<Stage> spelled_out(Stage stated);
+
+// Whether --select or --having calls an aggregate or an ordered function.
+bool has_group_calls(const Stage& stage);
+
+// The item that --order-by or --having means by that name: by its alias, or else as it was written.
+const SelectItem* item_named(const Stage& stage, const std::string& name);
+
+}  // namespace keyfold

@@ -1,0 +1,59 @@
+#include "host/plan/key_columns.h"
+
+#include "host/expression/conversions.h"
+#include "host/expression/scalar_functions.h"
+
+namespace keyfold {
+namespace {
+
+ColumnType one_word_type(ColumnType wide) { return {wide.scale > 0 ? Type::kDecimal : Type::kInt, wide.scale}; }
+
+}  // namespace
+
+Formula joined_halves(Formula high, Formula low) {
+  const ColumnType type{Type::kWideDecimal, low.type.scale};
+  const auto rule = [](const Computation& in, std::size_t row) {
+    return checked_sum(in, row, checked_product(in, row, in.wide(0, row), Int128{1} << 64), in.wide(1, row));
+  };
+  return exactly(type, rule, std::move(high), std::move(low));
+}
+
+std::uint32_t ExtraColumns::add(Formula formula, std::string description) {
+  const auto column = static_cast<std::uint32_t>(plan_.schema.size());
+  plan_.schema.push_back(formula.type);
+  plan_.formulas.push_back({std::move(formula), std::move(description), column, /*follows_filters=*/true});
+  return column;
+}
+
+Halves ExtraColumns::halves_of(std::uint32_t wide_column) {
+  const auto [known, is_new] = halves_.try_emplace(wide_column);
+  if (!is_new) return known->second;
+  const auto high = [](const Computation& in, std::size_t row) {
+    return (in.wide(0, row) >> 64) + (in.word(0, row) < 0 ? 1 : 0);
+  };
+  const auto low = [](const Computation& in, std::size_t row) { return in.word(0, row); };
+  const std::string name = shown(bound_.name_of(wide_column));
+  known->second.high = add(exactly({Type::kInt}, high, read(wide_column)), name);
+  known->second.low = add(row_by_row(one_word_type(plan_.schema[wide_column]), low, read(wide_column)), name);
+  return known->second;
+}
+
+TypedColumn ExtraColumns::narrowed(std::uint32_t column) {
+  if (!is_wide(plan_.schema[column])) return {column, plan_.schema[column]};
+  const ColumnType type = one_word_type(plan_.schema[column]);
+  return {add(convert(read(column), type, syntax_), "a function of " + shown(bound_.name_of(column))), type};
+}
+
+TypedColumn ExtraColumns::sortable(std::uint32_t column) {
+  if (is_wide(plan_.schema[column])) column = halves_of(column).low;
+  return {column, plan_.schema[column]};
+}
+
+void ExtraColumns::append_sort_keys(const BoundKey& key, std::vector<SortKey>& keys) {
+  const auto append = [&](std::uint32_t column) { keys.push_back({column, key.descending, key.nulls_first}); };
+  if (is_wide(plan_.schema[key.column])) append(halves_of(key.column).high);
+  if (key.natural && is_text(plan_.schema[key.column])) append(add(natural_key(read(key.column)), "the natural order"));
+  append(sortable(key.column).column);
+}
+
+}  // namespace keyfold

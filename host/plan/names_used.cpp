@@ -1,0 +1,82 @@
+#include "host/plan/names_used.h"
+
+#include <algorithm>
+
+#include "host/job/shorthands.h"
+
+namespace keyfold {
+namespace {
+
+class NameCollector {
+ public:
+  explicit NameCollector(const std::function<bool(const std::string&)>& is_column) : is_column_(is_column) {}
+
+  void add(const ColumnRef& ref) {
+    if (ref.is_star() || ref.field_number() || is_made(ref.name)) return;
+    if (std::ranges::find(names_, ref.name) == names_.end()) names_.push_back(ref.name);
+  }
+
+  // Returns whether the next stage sees the input's columns too.
+  bool add(const Stage& stage) {
+    for (const Derivation& derivation : stage.derivations) {
+      add(derivation.expression);
+      made_.push_back(derivation.name);
+    }
+    for (const Expression& filter : stage.filters) add(filter);
+    for (const ColumnRef& ref : stage.group_by) add(ref);
+    for (const KeyItem& key : stage.sort_by) add(key.column);
+    for (const ColumnRef& ref : stage.partition_by) add(ref);
+    for (const SelectItem& item : stage.select) add(item.expression);
+    for (const Expression& test : stage.having) add(test, &stage);
+    for (const KeyItem& key : stage.order_by) {
+      if (item_named(stage, key.column.name) == nullptr) add(key.column);
+    }
+    for (const SelectItem& item : stage.select) made_.push_back(item.alias.value_or(item.expression.source));
+    return stage.select.empty() || std::ranges::any_of(stage.select, &SelectItem::is_star);
+  }
+
+  Names take() { return std::move(names_); }
+
+ private:
+  [[nodiscard]] bool is_made(const std::string& name) const { return !matching_names(made_, name).empty(); }
+
+  void add(const Expression& expression, const Stage* with_items = nullptr) {
+    Syntax root = expression.root;
+    settle_names(root, [&](const std::string& name) { return is_column_(name) || is_made(name); });
+    add(root, with_items);
+  }
+
+  void add(const Syntax& node, const Stage* with_items) {
+    const bool is_item = with_items != nullptr && item_named(*with_items, node.text) != nullptr;
+    if (node.is_column() && !is_item) add(ColumnRef{node.text, node.quoted});
+    if (node.kind != Syntax::Kind::kGroupCall) {
+      for (const Syntax& argument : node.arguments) add(argument, with_items);
+      return;
+    }
+    for (std::size_t a = 0; a < function_named(node.text).value_arguments(node.arguments.size()); ++a) {
+      add(node.arguments[a], nullptr);
+    }
+  }
+
+  const std::function<bool(const std::string&)>& is_column_;
+  Names names_;
+  Names made_;  // By the job itself.
+};
+
+}  // namespace
+
+Names names_used(const Job& job, const std::function<bool(const std::string&)>& is_column) {
+  NameCollector names(is_column);
+  if (job.has_join()) {
+    // Any other name may be the joined input's.
+    for (const ColumnPair& pair : job.join.pairs()) names.add(pair.main);
+    return names.take();
+  }
+  for (const ColumnDeclaration& declaration : job.input.types) names.add(declaration.column);
+  for (const Stage& stage : job.stages) {
+    if (!names.add(stage)) break;
+  }
+  return names.take();
+}
+
+}  // namespace keyfold

@@ -1,0 +1,13 @@
+// The names that a job needs its input to have, by which a header is found.
+#pragma once
+
+#include <functional>
+
+#include "host/job/job.h"
+
+namespace keyfold {
+
+// is_column(text) says whether an item such as `unit-price` is a name, and not an expression.
+Names names_used(const Job& job, const std::function<bool(const std::string&)>& is_column);
+
+}  // namespace keyfold
