@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu')
 CHECKED_BUILD = -DKEYFOLD_CUDA=OFF -DCMAKE_BUILD_TYPE=None
 
-.PHONY: all configure demo test test-sanitizers test-fuzz test-spark lint format bench gpu-bundle package clean
+.PHONY: all configure demo test test-sanitizers test-fuzz test-spark test-recipes lint format bench gpu-bundle package clean
 
 all: configure
 	cmake --build build -j $(JOBS) --target keyfold
@@ -46,6 +46,15 @@ test-fuzz:
 test-spark: all
 	@cmake/setup.sh spark
 	tests/spark/run build/keyfold build/spark-venv
+
+build/recipes-venv/ready: Makefile
+	@cmake/setup.sh lint
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install -q duckdb==2.0.1
+	touch $@
+
+test-recipes: all build/recipes-venv/ready
+	build/recipes-venv/bin/python -B tests/e2e/test_recipes.py
 
 build/lint-venv/ready: Makefile
 	@cmake/setup.sh lint
