@@ -5,6 +5,7 @@ import itertools
 import os
 import random
 import resource
+import shlex
 import shutil
 import subprocess
 import unittest
@@ -19,6 +20,10 @@ def allowed_bytes(limit_bytes):
 LIMIT_BYTES = 64 << 20
 ALLOWED_BYTES = allowed_bytes(LIMIT_BYTES)
 ROWS = 2_000_000
+LONG_ROWS = range(60_000)
+IN_FILE_ORDER = [row * 7919 % len(LONG_ROWS) for row in LONG_ROWS]
+REACH = 55_000  # So many long texts pass the bound.
+STEP = 50
 THREADS = 4
 
 
@@ -32,18 +37,32 @@ def write_table(path):
             file.write("".join(f"{id},w{id:x}-{id:o}-{id},{rng.getrandbits(50)},x\n" for id in ids))
 
 
+def long_text(row):
+    """These sort as their rows do. Few of them fill the memory, which keeps a test quick."""
+    return f"t{row:06}".ljust(1990 + row % 20, "x") if row in LONG_ROWS else ""
+
+
+def write_long_texts(path):
+    """More bytes than the bound allows, in one giant group."""
+    with path.open("w") as file:
+        file.write("same,i,v\n")
+        file.writelines(f"x,{i},{long_text(i)}\n" for i in IN_FILE_ORDER)
+    assert path.stat().st_size > ALLOWED_BYTES
+
+
 class MemoryTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.space = harness.Workspace()
         cls.addClassCleanup(shutil.rmtree, cls.space.path)
         write_table(cls.space.path / "in.csv")
+        write_long_texts(cls.space.path / "texts.csv")
 
     def run_measured(self, options, piped=False, rlimit=(resource.RLIMIT_NOFILE, 1024)):
         """The exit status, messages and peak resident bytes. The output goes to the file `stdout`."""
         # The peak starts from this process's own, so no test holds large data. A GPU's driver adds its own memory.
         command = [harness.KEYFOLD, "run", "--backend", "cpu", "--stats", "stats.json", "--temp-dir", "."]
-        command += ["--threads", str(THREADS), *options.split()]
+        command += ["--threads", str(THREADS), *shlex.split(options)]
         with (self.space.path / "stdout").open("wb") as output:
             process = subprocess.Popen(
                 command,
@@ -113,6 +132,76 @@ class MemoryTest(unittest.TestCase):
         digest, peak = self.digest_of(f"{job} {LIMIT_BYTES}")
         self.assertLessEqual(peak, ALLOWED_BYTES)
         self.assertEqual(digest, self.digest_of(f"{job} 2G")[0])
+
+    def check_rows(self, job, rows):
+        want = hashlib.sha1()
+        for row in rows:
+            want.update(f"{','.join(map(str, row))}\n".encode())
+        with self.subTest(job):
+            self.assertEqual(self.check_bounded(f"{job} --no-output-header"), want.hexdigest())
+
+    def check_giant_group(self, order, results, values):
+        """The functions see every row, but only a sample is written, since hashing all would take most of the time."""
+        job = f"--group-by same --sort-by i:{order} --select '{results}' --having row_number()%{STEP}=1 texts.csv"
+        self.check_rows(job, map(values, LONG_ROWS[:: STEP if order == "asc" else -STEP]))
+
+    def test_lead_in_one_giant_group(self):
+        self.check_giant_group("asc", f"v,lead(v,{REACH})", lambda i: (long_text(i), long_text(i + REACH)))
+
+    def test_over_one_giant_group(self):
+        results = "v,max(v) over group,count_distinct(v) over group,median(i) over group"
+        last = LONG_ROWS[-1]
+        self.check_giant_group("asc", results, lambda i: (long_text(i), long_text(last), len(LONG_ROWS), last / 2))
+
+    def test_large_frames_of_text(self):
+        # In rising order every value of a frame may yet become its minimum, and in falling order its maximum.
+        self.check_giant_group("asc", f"min(v) over {REACH} rows", lambda i: [long_text(max(0, i - REACH + 1))])
+        self.check_giant_group("desc", f"max(v) over {REACH}", lambda i: [long_text(min(LONG_ROWS[-1], i + REACH))])
+
+    def test_many_large_frames(self):
+        sizes, ids = range(99_960, 100_000), range(120_000)
+        self.write_lines("ids.csv", ["id", *ids])
+        sums = "+".join(f"(sum(id) over {size} rows)" for size in sizes)
+        job = f"--sort-by id --select '{sums} as total' --then --select 'sum(total)' --no-output-header ids.csv"
+        self.assertLessEqual(self.digest_of(f"{job} --memory-limit {LIMIT_BYTES}")[1], ALLOWED_BYTES)
+        # An id is in its own row's frame, and in those of the rows after it that reach so far.
+        want = sum(id * min(size, len(ids) - id) for size in sizes for id in ids)
+        self.assertEqual(int(self.space.read("stdout")), want)
+
+    def test_one_hot_join_key_on_either_side(self):
+        self.write_lines("few.csv", ["same,tag,at", "x,a,59000", "y,b,0", "x,c,7"])
+        # The filter names both sides, so that it cannot thin out either before the join.
+        job = f"--on same --where '(i+at)%{STEP}=0' --select tag,v"
+        partners = {"a": 59_000, "c": 7}
+        pairs = [(tag, i) for i in IN_FILE_ORDER for tag, at in partners.items() if (i + at) % STEP == 0]
+        self.check_rows(f"--join few.csv {job} texts.csv", ((tag, long_text(i)) for tag, i in pairs))
+        pairs.sort(key=lambda pair: pair[0])
+        self.check_rows(f"--join texts.csv {job} few.csv", ((tag, long_text(i)) for tag, i in pairs))
+        self.check_rows(
+            "--join texts.csv --on same --asof at=i --select tag,v few.csv",
+            [("c", long_text(7)), ("a", long_text(59_000))],
+        )
+
+    def test_two_stages_that_both_spill(self):
+        job = "--sort-by i --select 'v,row_number()-1 as n' --then --sort-by v:desc --select 'v,n,lag(n)'"
+        rows = ((long_text(i), i, i + 1) for i in reversed(LONG_ROWS[::STEP]))
+        self.check_rows(f"{job} --having n%{STEP}=0 texts.csv", rows)
+        self.assertGreater(self.space.stats()["spilled_bytes"], 1.5 * (self.space.path / "texts.csv").stat().st_size)
+
+    def test_a_limit_or_an_overall_top_holds_only_its_rows(self):
+        first, last = LONG_ROWS[:100], LONG_ROWS[:-101:-1]
+        for job, rows in {
+            "--sort-by i --limit 100": first,
+            "--sort-by v:desc --top 100": last,
+            "--order-by i:desc --limit 100": last,
+            "--limit 100": IN_FILE_ORDER[:100],
+        }.items():
+            with self.subTest(job):
+                _, peak = self.digest_of(f"{job} --select i,v --no-output-header --memory-limit 2G texts.csv")
+                want = "".join(f"{i},{long_text(i)}\n" for i in rows)
+                harness.assert_same_bytes(self.space.read("stdout"), want.encode())
+                self.assertEqual(self.space.stats()["spilled_bytes"], 0)
+                self.assertLessEqual(peak, LIMIT_BYTES)
 
     def write_wide(self, name, rows, columns, value):
         """Rows of a key `k`, of which there are half as many as rows, and of `columns` values each."""
