@@ -10,7 +10,7 @@ import harness
 from random_jobs import KINDS, job_arguments, random_job
 from random_tables import random_table, save_table
 
-COUNTS = ("rows_read", "lines_skipped", "rows_rejected", "rows_written")
+COUNTS = ("partitions", "rows_read", "lines_skipped", "rows_rejected", "rows_written")
 MOST_ROUNDS = 5
 
 
@@ -60,11 +60,12 @@ def files_in(directory):
     return {path.name: path.read_bytes() for path in directory.iterdir()} if directory.exists() else {}
 
 
-def check_same(rng, space, arguments, status=0, to_directory=False, rejects=False):
+def check_same(rng, space, arguments, status=0, to_directory=False, to_file=False, rejects=False):
     """Runs the job both ways, and returns the Cluster."""
 
     def outputs(name):
-        return ["-o", name] * to_directory + ["--on-bad-row", "skip", "--rejects", f"{name}.rejects"] * rejects
+        place = ["-o", name] * to_directory + ["--output-file", f"{name}.csv"] * to_file
+        return place + ["--on-bad-row", "skip", "--rejects", f"{name}.rejects"] * rejects
 
     want = space.run(*arguments, *outputs("one"))
     assert want.returncode == status, f"keyfold run gave status {want.returncode}: {want.stderr}"
@@ -76,6 +77,8 @@ def check_same(rng, space, arguments, status=0, to_directory=False, rejects=Fals
     assert sorted(got_files) == sorted(want_files), f"the output holds {sorted(got_files)}"
     for name, content in want_files.items():
         harness.assert_same_bytes(got_files[name], content, name)
+    if to_file:
+        harness.assert_same_bytes(space.read("many.csv"), space.read("one.csv"), "the output file")
     if rejects:
         harness.assert_same_bytes(space.read("many.rejects"), space.read("one.rejects"), "rejects")
     if status == 0:
@@ -89,6 +92,12 @@ def events(rng, count=1500):
     """Lines with a header, and many tied keys."""
     amounts = (rng.gauss(0, 1) * 10 ** rng.randint(-9, 18) for _ in range(count))
     return ["user,time,amount", *(f"{rng.randrange(30)},{rng.randrange(5)},{amount:e}" for amount in amounts)]
+
+
+def plans(rng, count=120):
+    """Lines to join with events: some users have several, some have none, and some are unknown or null."""
+    users = ["", *range(10, 40)]
+    return ["user,since,fee", *(f"{rng.choice(users)},{rng.randrange(1, 5)},{fee}" for fee in range(count))]
 
 
 def save(space, lines, name="in.csv", line_end="\n"):
@@ -106,7 +115,7 @@ class ClusterSteps(harness.SeededTest):
             lines = events(rng)
             edit(lines)
             inputs = save(space, lines, line_end=rng.choice(["\n", "\r\n", "\r"]))
-            clusters.append(check_same(rng, space, [*job.split(), *inputs], **options))
+            clusters.append(check_same(rng, space, [*shlex.split(job), *inputs], **options))
             self.assertGreater(clusters[-1].map_rounds[0], 3)
 
         self.for_each_seed(count, check)
@@ -178,6 +187,104 @@ class ClusterSteps(harness.SeededTest):
         self.check_events("--sort-by time --on-bad-row skip --max-rejects 1", self.spoil, status=1)
         self.check_events("--sort-by time --min-rows 1500")
         self.check_events("--sort-by time --min-rows 1501", status=1)
+
+    def check_join(self, job, edit=lambda lines: None, edit_joined=lambda lines: None, **options):
+        """Joins two files of events with a directory of plans. The edits change the last file of each side."""
+        clusters = []
+
+        def check(rng, space):
+            lines, joined = events(rng), plans(rng, 1200)
+            edit(lines)
+            edit_joined(joined)
+            (space.path / "plans").mkdir()
+            save(space, plans(rng), "plans/a.csv")
+            save(space, joined, "plans/b.csv")
+            inputs = [save(space, events(rng, 50), "first.csv")[-1], save(space, lines)[-1]]
+            arguments = ["--join", "plans", *shlex.split(job), "--split-size", "8K", *inputs]
+            clusters.append(check_same(rng, space, arguments, **options))
+            self.assertTrue(options.get("status") or space.stats()["rows_written"])
+
+        self.for_each_seed(1, check)
+        return clusters
+
+    def test_every_type_of_join(self):
+        for kind in ("inner", "left", "semi", "anti"):
+            self.check_join(f"--on user,time=since --join-type {kind}", to_directory=kind == "left")
+
+    def test_as_of_joins(self):
+        self.check_join("--on user --asof time=since --join-type left")
+        self.check_join("--asof time=since --select user,user_right,fee", to_file=True)
+
+    def test_stages_after_a_join(self):
+        job = "--on user --where 'fee<200' --group-by since --select 'since,first(fee),last(amount),sum(fee*amount)'"
+        self.check_join(f"{job} --partitions 3", to_directory=True)
+        self.check_join(f"{job} --order-by 4:desc --limit 3")
+
+    def test_late_widening_on_either_side_of_a_join(self):
+        job = "--on user,time=since --select user,time,fee"
+        for edit in (
+            {"edit_joined": lambda lines: lines.append("11,1,0.125")},
+            {"edit_joined": lambda lines: lines.append("11,1,free")},
+            {"edit_joined": lambda lines: lines.extend(["11,2.0,1", "11,2.5,2"])},
+            {"edit_joined": lambda lines: lines.append("1.1e1,2,1")},
+            {"edit": lambda lines: lines.append("11,2.50,0")},
+        ):
+            for cluster in self.check_join(job, **edit):
+                self.assertGreater(len(cluster.map_rounds), 1)
+
+    def test_bad_rows_on_both_sides_of_a_join(self):
+        job = "--on user --asof time=since"
+        self.check_join(job, self.spoil, self.spoil_plans, rejects=True)
+        self.check_join(job, self.spoil, self.spoil_plans, status=1)
+        self.check_join(f"{job} --on-bad-row skip --max-rejects 2", self.spoil, self.spoil_plans, status=1)
+        for cluster in self.check_join(job, edit_joined=self.spoil_plans, status=1):
+            self.assertIn("b.csv:1152:", cluster.notes)
+
+    @staticmethod
+    def spoil_plans(lines):
+        lines[1150:1150] = ["", "12,never,0"]
+
+    def test_later_stages_keep_ties_in_the_order_of_the_partitions(self):
+        first = "--group-by user --sort-by time --select 'user,time,amount,row_number() as n' --partitions 5"
+        for later in (
+            "--then --sort-by time",
+            "--then --group-by time --select 'time,first(user),last(amount),collect(user)'",
+            "--then --select 'user,lead(amount),sum(amount) over 70 rows'",
+            "--then --sort-by n --unique",
+            "--order-by n:desc",
+            "--order-by time --limit 400",
+            "--limit 400",
+        ):
+            self.check_events(f"{first} {later}")
+
+    def test_partitions_in_the_first_and_the_last_stage(self):
+        first = "--group-by user,time --select 'user,time,sum(amount) as total' --having 'count()>8' --partitions 4"
+        last = "--group-by time --select 'time,user,dense_rank(),total/(max(total) over group)' --partitions 3"
+        by_range = "--partitioner range"
+        self.check_events(f"{first} --then {last}", to_directory=True)
+        self.check_events(f"{first} {by_range} --then {last}", to_file=True)
+        self.check_events(f"{first} --then --sort-by total --top 70 --then {last} {by_range}", to_directory=True)
+        self.check_events(f"{first} --then --where 'user<0' {last}", to_directory=True)
+
+    def test_a_limit_counts_all_tasks_rows(self):
+        for job in ("--limit 700", "--sort-by time --limit 700", "--sort-by user --unique --limit 7"):
+            self.check_events(job, to_directory=True)
+
+    def test_later_stages_get_a_widened_type(self):
+        job = "--group-by user --select 'user,sum(time) as total' --partitions 3 --then --select 'sum(total)'"
+        for cluster in self.check_events(job, lambda lines: lines.append("1,0.125,0")):
+            self.assertRegex(cluster.last.stdout, rb"\.125\n$")
+
+    def test_a_later_stage_fails_as_on_one_machine(self):
+        job = "--group-by user --select 'user,count() as n' --partitions 3 --then --select 'n%(user-7)'"
+        self.check_events(job, status=1, to_directory=True)
+
+    def test_every_stage_keeps_the_time_zone(self):
+        # The hours run over the night in which New York's clocks skip one.
+        first = "--derive 't=from_epoch(1710028800+user*3600)' --group-by t --select 't,count() as n' --partitions 3"
+        last = "--derive 'day=date(t)' --group-by day --select 'day,min(t),max(t)+1d,sum(n)'"
+        for cluster in self.check_events(f"{first} --then {last} --timezone America/New_York"):
+            self.assertIn(b"\n2024-03-10,2024-03-10T00:00:00-05:00,2024-03-11T23:00:00-04:00,", cluster.last.stdout)
 
     def test_steps_out_of_turn_are_refused(self):
         with harness.workspace() as space:

@@ -9,11 +9,12 @@ import subprocess
 import unittest
 
 import harness
-from test_cluster import events, files_in, save
+from test_cluster import events, files_in, plans, save
 from test_faults import FAULTS, finish
 from test_interruptions import resume
 
 JOB = ["--sort-by", "user,time", "--partitions", "2", "--on-bad-row", "skip"]
+TWO_STAGES = [*JOB, "--then", "--sort-by", "time", "--partitions", "3"]
 RELEASED = harness.TESTS / "released"
 
 
@@ -44,11 +45,11 @@ class Steps:
 
 
 class PlannedJob(Steps):
-    def __init__(self, space):
+    def __init__(self, space, options):
         super().__init__(space)
         lines = events(random.Random(0), 3000)
         lines[1500] += ",a bad row"
-        arguments = [*JOB, *save(space, lines)]
+        arguments = [*options, *save(space, lines)]
         self.input = space.path / "in.csv"
         space.output(*arguments, "-o", "want", "--rejects", "want.rejects")
         count = int(self.attempt("plan", *arguments, "-o", "out", "--rejects", "rejects").stdout.split()[1])
@@ -67,9 +68,9 @@ class PlannedJob(Steps):
 
 
 @contextlib.contextmanager
-def planned_job():
+def planned_job(options=JOB):
     with harness.workspace() as space:
-        yield PlannedJob(space)
+        yield PlannedJob(space, options)
 
 
 def edited(edit):
@@ -173,6 +174,42 @@ class ClusterFaultTest(unittest.TestCase):
                 self.check_refused(job, [reader], target[0])
                 job.run(f"{target[0].partition('-')[0]} --task 1")
                 job.finish_from(reader)
+
+    def test_a_damaged_run_for_the_next_stage_is_refused_until_its_task_runs_again(self):
+        for name, damage in DAMAGES.items():
+            with self.subTest(name), planned_job(TWO_STAGES) as job:
+                job.run_before("commit")
+                damage(job.result("reduce-00001", "run"))
+                self.check_refused(job, ["commit"], "reduce-00001/done/run")
+                job.finish_from("reduce --task 1")
+
+    def test_another_run_for_the_next_stage_is_refused_until_the_task_runs_again(self):
+        for source in ("reduce-00000", "map-00001"):
+            with self.subTest(source), planned_job(TWO_STAGES) as job:
+                job.run_before("commit")
+                shutil.copy(job.result(source, "run"), job.result("reduce-00001", "run"))
+                self.check_refused(job, ["commit"], "reduce-00001/done/run")
+                job.finish_from("reduce --task 1")
+
+    def test_swapped_results_for_the_next_stage_are_refused_until_both_tasks_run_again(self):
+        with planned_job(TWO_STAGES) as job:
+            job.run_before("commit")
+            first, second, aside = job.result("reduce-00000"), job.result("reduce-00001"), job.space.path / "aside"
+            for source, target in [(first, aside), (second, first), (aside, second)]:
+                source.rename(target)
+            for number in range(2):
+                self.check_refused(job, ["commit"], f"reduce-{number:05}")
+                job.run(job.reduces[number])
+            job.finish_from("commit")
+
+    def test_a_map_task_refuses_a_joined_input_that_changed(self):
+        with harness.workspace() as space:
+            job, rng = Steps(space), random.Random(0)
+            save(space, plans(rng), "plans.csv")
+            planned = job.attempt("plan", "--join", "plans.csv", "--on", "user", *save(space, events(rng)), "-o", "out")
+            rewrite_keeping_time(space.path / "plans.csv")
+            maps = [f"map --task {task}" for task in range(int(planned.stdout.split()[1]))]
+            self.check_refused(job, maps, "plans.csv has changed")
 
     def test_a_sound_result_is_kept(self):
         with planned_job() as job:
