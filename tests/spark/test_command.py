@@ -31,6 +31,13 @@ def test_standard_output_holds_only_the_result(folder):
     assert not Path("work").exists()
 
 
+def test_the_launchers_options_may_stand_in_a_later_stage(folder):
+    job = [*JOB, "--then", "--sort-by", "2:desc", "--limit", "2"]
+    done = launch(folder, *job, "--master", "local[2]", "--reduce-tasks", "2")
+    assert (done.returncode, done.stdout) == (0, folder.on_one_machine(*job).stdout), done.stderr
+    assert folder.calls("reduce 1") and not folder.calls("reduce 2")
+
+
 def test_spark_submit(folder):
     script = subprocess.check_output(["keyfold-spark", "--script"], text=True).strip()
     submit = ["spark-submit", "--master", "local[2]", "--conf", "spark.task.cpus=2", script]

@@ -60,6 +60,40 @@ def test_same_bytes(cluster, folder, job):
     assert folder.calls("map 2")
 
 
+def test_a_join(cluster, folder):
+    Path("plans.csv").write_text("user,since,fee\n" + "".join(f"{fee % 31},{fee % 7},{fee}\n" for fee in range(300)))
+    join = ["--join", "plans.csv", "--on", "user", "--asof", "time=since", "--join-type", "left"]
+    folder.check_same_output(cluster, *join, *write_events())
+    assert folder.calls("map 2")
+
+
+def test_two_stages(cluster, folder):
+    first = ["--group-by", "user,time", "--select", "user,time,sum(amount) as total", "--partitions", 3]
+    last = ["--group-by", "time", "--select", "time,first(user),sum(total)", "--partitions", 2]
+    folder.check_same_output(cluster, *first, "--then", *last, *write_events())
+    assert folder.calls("reduce 2")
+
+
+def test_a_job_file_with_stages_keeps_a_limit_stated_in_the_last(cluster, folder):
+    Path("job.toml").write_text("""
+        group-by = "user"
+        select = "user,count() as views"
+        partitions = 2
+
+        [[then]]
+        order-by = "views:desc"
+        limit = 20
+        memory-limit = "100M"
+    """)
+    folder.check_same_output(cluster, "--job", "job.toml", *write_events())
+    assert folder.calls("reduce 1")[0]["arguments"][5:] == ["--threads=1"]
+
+
+def test_a_failure_in_a_later_stage_is_reported_as_on_one_machine(cluster, folder):
+    job = [*SORT, "--then", "--select", "time%(user-7)", *write_events()]
+    assert folder.failure(cluster, *job) == (1, folder.on_one_machine(*job).stderr.decode())
+
+
 def test_widening_runs_the_map_tasks_again(cluster, folder):
     folder.check_same_output(
         cluster, "--group-by", "user", "--select", "user,sum(time)", *write_events(last_row="1,0.25,0\n")

@@ -5,6 +5,7 @@ import shutil
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from keyfold_spark.errors import BAD_JOB, launcher_error
 
@@ -25,8 +26,13 @@ class Options:
         job_file, _ = _take("--job", self.job)
         if job_file and os.path.isfile(job_file):
             with open(job_file, encoding="utf-8-sig") as file:
-                names.update(tomllib.loads(file.read()))
+                names |= _names_in(tomllib.loads(file.read()))
         return names
+
+
+def _names_in(table: dict[str, Any]) -> set[str]:
+    """An option such as memory-limit belongs to the whole job, even in a later stage's table."""
+    return set(table).union(*map(_names_in, table.get("then", [])))
 
 
 def _take(option: str, arguments: Sequence[str]) -> tuple[str | None, list[str]]:
