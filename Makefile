@@ -48,7 +48,7 @@ test-spark: all
 	tests/spark/run build/keyfold build/spark-venv
 
 build/recipes-venv/ready: Makefile
-	@cmake/setup.sh lint
+	@cmake/setup.sh recipes
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install -q duckdb==2.0.1
 	touch $@

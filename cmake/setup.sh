@@ -9,6 +9,7 @@ declare -A packages=(
   [test]="bzip2 gzip zstd dpkg-dev file"
   [fuzz]="clang-19 libclang-rt-19-dev"
   [lint]="clang-format-19 clang-tidy-19 git python3-venv"
+  [recipes]="python3-venv"
   [spark]="openjdk-17-jre-headless python3-venv"
   [bench]="datamash python3-venv"
   [package]="dpkg-dev file"

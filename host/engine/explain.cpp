@@ -139,7 +139,8 @@ void add_stage(std::string& text, const Stage& stage, const StagePlan& plan) {
             {fmt::format("{} (the {} partitioner)", or_none(partition_keys), stage.partitioner.name)});
   add_entry(text, "Sort by", {or_none(sort_keys)});
   add_entry(text, "Group by", {or_none(group_keys)});
-  add_entry(text, "Packed key", describe_key_layout(bound, plan.sort));
+  if (!plan.sort.keys.empty() || plan.partitions > 1)
+    add_entry(text, "Packed key", describe_key_layout(bound, plan.sort));
   add_entry(text, "Results", {describe_results(bound)});
   add_entry(text, "Having", sources_of(bound.having));
 }

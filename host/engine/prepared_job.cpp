@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/engine/group_estimate.h"
+#include "host/expression/sql_habits.h"
 #include "host/job/shorthands.h"
 #include "host/plan/join_source.h"
 #include "host/plan/known_formats.h"
@@ -40,6 +41,8 @@ std::string advice_on_names(const Job& job, const Names& used, const Names& head
     if (item != nullptr && item->alias == name && item->expression.source != name) {
       return fmt::format("; {} only heads a result, so use it in --order-by or --having, or after --then", shown(name));
     }
+    if (std::string advice = advice_on_sql(name); !advice.empty()) return advice;
+    if (job.has_join()) return "; a join's keys are the inputs' own columns, since it comes before --derive";
     if (name.find_first_of("*/+(") != std::string::npos) return "; as a key, an expression needs a name from --derive";
   }
   return "";
@@ -71,13 +74,13 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed, const Decisions*
     estimated_groups_ = decisions->estimated_groups;
     folds_early_ = decisions->folds_early;
   }
-  make_plan(std::move(stages));
+  make_plan(stages);
   if (decisions == nullptr) decide_on_folding();
 }
 
 void PreparedJob::open_source(const std::string* decisions) {
   const SourceRequest request{job.input, inputs, names_used_, budget, decisions};
-  source_ = job.has_join() ? std::make_unique<JoinSource>(job.join, format_, request) : format_.open_source(request);
+  source_ = job.has_join() ? std::make_unique<JoinSource>(job, format_, request) : format_.open_source(request);
 }
 
 // An item such as `a-b` is first taken for a name. If the header lacks one, it shows which are expressions.
@@ -103,8 +106,8 @@ std::vector<BoundStage> PreparedJob::bound_stages() const {
   return stages;
 }
 
-void PreparedJob::make_plan(std::vector<BoundStage> stages) {
-  plan_ = plan_job(job, format_, *source_, std::move(stages));
+void PreparedJob::make_plan(const std::vector<BoundStage>& stages) {
+  plan_ = plan_job(job, format_, *source_, stages);
   if (!folds_early_) plan_.stages.front().sort.fold.reset();
   budget = budget_for(job, inputs, plan_.stages);
 }
@@ -138,7 +141,7 @@ Decisions PreparedJob::decisions() const {
 bool PreparedJob::widen(const TypeNeeds& needs) {
   std::vector<BoundStage> stages = bound_stages();
   if (!widen_types(needs, stages[0].selection)) return false;
-  make_plan(std::move(stages));
+  make_plan(stages);
   return true;
 }
 
@@ -146,7 +149,7 @@ void PreparedJob::follow_first_release(const Schema& types) {
   std::vector<BoundStage> stages = bound_stages();
   for (std::size_t c = 0; c < types.size(); ++c) stages[0].selection.columns.at(c).rule.type = types[c];
   folds_early_ = true;
-  make_plan(std::move(stages));
+  make_plan(stages);
 }
 
 std::uint64_t PreparedJob::count_splits(const Input& input) const {

@@ -58,7 +58,7 @@ class PreparedJob {
   void open_source(const std::string* decisions);
   void find_names_and_open_source();
   [[nodiscard]] std::vector<BoundStage> bound_stages() const;
-  void make_plan(std::vector<BoundStage> stages);
+  void make_plan(const std::vector<BoundStage>& stages);
   void decide_on_folding();
 
   const Format& format_;

@@ -1,4 +1,6 @@
 // Tests, and the functions that choose between values.
+#include <ranges>
+
 #include "host/columns/column_builder.h"
 #include "host/expression/conversions.h"
 #include "host/expression/scalar_functions.h"
@@ -162,6 +164,12 @@ std::optional<Word> exactly_as(const Literal& number, int scale) {
 
 Formula call_in(const CallSite& call) {
   call.require_a_column();
+  const auto listed = std::views::iota(std::size_t{1}, call.count());
+  if (!std::ranges::all_of(listed, [&](std::size_t a) { return call.written(a).is_literal(); })) {
+    std::vector<Formula> tests;
+    for (const std::size_t a : listed) tests.push_back(comparison(call, "=", a));
+    return paired_up(tests, connective<1>);
+  }
   Formula value = call.value(0);
   if (value.type.type == Type::kDate) value = call.converted(std::move(value), {Type::kTimestamp});
   const ColumnType type = value.type;
@@ -273,9 +281,9 @@ Formula call_nullif(const CallSite& call) {
 
 // clang-format off
 constexpr std::array kLogicFunctions{
-  ScalarFunction{"or", "", 2, kAnyNumber, Takes::kAnything, Takes::kAnything, Gives::kBool, call_connective<1>},
-  ScalarFunction{"and", "", 2, kAnyNumber, Takes::kAnything, Takes::kAnything, Gives::kBool, call_connective<0>},
-  ScalarFunction{"not", "", 1, 1, Takes::kAnything, Takes::kAnything, Gives::kBool, call_not},
+  ScalarFunction{"or", "", 2, kAnyNumber, Takes::kTest, Takes::kTest, Gives::kBool, call_connective<1>},
+  ScalarFunction{"and", "", 2, kAnyNumber, Takes::kTest, Takes::kTest, Gives::kBool, call_connective<0>},
+  ScalarFunction{"not", "", 1, 1, Takes::kTest, Takes::kAnything, Gives::kBool, call_not},
   ScalarFunction{"true", "", 0, 0, Takes::kAnything, Takes::kAnything, Gives::kBool, call_truth},
   ScalarFunction{"false", "", 0, 0, Takes::kAnything, Takes::kAnything, Gives::kBool, call_truth},
   ScalarFunction{"is null", "", 1, 1, Takes::kAnything, Takes::kAnything, Gives::kBool, call_is_null},
@@ -287,7 +295,7 @@ constexpr std::array kLogicFunctions{
   ScalarFunction{">=", "", 2, 2, Takes::kOrdered, Takes::kOrdered, Gives::kBool, call_comparison},
   ScalarFunction{"between", "", 3, 3, Takes::kOrdered, Takes::kOrdered, Gives::kBool, call_between},
   ScalarFunction{"in", "", 2, kAnyNumber, Takes::kCompared, Takes::kCompared, Gives::kBool, call_in},
-  ScalarFunction{"if", "if(test,a,b)", 3, 3, Takes::kAnything, Takes::kResult, Gives::kOther, call_if},
+  ScalarFunction{"if", "if(test,a,b)", 3, 3, Takes::kTest, Takes::kResult, Gives::kOther, call_if},
   ScalarFunction{"coalesce", "coalesce(a,b,...)", 1, kAnyNumber, Takes::kResult, Takes::kResult, Gives::kOther, call_coalesce},
   ScalarFunction{"nullif", "nullif(a,b)", 2, 2, Takes::kResult, Takes::kCompared, Gives::kOther, call_nullif},
 };

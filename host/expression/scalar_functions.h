@@ -16,6 +16,7 @@ class CallSite;
 // What a function does with an argument, which guides the guess of a column's type.
 enum class Takes : std::uint8_t {
   kAnything,
+  kTest,
   kNumber,
   kNumberOrTime,
   kTime,

@@ -5,6 +5,7 @@
 
 #include "host/expression/quoting.h"
 #include "host/expression/scalar_functions.h"
+#include "host/expression/sql_habits.h"
 #include "host/types/numbers.h"
 #include "host/types/times.h"
 
@@ -48,7 +49,9 @@ class Parser {
   [[nodiscard]] std::string_view written_since(std::size_t start) const {
     return stripped(std::string_view(expression_.source).substr(start, offset() - start));
   }
-  [[noreturn]] void fail(std::string_view problem) const { throw expression_.error_at(offset(), problem); }
+  [[noreturn]] void fail(std::string_view problem) const {
+    throw expression_.error_at(offset(), std::string(problem) + advice_on_sql(expression_.source));
+  }
   [[noreturn]] void fail_on_depth() const { fail(fmt::format("nested more than {} deep", kMostExpressionDepth)); }
   [[noreturn]] void fail_before_rest(std::string_view wanted) const {
     fail(fmt::format("expected an operator or {} (a name with spaces goes in double quotes, text in single ones)",
@@ -204,6 +207,9 @@ class Parser {
   }
 
   [[noreturn]] void fail_on_function(const Syntax& node) const {
+    if (const std::string advice = advice_on_sql(node.text + "("); !advice.empty()) {
+      throw expression_.error_at(node.offset, fmt::format("unknown function {}{}", shown(node.text), advice));
+    }
     Names names = group_functions_;
     for (const ScalarFunction& known : scalar_functions()) {
       if (!known.is_operator()) names.emplace_back(known.name);

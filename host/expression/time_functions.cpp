@@ -208,9 +208,12 @@ Formula time_arithmetic(const CallSite& call, Formula time) {
   }
   Formula other = call.written(1).kind == Syntax::Kind::kString ? call.value_like(1, time.type) : call.value(1);
   if (sign < 0 && is_time(other.type)) return time_difference(call, std::move(time), std::move(other));
-  if (time.type == kDay && other.type.type == Type::kInt) return add_days(std::move(time), std::move(other), sign);
-  call.fail(1, fmt::format("expected a duration such as 15m or 1d{}, but this is {}", sign < 0 ? ", or a time" : "",
-                           type_name(other.type)));
+  if (time.type == kDay && is_exact_number(other.type) && other.type.scale == 0 && other.type.type != Type::kDecimal) {
+    return add_days(std::move(time), call.converted(std::move(other), {Type::kInt}), sign);
+  }
+  call.fail(1, fmt::format("expected a duration such as 15m or 1d{}, but this is {}{}", sign < 0 ? ", or a time" : "",
+                           type_name(other.type),
+                           is_number(other.type) ? " (to add seconds, write from_epoch(epoch(t)+x))" : ""));
 }
 
 }  // namespace keyfold

@@ -6,10 +6,10 @@
 namespace keyfold {
 
 void Uses::add(const Uses& more) {
-  for (bool Uses::* const use :
-       {&Uses::examined, &Uses::calculated, &Uses::ordered, &Uses::grouped, &Uses::as_text, &Uses::as_time,
-        &Uses::meets_text, &Uses::meets_time, &Uses::meets_non_ascii, &Uses::meets_bool, &Uses::prefers_text,
-        &Uses::measured, &Uses::counted, &Uses::told_apart, &Uses::in_expression, &Uses::written}) {
+  for (bool Uses::* const use : {&Uses::examined, &Uses::calculated, &Uses::ordered, &Uses::grouped, &Uses::as_text,
+                                 &Uses::as_time, &Uses::meets_text, &Uses::meets_time, &Uses::meets_non_ascii,
+                                 &Uses::meets_bool, &Uses::tested, &Uses::prefers_text, &Uses::measured, &Uses::counted,
+                                 &Uses::told_apart, &Uses::in_expression, &Uses::written}) {
     this->*use |= more.*use;
   }
 }

@@ -27,6 +27,7 @@ struct SourceInfo {
   Names names;                                // Of the fields, as far as they have any.
   std::size_t field_count = 0;                // In the first file.
   bool count_is_final = false;                // No row has a field past those.
+  bool takes_any_name = false;                // The input is empty, without even a header.
   bool finds_by_name = false;                 // Another file may hold the same names in another order.
   std::map<std::size_t, DeclaredType> types;  // By field, where the input itself says.
 
@@ -48,6 +49,7 @@ struct Uses {
   bool meets_time = false;  // It is compared with a time, or with a gap such as 30m.
   bool meets_non_ascii = false;
   bool meets_bool = false;    // It is compared with true or false.
+  bool tested = false;        // It stands where a test does.
   bool prefers_text = false;  // A function reads it as text, but would take any type.
   bool measured = false;      // The distances between its values matter.
   bool counted = false;       // Its nulls matter.
@@ -78,6 +80,7 @@ struct SelectedColumn {
   std::optional<DeclaredType> declared;
   Uses uses;
   TypeRule rule;
+  bool shows_no_values = false;  // Then its guessed type is only a stand-in.
 
   [[nodiscard]] bool is_read() const { return form != Form::kNotRead; }
   [[nodiscard]] bool is_guessed() const { return is_read() && !declared; }

@@ -102,9 +102,11 @@ class ExtremeSummary {
     Candidate entering{.number = ++entered_};
     if (is_text(storage_)) {
       const std::string_view text = view_of(values.texts[row]);
-      while (!unbeaten_.empty() && is_as_good(text, text_at(unbeaten_.back().word))) unbeaten_.pop_back();
+      while (!unbeaten_.empty() && is_as_good(text, text_of(unbeaten_.back(), latest_))) unbeaten_.pop_back();
       if (unbeaten_.empty()) texts_.clear();
       entering.word = static_cast<Word>(texts_.size());
+      latest_.number = entering.number;
+      latest_.text = text;
       texts_.append(bytes_of(text.size()));
       texts_.append(text);
     } else {
@@ -119,8 +121,8 @@ class ExtremeSummary {
   }
   void clear() { unbeaten_.clear(); }
   void put(Word /*count*/, ColumnBuilder& out) {
-    const Word best = unbeaten_.front().word;
-    is_text(storage_) ? out.put_text_copy(text_at(best)) : out.put_word(best);
+    const Candidate best = unbeaten_.front();
+    is_text(storage_) ? out.put_text_copy(text_of(best, best_)) : out.put_word(best.word);
   }
 
  private:
@@ -134,13 +136,19 @@ class ExtremeSummary {
     return wants_highest_ ? value >= other : value <= other;
   }
 
-  // Valid until the next call.
-  std::string_view text_at(Word place) {
+  // Spares a read of the file for each row.
+  struct KnownText {
+    Word number = 0;
+    std::string text;
+  };
+
+  std::string_view text_of(const Candidate& candidate, KnownText& known) const {
+    if (std::exchange(known.number, candidate.number) == candidate.number) return known.text;
     std::size_t size = 0;
-    texts_.copy_out(place, reinterpret_cast<char*>(&size), sizeof size);
-    text_.resize(size);
-    texts_.copy_out(place + sizeof size, text_.data(), size);
-    return text_;
+    texts_.copy_out(candidate.word, reinterpret_cast<char*>(&size), sizeof size);
+    known.text.resize(size);
+    texts_.copy_out(candidate.word + sizeof size, known.text.data(), size);
+    return known.text;
   }
 
   Storage storage_;
@@ -148,7 +156,8 @@ class ExtremeSummary {
   Word entered_ = 0;
   SpillingDeque<Candidate> unbeaten_;
   Spool texts_;
-  std::string text_;
+  KnownText latest_;
+  KnownText best_;
 };
 
 // Which earlier rows a frame holds.
@@ -161,9 +170,9 @@ struct Reach {
       return;
     }
     if (!call.frame_key || !(is_number(call.frame_key->type) || is_time(call.frame_key->type))) {
-      throw call.error(fmt::format(
-          "a distance needs a number or a time as the first --sort-by key after the group keys (or try over {} rows)",
-          frame.size));
+      throw call.error(
+          "a distance needs a number or a time as the first --sort-by key after the group keys, as in --sort-by time "
+          "(or count rows, as in over 20 rows)");
     }
     key = *call.frame_key;
     distance.emplace(call, "distance", frame.size, key.type);

@@ -330,6 +330,7 @@ Job make_job(const Settings& expanded) {
     std::ranges::move(spelled_out(std::exchange(job.stages.back(), {})), std::back_inserter(stages));
   }
   if (job.has_join()) stages.emplace(stages.begin());
+
   job.stages = std::move(stages);
   check_and_complete(job, expanded);
   return job;

@@ -5,14 +5,16 @@
 namespace keyfold {
 namespace {
 
-bool needs_its_groups(const Stage& stage) { return stage.top > 0 || !stage.having.empty() || has_group_calls(stage); }
+bool needs_its_groups(const Stage& stage) { return stage.top > 0 || has_group_calls(stage); }
 
 // Rows are made unique before anything else sees their groups.
 Stage take_unique(Stage& stage) {
+  const bool goes_by_items = stage.sort_by.empty() && stage.group_by.empty() && !has_group_calls(stage);
   return {.derivations = std::exchange(stage.derivations, {}),
           .filters = std::exchange(stage.filters, {}),
           .sort_by = stage.sort_by,
-          .group_by = stage.sort_by.empty() ? std::vector<ColumnRef>() : stage.group_by,
+          .group_by = stage.group_by,
+          .select = goes_by_items ? std::exchange(stage.select, {}) : std::vector<SelectItem>(),
           .unique = std::exchange(stage.unique, false)};
 }
 
@@ -33,7 +35,8 @@ std::vector<Stage> spelled_out(Stage stated) {
   if (stated.unique && needs_its_groups(stated)) stages.push_back(take_unique(stated));
   Stage& stage = stages.emplace_back(std::move(stated));
   const bool orders = !stage.order_by.empty() || stage.limit;
-  if (orders && (stage.unique || stage.partitions > 1 || needs_its_groups(stage))) stages.push_back(take_order(stage));
+  const bool drops_rows = stage.unique || !stage.having.empty();
+  if (orders && (drops_rows || stage.partitions > 1 || needs_its_groups(stage))) stages.push_back(take_order(stage));
   // No sort can keep no rows, but a filter can.
   if (stages.back().limit == 0) {
     stages.back().filters.push_back({"--limit", "0", {.kind = Syntax::Kind::kCall, .text = "false"}});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "host/expression/sql_habits.h"
+
 namespace keyfold {
 namespace {
 
@@ -44,7 +46,8 @@ StageInput Catalog::passed_on() const {
   StageInput next{
       .info = {.names = names_, .field_count = selection_.input_names.size(), .count_is_final = info_.count_is_final},
       .derived_names = input_.derived_names,
-      .has_whole_rows = input_.has_whole_rows};
+      .has_whole_rows = input_.has_whole_rows,
+      .advice_on_names = input_.advice_on_names};
   for (const std::string& name : derived_names_) {
     if (!has_name(names_, name) && !has_name(next.derived_names, name)) next.derived_names.push_back(name);
   }
@@ -70,7 +73,8 @@ Catalog::Field Catalog::find_field(const ColumnRef& ref) const {
   known.insert(known.end(), input_.derived_names.begin(), input_.derived_names.end());
   known.insert(known.end(), derived_names_.begin(), derived_names_.end());
   if (!input_.is_source) {
-    throw job_error("{} (a stage sees only the results of the one before)", describe_unknown_column(ref.name, known));
+    throw job_error("{} ({}){}", describe_unknown_column(ref.name, known), input_.advice_on_names,
+                    advice_on_sql(ref.name));
   }
   throw job_error("{}{}", describe_unknown_column(ref.name, known),
                   names_.empty() ? " (name them with --columns, or try --header)" : "");

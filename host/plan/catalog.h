@@ -29,6 +29,7 @@ struct StageInput {
   Names derived_names;                       // Of the fields from kFirstDerivedField on.
   bool has_whole_rows = false;
   bool is_source = false;
+  std::string_view advice_on_names = "a stage, like --order-by, sees only the results of the one before";
 };
 
 class Catalog {

@@ -52,12 +52,13 @@ void UseRecorder::record(const Syntax& node, const Uses& of_value) {
 void UseRecorder::record_scalar_call(const Syntax& call, const Uses& of_value) {
   const ScalarFunction& function = *find_scalar_function(call.text);
   const std::span<const Syntax> arguments = call.arguments;
-  const bool has_test_first = function.first == Takes::kAnything && !arguments.empty();
+  const bool has_test_first = function.first == Takes::kTest;
   const Uses beside_others = uses_beside(arguments.subspan(has_test_first ? 1 : 0));
   for (std::size_t a = 0; a < arguments.size(); ++a) {
     Uses uses{.examined = true, .in_expression = true};
     switch (a == 0 ? function.first : function.others) {
       case Takes::kAnything: break;
+      case Takes::kTest: uses.tested = true; break;
       case Takes::kNumber: uses.calculated = true; break;
       case Takes::kNumberOrTime: (evident_kind(call) == Gives::kTime ? uses.meets_time : uses.calculated) = true; break;
       case Takes::kTime: uses.as_time = true; break;

@@ -28,6 +28,39 @@ std::vector<std::optional<std::size_t>> take_results(const StagePlan& before, Bo
   return taken;
 }
 
+JobPlan plan_with_types(const Job& job, const Format& format, const Source& source, std::vector<BoundStage> stages) {
+  JobPlan plan;
+  if (stages[0].join) match_key_types(stages[0]);
+  for (std::size_t index = 0; index < stages.size(); ++index) {
+    const StageSetting setting{.syntax = job.input.syntax,
+                               .key_separator = source.info().key_separator,
+                               .writes_part_files = index + 1 == stages.size() && !job.output.paths.directory.empty()};
+    std::vector<std::optional<std::size_t>> taken;
+    if (index > 0) taken = take_results(plan.stages.back(), stages[index]);
+    plan.stages.push_back(plan_stage(job.stages[index], std::move(stages[index]), setting));
+    plan.stages.back().taken_results = std::move(taken);
+  }
+  plan.sink =
+      format.plan_sink({job.output, plan.stages.back().shape, source.main(), plan.stages.front().bound.selection});
+  return plan;
+}
+
+// Makes times of those columns without values that the bits of `choice` name. False when it names too many.
+bool take_for_times(Selection& selection, unsigned choice) {
+  const auto has = [&](Type type) {
+    return std::ranges::any_of(selection.columns,
+                               [&](const SelectedColumn& column) { return column.rule.type.type == type; });
+  };
+  const Type time = has(Type::kDate) && !has(Type::kTimestamp) ? Type::kDate : Type::kTimestamp;
+  for (SelectedColumn& column : selection.columns) {
+    if (!column.shows_no_values || !(column.uses.examined || column.uses.ordered) || is_time(column.rule.type))
+      continue;
+    if (choice % 2 == 1) column.rule = {.type = {time}, .guessed = true};
+    choice /= 2;
+  }
+  return choice == 0;
+}
+
 }  // namespace
 
 // Names go forward through the stages, and what is done with them goes back, so all but the last are bound twice.
@@ -52,21 +85,20 @@ std::vector<BoundStage> bind_job(const Job& job, const Format& format, const Sou
   return stages;
 }
 
-JobPlan plan_job(const Job& job, const Format& format, const Source& source, std::vector<BoundStage> stages) {
-  JobPlan plan;
-  if (stages[0].join) match_key_types(stages[0]);
-  for (std::size_t index = 0; index < stages.size(); ++index) {
-    const StageSetting setting{.syntax = job.input.syntax,
-                               .key_separator = source.info().key_separator,
-                               .writes_part_files = index + 1 == stages.size() && !job.output.paths.directory.empty()};
-    std::vector<std::optional<std::size_t>> taken;
-    if (index > 0) taken = take_results(plan.stages.back(), stages[index]);
-    plan.stages.push_back(plan_stage(job.stages[index], std::move(stages[index]), setting));
-    plan.stages.back().taken_results = std::move(taken);
+// An empty file must not break a job. So where the guesses for columns without values do not fit, times are tried.
+JobPlan plan_job(const Job& job, const Format& format, const Source& source, const std::vector<BoundStage>& stages) {
+  constexpr unsigned kMostChoices = 256;
+  std::exception_ptr first_failure;
+  for (unsigned choice = 0; choice < kMostChoices; ++choice) {
+    std::vector<BoundStage> tried = stages;
+    if (!take_for_times(tried[0].selection, choice)) break;
+    try {
+      return plan_with_types(job, format, source, std::move(tried));
+    } catch (const Error&) {
+      if (!first_failure) first_failure = std::current_exception();
+    }
   }
-  plan.sink =
-      format.plan_sink({job.output, plan.stages.back().shape, source.main(), plan.stages.front().bound.selection});
-  return plan;
+  std::rethrow_exception(first_failure);
 }
 
 }  // namespace keyfold

@@ -17,6 +17,6 @@ struct JobPlan {
 
 std::vector<BoundStage> bind_job(const Job& job, const Format& format, const Source& source);
 // The first stage has its types. Those of the later ones follow from them.
-JobPlan plan_job(const Job& job, const Format& format, const Source& source, std::vector<BoundStage> stages);
+JobPlan plan_job(const Job& job, const Format& format, const Source& source, const std::vector<BoundStage>& stages);
 
 }  // namespace keyfold

@@ -22,10 +22,11 @@ std::vector<std::size_t> fields_of_joined_row(const Join& join, const JoinSource
   return fields;
 }
 
-// Of two guesses that differ, text wins for a key. A time wins over a number, which is also what no values give.
+// Of two guesses that differ, text wins for a key. A time wins over a number, and any type over no values.
 void make_alike(SelectedColumn& a, SelectedColumn& b, bool is_as_of) {
   const auto strength = [&](const SelectedColumn& column) {
     if (column.declared) return 3;
+    if (column.shows_no_values) return -1;
     if (is_text(column.rule.type)) return is_as_of ? 0 : 2;
     return is_time(column.rule.type) ? 1 : 0;
   };
@@ -63,7 +64,11 @@ BoundStage bind_join(const Join& join, const JoinSource& source, const StageInpu
   }
   bound.selection = catalog.selection();
   bound.results = {.info = {.field_count = fields.size(), .count_is_final = true},
-                   .has_whole_rows = input.has_whole_rows && keeps_only_main(join)};
+                   .has_whole_rows = input.has_whole_rows && keeps_only_main(join),
+                   .advice_on_names = keeps_only_main(join)
+                                          ? "a semi or anti join keeps only the main input's columns"
+                                          : "a name takes no table before it, and the joined input's gains _right if "
+                                            "it clashes; with keys by position, try --header"};
   for (const std::size_t field : fields) bound.results.info.names.push_back(bound.selection.input_names[field]);
   return bound;
 }

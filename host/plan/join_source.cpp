@@ -6,6 +6,7 @@
 #include "host/plan/catalog.h"
 #include "host/plan/join_reading.h"
 #include "host/plan/known_formats.h"
+#include "host/plan/names_used.h"
 
 namespace keyfold {
 namespace {
@@ -25,10 +26,24 @@ void forget_delimiter(InputOptions& options) {
   options.dialect.delimiter_rest.clear();
 }
 
+// An empty input may have been meant to have them.
+Names names_that_neither_has(const Job& job, const SourceInfo& main, const SourceInfo& joined) {
+  if (!main.takes_any_name && !joined.takes_any_name) return {};
+  Names known = main.names;
+  known.insert(known.end(), joined.names.begin(), joined.names.end());
+  for (const ColumnDeclaration& declared : job.input.columns) known.push_back(declared.column.name);
+  for (const ColumnDeclaration& declared : job.join.options.columns) known.push_back(declared.column.name);
+  const auto is_known = [&](const std::string& name) { return !matching_names(known, name).empty(); };
+  Names names = names_used_by_stages(job, is_known);
+  std::erase_if(names, is_known);
+  return names;
+}
+
 }  // namespace
 
-JoinSource::JoinSource(const Join& join, const Format& main_format, const SourceRequest& request)
-    : joined_options_(join.options) {
+JoinSource::JoinSource(const Job& job, const Format& main_format, const SourceRequest& request)
+    : joined_options_(job.join.options) {
+  const Join& join = job.join;
   std::optional<JoinDecisions> decided;
   if (request.decisions != nullptr) decided = nlohmann::json::from_cbor(*request.decisions).get<JoinDecisions>();
   if (decided && !decided->joined_has_delimiter) forget_delimiter(joined_options_);
@@ -46,8 +61,12 @@ JoinSource::JoinSource(const Join& join, const Format& main_format, const Source
   open_joined(join, {joined_options_, request.inputs.subspan(main_count), joined_names, request.budget,
                      decided ? &decided->joined : nullptr});
 
-  const std::vector<std::size_t> main_fields = add_fields(main_, request.options, main_keys);
-  const std::vector<std::size_t> joined_fields = add_fields(joined_, joined_options_, joined_keys);
+  const Names unknown = names_that_neither_has(job, main_.source->info(), joined_.source->info());
+  const bool main_takes_them = main_.source->info().takes_any_name;
+  const std::vector<std::size_t> main_fields =
+      add_fields(main_, main_takes_them ? unknown : Names(), request.options, main_keys);
+  const std::vector<std::size_t> joined_fields =
+      add_fields(joined_, main_takes_them ? Names() : unknown, joined_options_, joined_keys);
   for (std::size_t k = 0; k < main_fields.size(); ++k) paired_fields_.emplace_back(main_fields[k], joined_fields[k]);
   const SourceInfo& main_info = main_.source->info();
   info_.field_count = info_.names.size();
@@ -81,12 +100,13 @@ void JoinSource::open_joined(const Join& join, SourceRequest request) {
   }
 }
 
-std::vector<std::size_t> JoinSource::add_fields(Side& side, const InputOptions& options,
+std::vector<std::size_t> JoinSource::add_fields(Side& side, const Names& other_names, const InputOptions& options,
                                                 const std::vector<ColumnRef>& keys) {
   const StageInput input{.info = side.source->info(), .names = options.columns, .is_source = true};
   const Catalog catalog(input);
   side.first_field = info_.names.size();
   side.names = catalog.selection().input_names;
+  side.names.insert(side.names.end(), other_names.begin(), other_names.end());
   std::vector<std::size_t> fields;
   for (const ColumnRef& key : keys) {
     const std::size_t field = catalog.field_of(key);
@@ -139,7 +159,9 @@ void JoinSource::guess_types(Selection& selection) {
     Selection own = selection_for(*side, selection);
     side->source->guess_types(own);
     for (std::size_t c = 0; c < own.columns.size(); ++c) {
-      if (own.columns[c].is_read()) selection.columns[c].rule = own.columns[c].rule;
+      if (!own.columns[c].is_read()) continue;
+      selection.columns[c].rule = own.columns[c].rule;
+      selection.columns[c].shows_no_values = own.columns[c].shows_no_values;
     }
   }
   gather_notes();

@@ -15,7 +15,7 @@ constexpr std::uint32_t kIsMainColumn = 1;
 class JoinSource final : public Source {
  public:
   // The request is for both inputs, with the names that the main one must have.
-  JoinSource(const Join& join, const Format& main_format, const SourceRequest& request);
+  JoinSource(const Job& job, const Format& main_format, const SourceRequest& request);
 
   [[nodiscard]] std::size_t main_fields() const { return main_.names.size(); }
   // The two fields of each of Join::pairs().
@@ -45,7 +45,8 @@ class JoinSource final : public Source {
 
   void open_joined(const Join& join, SourceRequest request);
   // Returns the fields of its keys.
-  std::vector<std::size_t> add_fields(Side& side, const InputOptions& options, const std::vector<ColumnRef>& keys);
+  std::vector<std::size_t> add_fields(Side& side, const Names& other_names, const InputOptions& options,
+                                      const std::vector<ColumnRef>& keys);
   void gather_notes();
   [[nodiscard]] const Side& side_of(const Input& input) const { return input.is_joined ? joined_ : main_; }
   // The columns that it reads, in their places, with its own numbers for their fields.

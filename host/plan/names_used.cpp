@@ -66,12 +66,15 @@ class NameCollector {
 }  // namespace
 
 Names names_used(const Job& job, const std::function<bool(const std::string&)>& is_column) {
+  if (!job.has_join()) return names_used_by_stages(job, is_column);
+  // Any other name may be the joined input's.
   NameCollector names(is_column);
-  if (job.has_join()) {
-    // Any other name may be the joined input's.
-    for (const ColumnPair& pair : job.join.pairs()) names.add(pair.main);
-    return names.take();
-  }
+  for (const ColumnPair& pair : job.join.pairs()) names.add(pair.main);
+  return names.take();
+}
+
+Names names_used_by_stages(const Job& job, const std::function<bool(const std::string&)>& is_column) {
+  NameCollector names(is_column);
   for (const ColumnDeclaration& declaration : job.input.types) names.add(declaration.column);
   for (const Stage& stage : job.stages) {
     if (!names.add(stage)) break;

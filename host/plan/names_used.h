@@ -9,5 +9,7 @@ namespace keyfold {
 
 // is_column(text) says whether an item such as `unit-price` is a name, and not an expression.
 Names names_used(const Job& job, const std::function<bool(const std::string&)>& is_column);
+// The same, but those of a join's rows.
+Names names_used_by_stages(const Job& job, const std::function<bool(const std::string&)>& is_column);
 
 }  // namespace keyfold

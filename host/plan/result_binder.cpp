@@ -79,7 +79,7 @@ void ResultBinder::resolve(const Expression& expression, Syntax& node, const std
 }
 
 void ResultBinder::bind_row_expressions() {
-  const auto bind = [&](const Expression& stated) {
+  const auto bind = [&](const Expression& stated, const Uses& uses) {
     Expression expression = settled(stated);
     if (expression.root.has(Kind::kGroupCall)) {
       throw job_error(
@@ -87,22 +87,22 @@ void ResultBinder::bind_row_expressions() {
           expression.option, shown(expression.source));
     }
     resolve(expression, expression.root, nullptr);
-    uses_.record(expression.root, {});
+    uses_.record(expression.root, uses);
     return expression;
   };
   for (const Derivation& derivation : stage_.derivations) {
-    Expression expression = bind(derivation.expression);
+    Expression expression = bind(derivation.expression, {});
     const auto same_as = expression.root.is_column() ? std::optional(expression.root.column) : std::nullopt;
     bound_.derivations.push_back({catalog_.add_derived(derivation.name, same_as), std::move(expression)});
   }
-  for (const Expression& filter : stage_.filters) bound_.filters.push_back(bind(filter));
+  for (const Expression& filter : stage_.filters) bound_.filters.push_back(bind(filter, {.tested = true}));
 }
 
 std::uint32_t ResultBinder::value_of_column(std::uint32_t column) {
   if (bound_.aggregates && std::ranges::find(group_, column) == group_.end()) {
     throw job_error(
         "--select: {} is not a group key, so a group has many values for it (add it to --group-by, or use an "
-        "aggregate such as first)",
+        "aggregate such as first; to keep every row, add `over group` to the aggregates)",
         shown(catalog_.column(column).name));
   }
   const auto [known, is_new] = value_by_column_.try_emplace(column, bound_.values.size());
@@ -168,8 +168,11 @@ void ResultBinder::bind_select(const std::optional<Demand>& demand, std::vector<
     resolve(expression, expression.root, nullptr);
     uses_.record(expression.root, uses_of_field(demand, items.size()));
     Expression cut = expression;
-    // Before the sort, a value that does not convert is a bad row, with a line number.
-    if (!bound_.aggregates && !cut.root.has(Kind::kGroupCall)) cut.root = {.column = column_for(cut, cut.root)};
+    // Before the sort, a value that does not convert is a bad row, with a line number. But --having may be there to
+    // guard it. A keyless --unique needs it as a key.
+    const bool may_be_guarded = !stage_.having.empty() && !stage_.unique;
+    if (!bound_.aggregates && !cut.root.has(Kind::kGroupCall) && !may_be_guarded)
+      cut.root = {.column = column_for(cut, cut.root)};
     cut_out_values(cut, cut.root);
     items.push_back({item.alias.value_or(expression.source), items.size(), std::move(cut)});
   }
@@ -205,7 +208,7 @@ void ResultBinder::bind_results(const std::vector<std::uint32_t>& group, const s
   stage_.select.empty() ? pass_fields_on(demand) : bind_select(demand, items);
   for (Expression& test : bound_.having) {
     resolve(test, test.root, &items);
-    uses_.record(test.root, {});
+    uses_.record(test.root, {.tested = true});
     cut_out_values(test, test.root);
   }
 }

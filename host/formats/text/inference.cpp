@@ -19,7 +19,12 @@ class Guesser {
   // Whether a column has shown nothing but nulls, and is not typed by its use.
   [[nodiscard]] bool lacks_votes(std::size_t index) const {
     const SelectedColumn& column = columns_[index];
-    return awaits_votes(index) && !column.uses.calculated && !column.uses.as_text;
+    // An expression may calculate with times.
+    return awaits_votes(index) && (!column.uses.calculated || column.uses.in_expression) && !column.uses.as_text;
+  }
+
+  [[nodiscard]] bool awaits_votes(std::size_t index) const {
+    return columns_[index].is_guessed() && votes_[index].all == 0;
   }
 
   // Counts the values in the first `rows_left` rows, for the columns that have no votes yet. The sample outlives this.
@@ -66,10 +71,6 @@ class Guesser {
   }
 
  private:
-  [[nodiscard]] bool awaits_votes(std::size_t index) const {
-    return columns_[index].is_guessed() && votes_[index].all == 0;
-  }
-
   // %s would take every column of whole numbers for times.
   [[nodiscard]] const ValueSyntax& syntax_for(const Uses& uses) const {
     return uses.is_time() ? options_.syntax : syntax_without_epoch_;
@@ -79,7 +80,8 @@ class Guesser {
     const Uses& uses = columns_[index].uses;
     const Votes& votes = votes_[index];
     const Type time = votes.has_time ? Type::kTimestamp : Type::kDate;
-    if (uses.meets_bool) return Type::kBool;
+    const bool needs_truths = uses.tested || (uses.calculated && votes.all > 0);
+    if (uses.meets_bool || (needs_truths && votes.truths == votes.all)) return Type::kBool;
     // A format such as %Y also matches numbers.
     if (uses.calculated && !uses.is_time() && votes.numbers == votes.all && !uses.in_expression) return Type::kInt;
     // Dates stay dates even in arithmetic, so that the error is about the job and not about every row.
@@ -144,6 +146,7 @@ Names infer_types(const TextSource& source, Selection& selection) {
   }
   for (std::size_t c = 0; c < columns.size(); ++c) {
     if (columns[c].is_guessed()) columns[c].rule = guesser.first_rule(c);
+    columns[c].shows_no_values = guesser.awaits_votes(c);
   }
   while (types_may_widen(selection) && widen_types(sample_needs(source, sample, selection), selection)) {
   }

@@ -139,6 +139,7 @@ SourceInfo TextSource::make_info() const {
   if (!is_fixed_width) {
     // With no input at all, any name will do.
     info.names = found_.first_layout ? found_.first_layout->header : read_.header.wanted;
+    info.takes_any_name = info.finds_by_name && !found_.first_layout;
     info.field_count = info.names.empty() ? found_.field_count : info.names.size();
   }
   if (dialect.fields == Dialect::Fields::kDelimited) info.key_separator = dialect.whole_delimiter();

@@ -23,6 +23,7 @@ void Votes::add(const SampledValue& value, const Uses& uses, const ValueSyntax& 
     return;
   }
   ++all;
+  if (text.size() <= 5 && (lowered(text) == "true" || lowered(text) == "false")) ++truths;
   const std::optional<std::string> ungrouped = without_thousands(text, syntax.thousands);
   const std::optional<NumberShape> shape = number_shape(ungrouped ? *ungrouped : text, syntax.point);
   if (shape) {

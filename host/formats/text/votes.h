@@ -39,6 +39,7 @@ struct Votes {
   std::size_t all = 0;  // Nulls do not count.
   std::size_t numbers = 0;
   std::size_t moments = 0;
+  std::size_t truths = 0;      // The words true and false.
   bool has_null_word = false;  // Such as NA.
   bool has_leading_zero = false;
   bool has_point = false;
