@@ -2,20 +2,22 @@
 
 import re
 
-from random_expressions import random_derived, random_test
+import reference
+from random_expressions import random_expression, random_test
+from random_results import add_order, add_results, random_sort_key, some
 from random_tables import delimiter_name
-from reference import Item, Job, SortKey
-from reference_functions import AGGREGATES, ORDERED_FUNCTIONS
-from reference_values import written
+from reference_expressions import FIELDS
+from reference_job import Job
+from reference_joins import joined
+from reference_values import column_like, written
 
-KINDS = ("rows", "columns", "aggregates", "ordered")
+KINDS = ("rows", "columns", "aggregates", "ordered", "frames")
+EXTRAS = ("expressions", "natural", "unique", "having", "order", "then")
+MOST_STAGES = 3
+MOST_ROWS_DERIVED = 20_000  # The reference takes seconds for an expression over more.
 
 
-def some(rng, choices, counts):
-    return rng.sample(choices, min(rng.choice(counts), len(choices)))
-
-
-def add_keys(rng, job, columns, many_keys):
+def add_keys(rng, job, columns, many_keys, wants):
     """Group keys that --sort-by lists come first in it, so that no group is split."""
     if rng.random() < 0.8:
         columns = [column for column in columns if column.name != "id"]  # With it there are no ties.
@@ -23,7 +25,7 @@ def add_keys(rng, job, columns, many_keys):
     grouped = rng.choice([0, len(keys), rng.randint(0, len(keys)), min(1, len(keys))])
     job.group_by = keys[:grouped]
     listed = some(rng, job.group_by, range(grouped + 1)) + keys[grouped:]
-    job.sort_by = [SortKey(column, rng.random() < 0.4, rng.random() < 0.25) for column in listed]
+    job.sort_by = [random_sort_key(rng, column, wants) for column in listed]
 
 
 def add_filters(rng, job, columns, rows):
@@ -34,31 +36,6 @@ def add_filters(rng, job, columns, rows):
     job.top = rng.choice([None] * 8 + [1, 2, 3, 40])
 
 
-def random_call(rng, functions, columns):
-    fitting = {
-        name: [column for column in [None, *columns] if (column and column.type) in function.types]
-        for name, function in functions.items()
-    }
-    name = rng.choice([name for name in functions if fitting[name]])
-    column, arguments = rng.choice(fitting[name]), functions[name].arguments
-    return Item(column, name, rng.choice(arguments[column.type] if isinstance(arguments, dict) else arguments))
-
-
-def add_select(rng, job, columns, kind, most_calls):
-    if kind == "rows":
-        return
-    plain = job.group_by if kind == "aggregates" else columns
-    job.select = [Item(column) for column in some(rng, plain, [1, 2, 9] if kind == "columns" else [0, 1, 9, 9])]
-    if kind != "columns":
-        functions = AGGREGATES if kind == "aggregates" else ORDERED_FUNCTIONS
-        job.select += [random_call(rng, functions, columns) for _ in range(rng.randint(1, most_calls))]
-    rng.shuffle(job.select)
-    for number, item in enumerate(job.select):
-        item.alias = f"out{number}" if rng.random() < 0.15 else None
-    job.float_format = rng.choice(["shortest", "shortest", "shortest", "java", "0", "3"])
-    job.output_delimiter = rng.choice([None, None, None, b"\t", b";"])
-
-
 def partition_table(rng, job, column, rows):
     values = dict.fromkeys(row.values.get(column.name) for row in rows[:20])
     plain = [value for value in values if re.fullmatch(rb"[-a-z0-9]+", written(value, column))]
@@ -67,15 +44,21 @@ def partition_table(rng, job, column, rows):
 
 def add_partitioning(rng, job, table):
     job.partitions = rng.choice([1, 1, 2, 3, 7, 16])
+    # Where --unique comes before other steps, the documents say neither what `range` counts nor where keyless rows go.
+    is_unique_first = job.unique and (job.top or job.having or job.calls())
+    if is_unique_first and not job.sort_keys():
+        job.partitions = 1
     if not job.partition_keys():
         return
-    wanted = rng.choice(["hash", "hash", "mod", "table", "keyfield", "range"])
+    wanted = rng.choice(["hash", "hash", "mod", "table", "keyfield", "hash" if is_unique_first else "range"])
     if wanted == "range":
         leading = [key.column for key in job.sort_keys()][: len(job.group_by) or None]
         job.partition_by = leading[: rng.randint(0, len(leading))]
     elif wanted in ("mod", "table") or rng.random() < 0.5:
         types = {"mod": ["int"], "table": ["int", "text", "date"]}.get(wanted)
-        fitting = [column for column in job.group_by or table.columns if not types or column.type in types]
+        candidates = job.group_by or ([key.column for key in job.sort_by] if job.unique else table.columns)
+        fitting = [column for column in candidates if not types or column.type in types]
+        fitting = [column for column in fitting if not (types and column.is_wide)]
         if not fitting:
             return
         job.partition_by = some(rng, fitting, [1] if types else [1, 2, 3])
@@ -88,27 +71,66 @@ def add_partitioning(rng, job, table):
 
 def has_field_text(column, table):
     """A derived column has no field to hash, and null text has no one spelling."""
-    if column not in table.columns:
+    if not column.is_field or any(FIELDS not in row.values for row in table.rows[:1]):
         return False
     return column.type != "text" or all(row.values[column.name] is not None for row in table.rows)
 
 
-def random_job(rng, table, kind, many_keys=False, most_calls=5, group_by=None, drops_rows=True):
-    """`kind` is one of KINDS. A `group_by` column, which the caller derives, replaces the random group keys."""
-    job, columns = Job(), list(table.columns)
-    for number in range(rng.choice([0, 0, 0, 1, 2])):
-        column, expression = random_derived(rng, f"made{number}", columns, table.rows)
-        for row in table.rows:
-            row.values[column.name] = expression.evaluate(row.values)
-        job.derive[column] = expression
-        columns.append(column)
+def add_derived(job, column, expression, rows):
+    job.derive[column] = expression
+    for row in rows:
+        row.values[column.name] = expression.evaluate(row.values)
+
+
+def add_unique(job, table, kind):
+    """What --unique without keys compares is documented only for selected columns and for rows of the input."""
+    has_input_rows = all(FIELDS in row.values for row in table.rows[:1])
+    job.unique = bool(job.sort_keys()) or kind == "columns" or (kind == "rows" and has_input_rows)
+
+
+def fill_stage(rng, job, table, kind, wants, number, many_keys=False, most_calls=5, group_by=None, drops_rows=True):
+    columns = table.columns + table.derived
+    for count in range(rng.choice([0, 0, 0, 1, 2]) if len(table.rows) <= MOST_ROWS_DERIVED else 0):
+        expression = random_expression(rng, columns, table.rows)
+        columns.append(column_like(expression, f"made{number}_{count}"))
+        add_derived(job, columns[-1], expression, table.rows)
     if drops_rows:
         add_filters(rng, job, columns, table.rows)
-    add_keys(rng, job, columns, many_keys)
+    add_keys(rng, job, columns, many_keys, wants)
     if group_by:
-        job.group_by = [group_by]
-    add_select(rng, job, columns, kind, most_calls)
+        job.group_by = [column_like(group_by, "bucket")]
+        add_derived(job, job.group_by[0], group_by, table.rows)
+    if wants("unique"):
+        if not group_by and rng.random() < 0.3:
+            job.group_by, job.sort_by = [], []
+        add_unique(job, table, kind)
+    job.then = Job() if number < MOST_STAGES and wants("then") and (number == 1 or rng.random() < 0.3) else None
+    add_results(rng, job, table, columns, kind, wants, most_calls, f"out{number}_")
     add_partitioning(rng, job, table)
+    if wants("order"):
+        add_order(rng, job, table, columns, wants)
+    if job.then:
+        job.then.float_format = job.float_format
+        results = reference.concatenated(reference.stage_parts(job, table))
+        fill_stage(rng, job.then, results, rng.choice(KINDS), wants, number + 1, drops_rows=drops_rows)
+
+
+def random_job(rng, table, kind, extras=(), extra_share=0.07, join=None, **stage_options):
+    """`kind` is one of KINDS. The job has the `extras`, and each other of EXTRAS by the chance of `extra_share`.
+
+    A `group_by` expression replaces the first stage's random group keys.
+    """
+
+    def wants(extra):
+        assert extra in EXTRAS
+        return extra in extras or rng.random() < extra_share
+
+    job = Job(join=join, keep_comments=table.comments is not None and rng.random() < 0.7)
+    # These would rewrite whole rows as they were read, which the reference does not model.
+    if kind != "rows" or (join and join.type in ("inner", "left")):
+        job.float_format = rng.choice(["shortest", "shortest", "shortest", "java", "0", "3"])
+        job.output_delimiter = rng.choice([None, None, None, b"\t", b";"])
+    fill_stage(rng, job, joined(job, table) if join else table, kind, wants, 1, **stage_options)
     return job
 
 
@@ -117,22 +139,51 @@ def partitioner_text(job):
     return job.partitioner + (":" + ",".join(entries) if entries else "")
 
 
+def keys_text(keys):
+    return ",".join(
+        (key.spelling or key.column.name)
+        + ":natural" * key.natural
+        + ":desc" * key.descending
+        + ":nulls-first" * key.nulls_first
+        for key in keys
+    )
+
+
+def words_of(options):
+    """Leaves out an option whose value is empty. True is the value of a flag."""
+    return [word for option in options if option[1] for word in option if word is not True]
+
+
+def stage_arguments(job):
+    return words_of(
+        [
+            *(("--derive", f"{column.name}={expression.text}") for column, expression in job.derive.items()),
+            *(("--where", test.text) for test in job.where),
+            ("--sort-by", keys_text(job.sort_by)),
+            ("--group-by", ",".join(column.name for column in job.group_by)),
+            ("--partition-by", ",".join(column.name for column in job.partition_by)),
+            ("--partitions", job.partitions),
+            ("--partitioner", job.partitioner != "hash" and partitioner_text(job)),
+            ("--unique", job.unique),
+            ("--top", job.top),
+            ("--select", ",".join(item.source.text + f" as {item.alias}" * bool(item.alias) for item in job.select)),
+            *(("--having", test.text) for test in job.having),
+            ("--order-by", keys_text(job.order_by)),
+            ("--limit", job.limit is not None and str(job.limit)),
+            ("--then", bool(job.then)),
+        ]
+    )
+
+
 def job_arguments(job):
-    sort_by = [key.column.name + ":desc" * key.descending + ":nulls-first" * key.nulls_first for key in job.sort_by]
-    options = [
-        *(("--derive", f"{column.name}={expression.text}") for column, expression in job.derive.items()),
-        *(("--where", test.text) for test in job.where),
-        ("--sort-by", ",".join(sort_by)),
-        ("--group-by", ",".join(column.name for column in job.group_by)),
-        ("--partition-by", ",".join(column.name for column in job.partition_by)),
-        ("--partitions", job.partitions),
-        ("--partitioner", job.partitioner != "hash" and partitioner_text(job)),
-        ("--top", job.top),
-        ("--select", ",".join(item.text() + (f" as {item.alias}" if item.alias else "") for item in job.select)),
-        ("--float-format", job.float_format != "shortest" and job.float_format),
-        ("--output-delimiter", job.output_delimiter and delimiter_name(job.output_delimiter)),
-    ]
-    return [word for option in options if option[1] for word in option]
+    """All but those that name the inputs and say how to read and join them."""
+    return [word for stage in job.stages() for word in stage_arguments(stage)] + words_of(
+        [
+            ("--float-format", job.float_format != "shortest" and job.float_format),
+            ("--output-delimiter", job.output_delimiter and delimiter_name(job.output_delimiter)),
+            ("--keep-comments", job.keep_comments),
+        ]
+    )
 
 
 def random_resources(rng, input_bytes, backend):

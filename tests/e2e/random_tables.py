@@ -1,20 +1,57 @@
 """Seeded tables of typed values, each spelled in one of the ways that keyfold reads."""
 
+import functools
 import math
 import struct
 import sys
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
-from reference import Row, Table, text_of
-from reference_values import DAY_US, HOUR_US, SECOND_US, TYPES, Column, date_text, needs_quotes, quoted, timestamp_text
+from reference import text_of
+from reference_expressions import FIELDS
+from reference_job import Row, Table
+from reference_values import (
+    DAY_US,
+    FIRST_DAY,
+    HOUR_US,
+    LAST_DAY,
+    MINUTE_US,
+    NULL_TOKEN,
+    SECOND_US,
+    TYPES,
+    Column,
+    date_text,
+    days_of,
+    instant_of,
+    local_of,
+    needs_quotes,
+    offset_text,
+    quoted,
+    timestamp_text,
+)
 
-NULL_TOKEN = "<nil>"  # Given with --null; the only null that text has.
 NULLS = (b"", b"NA", b"n/a", b"NULL", b"\\N", NULL_TOKEN.encode())
-FIRST_DAY, LAST_DAY = -719528, 2932896  # 0000-01-01 and 9999-12-31.
 EXTREME_INTS = (-(2**63), 1 - 2**63, 2**63 - 1, 2**63 - 2, 2**53 + 1, 2**32, 2**31, -(2**31), -1, 0, 1)
 EDGE_FLOATS = (0.0, 5e-324, sys.float_info.min, sys.float_info.max, 1e16, 1.0, 0.1, 1e7, 1e-3, 1e22, 2.0**53)
 TEXT_PREFIXES = (b"", b"", b"shared-7", b"warehouse/north/", b"x" * 67, b"long " * 60)
 TEXT_ALPHABETS = (b"ab", b"abcXYZ019-", b"\x00\x01a\x7f\x80\xff", b'ab ,;|\t"\n\r')
+# Pieces for the text functions, the conversions and natural order.
+TEXT_WORDS = (
+    ("chr", "-", ".", "0", "00", "1", "2", "9", "10", "18446744073709551616"),
+    ("0", "1", "25", "5", "5", ".", "-"),
+    ("a", "B", "é", "É", "苹", "😀", " ", "%", "_", "'"),
+)
+# Besides usual changes: one of half an hour, one at midnight, a skipped day, and an offset of 5:45 with none.
+ZONES = (
+    "America/New_York",
+    "Europe/London",
+    "Australia/Lord_Howe",
+    "America/Sao_Paulo",
+    "Pacific/Apia",
+    "Asia/Kathmandu",
+)
+COMMENT_PREFIX = b"#"
+COMMENTS = (b"#", b"# made by hand", b'#a,b;"c', b"##fileformat=VCFv4.2 ")
 
 
 # Each *_source chooses a style for one column, and returns a function that draws (value, spelling).
@@ -44,7 +81,7 @@ def decimal_source(rng):
         largest = 10 ** (whole_digits + places) - 1
         digits = rng.choice([0, largest, 10**places]) if rng.random() < 0.1 else rng.randint(0, largest)
         text = f"{rng.choice(['', '-'])}{Decimal(digits).scaleb(-places):f}"
-        return Decimal(text), text
+        return Decimal(text) + 0, text  # Adding turns -0 into 0.
 
     return draw
 
@@ -88,7 +125,7 @@ def timestamp_spelling(rng, value):
         text = text.rstrip("0")
     if not offset_minutes:
         return text + rng.choice(["", "", "Z"])
-    return text + "{}{:02}:{:02}".format("-" if offset_minutes < 0 else "+", *divmod(abs(offset_minutes), 60))
+    return text + offset_text(offset_minutes)
 
 
 def timestamp_source(rng):
@@ -104,7 +141,45 @@ def timestamp_source(rng):
     return lambda: (value := draw(), timestamp_spelling(rng, value))
 
 
+@functools.cache
+def days_of_change(zone):
+    """Days in which the zone's clocks changed. In 2050 the database has only a rule for them."""
+    days = [days_of(year, 1, 1) + day for year in (2011, 2050) for day in range(365)]
+    noon = 12 * HOUR_US
+    clocks = {day: [local_of(each * DAY_US + noon, zone) for each in (day - 1, day)] for day in days}
+    return [day for day, (before, after) in clocks.items() if after - before != DAY_US] or days[:1]
+
+
+def zoned_date_source(rng, zone):
+    change = rng.choice(days_of_change(zone))
+    return lambda: (days := change + rng.randint(-2, 2), date_text(days))
+
+
+def zoned_timestamp_source(rng, zone):
+    changes = rng.choices(days_of_change(zone), k=rng.choice([1, 3]))
+
+    def draw():
+        # Clocks change in the small hours.
+        quarters = rng.choice([rng.randint(-6, 14), rng.randint(-6, 14), rng.randint(0, 95)])
+        local = (rng.choice(changes) + rng.randint(-1, 1)) * DAY_US + quarters * 15 * MINUTE_US + rng.choice([0, 0, -1])
+        instant = instant_of(local, zone)
+        if rng.random() < 0.5:
+            return instant, timestamp_text(local)
+        instant += rng.choice([0, HOUR_US])  # Only an offset can name the later of two times.
+        return instant, rng.choice([timestamp_text(instant) + "Z", timestamp_text(instant, zone)])
+
+    return draw
+
+
+def bool_source(rng):
+    spellings = {True: ["true", "TRUE", "t", "T", "1"], False: ["false", "False", "f", "F", "0"]}
+    return lambda: (value := rng.random() < 0.5, rng.choice(spellings[value]))
+
+
 def text_source(rng):
+    if rng.random() < 0.4:
+        words = rng.choice(TEXT_WORDS)
+        return lambda: (value := "".join(rng.choices(words, k=rng.randint(0, 5))).encode(), value)
     prefix, alphabet, longest = rng.choice(TEXT_PREFIXES), rng.choice(TEXT_ALPHABETS), rng.choice([2, 9, 20])
 
     def draw():
@@ -123,19 +198,25 @@ SOURCES = {
     "date": date_source,
     "timestamp": timestamp_source,
     "text": text_source,
+    "bool": bool_source,
 }
+ZONED_SOURCES = {"date": zoned_date_source, "timestamp": zoned_timestamp_source}
 
 
-def random_cells(rng, column_type, count, distinct, delimiter):
-    """`count` of (value, text, field as saved), drawn from at most `distinct` different ones."""
-    draw = SOURCES[column_type](rng)
+def cell_of(value, text, delimiter):
+    """(value, text, field as saved)."""
+    return value, text, quoted(text) if needs_quotes(text, delimiter) or text != text.strip() else text
+
+
+def random_cells(rng, column_type, count, distinct, delimiter, zone):
+    """`count` cells, drawn from at most `distinct` different ones."""
+    draw = ZONED_SOURCES[column_type](rng, zone) if zone and column_type in ZONED_SOURCES else SOURCES[column_type](rng)
     null_share, dressed_share = rng.choice([0, 0, 0, 0, 0.1, 0.1, 0.5, 0.5, 1]), rng.choice([0, 0, 0, 0.2])
     nulls = [NULL_TOKEN.encode()] if column_type == "text" else NULLS
 
     def cell():
         value, text = (None, rng.choice(nulls)) if rng.random() < null_share else draw()
-        text = text.encode() if isinstance(text, str) else text
-        saved = quoted(text) if needs_quotes(text, delimiter) or text != text.strip() else text
+        value, text, saved = cell_of(value, text.encode() if isinstance(text, str) else text, delimiter)
         if rng.random() < dressed_share:
             saved = rng.choice([quoted(text), b" " + saved + b"  "])
         return value, text, saved
@@ -148,42 +229,81 @@ def places_of(cells):
     return max((-value.as_tuple().exponent for value, _, _ in cells if value is not None), default=0)
 
 
-def random_table(rng, row_count, column_count):
-    """Besides the random columns there is `id`, whose values all differ, so that no row is blank."""
-    delimiter = rng.choice([b",", b",", b"\t", b";", b"|"])
+def column_for(name, column_type, cells, zone):
+    return Column(name, column_type, places_of(cells) if column_type == "decimal" else 0, zone, is_field=True)
+
+
+def random_delimiter(rng):
+    return rng.choice([b",", b",", b"\t", b";", b"|"])
+
+
+def random_zone(rng):
+    return ZoneInfo(rng.choice(ZONES))
+
+
+def random_columns(rng, row_count, types, delimiter, zone):
+    """Cells by column. Besides the random columns there is `id`, whose values all differ, so that no row is blank."""
     ids = [(number, b"%d" % number, b"%d" % number) for number in rng.sample(range(row_count), row_count)]
-    cells_of = {Column("id", "int"): ids}
-    for letter in "abdefghijk"[:column_count]:
-        column_type = rng.choice(TYPES)
-        cells = random_cells(rng, column_type, row_count, rng.choice([1, 2, 5, 5, 40, 300, 20000]), delimiter)
-        places = places_of(cells) if column_type == "decimal" else 0
-        cells_of[Column(f"{letter}_{column_type}", column_type, places)] = cells
+    cells_of = {column_for("id", "int", ids, zone): ids}
+    for letter, column_type in zip("abdefghijk", types, strict=False):
+        cells = random_cells(rng, column_type, row_count, rng.choice([1, 2, 5, 5, 40, 300, 20000]), delimiter, zone)
+        cells_of[column_for(f"{letter}_{column_type}", column_type, cells, zone)] = cells
+    return cells_of
+
+
+def table_of(rng, cells_of, delimiter, zone):
     columns = rng.sample(list(cells_of), len(cells_of))
     names = [column.name for column in columns]
     rows = []
     for cells in zip(*(cells_of[column] for column in columns), strict=True):
         values, texts, saved = zip(*cells, strict=True)
-        by_name = (dict(zip(names, fields, strict=True)) for fields in (values, texts))
-        rows.append(Row(*by_name, delimiter.join(saved)))
+        values, texts = (dict(zip(names, fields, strict=True)) for fields in (values, texts))
+        rows.append(Row(values | {FIELDS: texts}, delimiter.join(saved)))
     header = delimiter.join(name.encode() for name in names) if rng.random() < 0.3 else None
-    return Table(columns, rows, delimiter, header)
+    return Table(columns, rows, delimiter, header, zone)
+
+
+def random_table(rng, row_count, column_count, zone=None, first_types=()):
+    """`first_types` are those of some of the columns."""
+    delimiter = random_delimiter(rng)
+    types = [*first_types, *rng.choices(TYPES, k=column_count)][: max(column_count, len(first_types))]
+    table = table_of(rng, random_columns(rng, row_count, types, delimiter, zone), delimiter, zone)
+    if rng.random() < 0.1:
+        table.comments = rng.choices(COMMENTS, k=rng.choice([0, 1, 3]))
+    return table
 
 
 def delimiter_name(delimiter):
     return "tab" if delimiter == b"\t" else delimiter.decode()
 
 
-def save_table(rng, table, space):
-    """Writes the rows to one or more files, and returns the arguments that read them."""
+def save_rows(rng, table, space, stem):
+    """Writes the rows to one or more files, and returns their names."""
     cuts = [0, *sorted(rng.choices(range(len(table.rows) + 1), k=rng.choice([0, 0, 1, 4]))), len(table.rows)]
     files = []
     for number, (start, stop) in enumerate(zip(cuts, cuts[1:], strict=False)):
         lines = [table.header] * bool(table.header) + [row.line for row in table.rows[start:stop]]
+        if table.comments is not None:
+            if lines:
+                lines.insert(rng.randint(1, len(lines)), rng.choice(COMMENTS))
+            lines = (rng.choices(COMMENTS) if number else table.comments) + lines
         content = rng.choice([text_of, text_of, b"\n".join, b"\r\n".join])(lines)
-        files.append(space.write(f"input-{number}.txt", content))
-    declared = ",".join(
+        files.append(space.write(f"{stem}-{number}.txt", content))
+    return files
+
+
+def declarations(rng, table):
+    return ",".join(
         f"{column.name}:{column.type}" + (f"({column.places})" if column.places and rng.random() < 0.3 else "")
         for column in table.columns
     )
-    naming = ["--header", "--types"] if table.header else ["--columns"]
-    return ["-d", delimiter_name(table.delimiter), "--null", NULL_TOKEN, *naming, declared, *files]
+
+
+def save_table(rng, table, space):
+    """Writes the table, and returns the arguments that read it."""
+    files = save_rows(rng, table, space, "input")
+    options = ["-d", delimiter_name(table.delimiter), "--null", NULL_TOKEN]
+    options += ["--timezone", table.zone.key] if table.zone else []
+    options += ["--comment", COMMENT_PREFIX.decode()] if table.comments is not None else []
+    options += ["--header", "--types"] if table.header else ["--columns"]
+    return [*options, declarations(rng, table), *files]

@@ -1,94 +1,25 @@
 """A slow and plain model of a job. It works on typed values and shares nothing with the engine."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from itertools import groupby
 
-from reference_functions import AGGREGATES, FUNCTIONS, ORDERED_FUNCTIONS, Group
+from reference_expressions import FIELDS, without_fields
+from reference_frames import framed
+from reference_functions import FUNCTIONS, Group
+from reference_job import Row, SortKey, rewritten
+from reference_joins import joined
 from reference_values import (
     Column,
+    column_like,
     comparable,
     hash_bytes,
     hash_value,
-    needs_quotes,
-    quoted,
+    natural,
     without_negative_zero,
     written,
 )
 
-
-@dataclass
-class Row:
-    values: dict  # By column name.
-    texts: dict  # Each field after unquoting and trimming.
-    line: bytes  # As read, without the line end.
-
-
-@dataclass
-class Table:
-    columns: list
-    rows: list
-    delimiter: bytes = b","
-    header: bytes | None = None
-
-
-@dataclass
-class Expression:
-    text: str
-    evaluate: Callable  # From a row's values; a test gives True, False or None.
-
-
-@dataclass
-class SortKey:
-    column: Column
-    descending: bool = False
-    nulls_first: bool = False
-
-
-@dataclass
-class Item:
-    """One entry of --select: a column, or a function of at most one."""
-
-    column: Column | None
-    function: str | None = None
-    argument: str | None = None
-    alias: str | None = None
-
-    def text(self):
-        name = self.column.name if self.column else ""
-        return f"{self.function}({','.join(filter(None, [name, self.argument]))})" if self.function else name
-
-    def result(self):
-        result_type = self.function and FUNCTIONS[self.function].result
-        return Column(self.text(), result_type) if result_type else self.column
-
-
-@dataclass
-class Job:
-    derive: dict = field(default_factory=dict)  # Column to Expression.
-    where: list = field(default_factory=list)
-    sort_by: list = field(default_factory=list)
-    group_by: list = field(default_factory=list)
-    partition_by: list = field(default_factory=list)
-    partitions: int = 1
-    partitioner: str = "hash"
-    partition_table: dict = field(default_factory=dict)
-    top: int | None = None
-    select: list = field(default_factory=list)
-    float_format: str = "shortest"
-    output_delimiter: bytes | None = None
-
-    def uses(self, functions):
-        return any(item.function in functions for item in self.select)
-
-    def sort_keys(self):
-        listed = [key.column for key in self.sort_by]
-        return [SortKey(column) for column in self.group_by if column not in listed] + self.sort_by
-
-    def partition_keys(self):
-        if not self.group_by and (self.top or self.uses(FUNCTIONS)):
-            return []
-        return self.partition_by or self.group_by or [key.column for key in self.sort_by[:1]]
+WHOLE_ROW = Column("whole row", "text")
 
 
 def key_of(row, columns):
@@ -107,21 +38,32 @@ def kept_rows(job, table):
     return [row for row in table.rows if all(test.evaluate(row.values) for test in job.where)]
 
 
+def with_keys_for_unique(job, rows):
+    """Without keys, --unique sorts by the selected columns or by the whole row."""
+    if not job.unique or job.sort_keys():
+        return job
+    keys = {column_like(item.source, f"key {number}"): item.source for number, item in enumerate(job.select)}
+    for row in rows:
+        row.values |= {key.name: source.evaluate(row.values) for key, source in keys.items()}
+        row.values[WHOLE_ROW.name] = row.line
+    return replace(job, sort_by=[SortKey(key) for key in keys or [WHOLE_ROW]])
+
+
 def sorted_rows(rows, keys):
     """One stable sort a key, from the last key to the first."""
     for key in reversed(keys):
-        name = key.column.name
+        name, order = key.column.name, natural if key.natural else comparable
         nulls = [row for row in rows if row.values[name] is None]
         others = [row for row in rows if row.values[name] is not None]
-        others.sort(key=lambda row, name=name: comparable(row.values[name]), reverse=key.descending)
+        others.sort(key=lambda row, name=name, order=order: order(row.values[name]), reverse=key.descending)
         rows = nulls + others if key.nulls_first else others + nulls
     return rows
 
 
 def key_field(job, row, column):
-    if job.group_by and column.type != "text":
-        return written(without_negative_zero(row.values[column.name]), column)
-    return row.texts[column.name]
+    if (job.group_by or job.unique) and column.type != "text":
+        return written(without_negative_zero(row.values[column.name]), replace(column, zone=None))
+    return row.values[FIELDS][column.name]
 
 
 def part_by_key(job, table, row, columns):
@@ -158,56 +100,91 @@ def partitioned(job, table, rows):
     return parts
 
 
-def item_values(job, item, rows, sort_keys):
-    """The item's value in each of the rows that one group writes."""
-    column = item.column
-    values = [row.values[column.name] if column else None for row in rows]
-    if not item.function:
-        return [without_negative_zero(values[0])] if job.uses(AGGREGATES) else values
-    present = [value for value in values if value is not None]
+def groups_of(job, rows):
+    if job.unique:
+        rows = [run[0] for run in runs_of(rows, [key.column for key in job.sort_keys()])]
+    return [run[: job.top] for run in runs_of(rows, job.group_by)]
+
+
+def call_values(job, call, rows, sort_keys):
+    """The call's value in each of the results that one group gives."""
+    operand = call.operand
+    values = [operand.evaluate(row.values) if operand else None for row in rows]
     group = Group(
-        column and column.type,
+        operand and operand.type,
         values,
-        present,
+        [value for value in values if value is not None],
         sort_keys,
-        item.argument,
-        lambda v: written(v, column, job.float_format),
+        call.argument,
+        lambda value: written(value, operand, job.float_format),
+        call.other and [call.other.evaluate(row.values) for row in rows],
     )
-    result = FUNCTIONS[item.function].compute(group)
-    return result if item.function in ORDERED_FUNCTIONS else [result]
+    if call.frame:
+        return framed(call, group, job.frame_key(), rows)
+    result = FUNCTIONS[call.function].compute(group)
+    return [result] if call.folds() else result
 
 
-def line_of(texts, delimiter):
-    """Joins fields; None is a null."""
-    if texts in ([b""], [None]):
-        return b'""'
-    return delimiter.join(quoted(text) if text and needs_quotes(text, delimiter) else text or b"" for text in texts)
-
-
-def part_lines(job, groups, delimiter):
-    if not job.select:
-        return [row.line for rows in groups for row in rows]
+def with_calls(job, groups):
+    """The groups' results, with all that --select and --having may use."""
+    calls, folds = {call.text: call for call in job.calls()}, job.folds()
     sort_columns = [key.column for key in job.sort_keys()]
-    results = [item.result() for item in job.select]
-    lines = []
     for rows in groups:
+        if not calls:
+            yield from rows
+            continue
         sort_keys = [key_of(row, sort_columns) for row in rows]
-        for values in zip(*(item_values(job, item, rows, sort_keys) for item in job.select), strict=True):
-            pairs = zip(values, results, strict=True)
-            lines.append(line_of([None if v is None else written(v, c, job.float_format) for v, c in pairs], delimiter))
-    return lines
+        if folds:
+            results = [Row({key.name: without_negative_zero(rows[0].values[key.name]) for key in job.group_by}, b"")]
+        else:
+            results = [Row(dict(row.values), row.line) for row in rows]
+        for name, call in calls.items():
+            for result, value in zip(results, call_values(job, call, rows, sort_keys), strict=True):
+                result.values[name] = value
+        yield from results
+
+
+def results_before_having(job, table):
+    """Each part's rows."""
+    rows = kept_rows(job, table)
+    job = with_keys_for_unique(job, rows)
+    parts = [groups_of(job, part) for part in partitioned(job, table, sorted_rows(rows, job.sort_keys()))]
+    if not rows and not job.group_by and job.folds():
+        parts[0] = [[]]
+    return [list(with_calls(job, groups)) for groups in parts]
+
+
+def selected(job, table, rows):
+    rows = [row for row in rows if all(test.evaluate(row.values) for test in job.having)]
+    if not job.select:
+        return replace(table, rows=rows, derived=[*table.derived, *job.derive])
+    expressions = [item.expression(table.zone) for item in job.select]
+    values = [[expression.evaluate(row.values) for expression in expressions] for row in rows]
+    return rewritten(job, table, [item.result(table.zone) for item in job.select], values)
+
+
+def concatenated(parts):
+    """As a later stage reads them."""
+    return replace(parts[0], rows=[Row(without_fields(row.values), row.line) for part in parts for row in part.rows])
+
+
+def stage_parts(job, table):
+    """A table for each part."""
+    parts = [selected(job, table, rows) for rows in results_before_having(job, table)]
+    if not job.order_by and job.limit is None:
+        return parts
+    results = concatenated(parts)
+    return [replace(results, rows=sorted_rows(results.rows, job.order_by)[: job.limit])]
 
 
 def run(job, table):
-    """Returns the header (a list of no or one line) and each part's lines, all without line ends."""
-    delimiter = job.output_delimiter or table.delimiter
-    rows = sorted_rows(kept_rows(job, table), job.sort_keys())
-    groups = [[run[: job.top] for run in runs_of(part, job.group_by)] for part in partitioned(job, table, rows)]
-    if not rows and not job.group_by and job.uses(AGGREGATES):
-        groups[0] = [[]]
-    names = [(item.alias or item.text()).encode() for item in job.select]
-    header = [line_of(names, delimiter) if names else table.header] if table.header else []
-    return header, [part_lines(job, part, delimiter) for part in groups]
+    """Returns the lines at the top of every part, and each part's own lines, all without line ends."""
+    parts = None
+    for stage in job.stages():
+        rows = concatenated(parts) if parts else joined(job, table) if job.join else table
+        parts = stage_parts(replace(stage, float_format=job.float_format, output_delimiter=job.output_delimiter), rows)
+    top = (table.comments if job.keep_comments else []) + ([parts[0].header] if table.header else [])
+    return top, [[row.line for row in part.rows] for part in parts]
 
 
 def text_of(lines):

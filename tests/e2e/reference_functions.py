@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
-from reference_values import DAY_US, HOUR_US, NUMBERS, SECOND_US, TIMES, TYPES, comparable, without_negative_zero
+from reference_values import DAY_US, NUMBERS, TIMES, TYPES, comparable, duration_us, without_negative_zero
+
+ADDABLE = (*NUMBERS, "bool")
 
 
 @dataclass
@@ -19,6 +21,7 @@ class Group:
     sort_keys: list
     argument: str | None  # The second one, as the command line spells it.
     written: Callable
+    others: list | None  # The values of a second column.
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Function:
     result: str | None = None  # The result's type, where it is not the column's.
     types: tuple = TYPES  # Of the columns it takes; None stands for no column.
     arguments: tuple | dict = (None,)  # Second arguments to try; a dict gives them by type.
+    takes_two_columns: bool = False
 
 
 def rounded(exact):
@@ -49,7 +53,7 @@ def add(left, right):
 
 def prefix_sums(group):
     if group.type != "float":
-        return list(accumulate(group.present))
+        return list(accumulate(group.present, initial=0))[1:]
     return [rounded(total) for total in accumulate(map(exact, group.present), add)]
 
 
@@ -81,6 +85,21 @@ def quantile(group, share):
     return rounded(Fraction(low) + position % 1 * (Fraction(high) - Fraction(low)))
 
 
+def corr(group):
+    pairs = [pair for pair in zip(group.values, group.others, strict=True) if None not in pair]
+    if not pairs:
+        return None
+    if not all(math.isfinite(value) for pair in pairs for value in pair):
+        return math.nan
+    left, right = ([Fraction(value) for value in side] for side in zip(*pairs, strict=True))
+
+    def spread(xs, ys):
+        return len(pairs) * sum(x * y for x, y in zip(xs, ys, strict=True)) - sum(xs) * sum(ys)
+
+    shared, own = spread(left, right), spread(left, left) * spread(right, right)
+    return math.sqrt(rounded(shared**2 / own)) * (-1 if shared < 0 else 1) if own else math.nan
+
+
 def collect(group):
     return (group.argument or "';'")[1:-1].encode().join(map(group.written, group.present))
 
@@ -100,8 +119,8 @@ AGGREGATES = {
     "count_distinct": Function(lambda group: len(set(map(comparable, group.present))), "int"),
     "min": Function(extreme(min)),
     "max": Function(extreme(max)),
-    "sum": Function(unless_all_null(lambda group: prefix_sums(group)[-1]), None, NUMBERS),
-    "mean": Function(unless_all_null(mean), "float", NUMBERS),
+    "sum": Function(unless_all_null(lambda group: prefix_sums(group)[-1]), None, ADDABLE),
+    "mean": Function(unless_all_null(mean), "float", ADDABLE),
     "variance": Function(variance, "float", NUMBERS),
     "stddev": Function(stddev, "float", NUMBERS),
     "median": Function(unless_all_null(lambda group: quantile(group, "0.5")), "float", NUMBERS),
@@ -111,6 +130,7 @@ AGGREGATES = {
         NUMBERS,
         ("0", "0.1", "0.25", "0.333", "0.95", "0.999999", "1"),
     ),
+    "corr": Function(corr, "float", NUMBERS, takes_two_columns=True),
     "collect": Function(unless_all_null(collect), "text", TYPES, (None, "'/'", "', '")),
 }
 
@@ -118,6 +138,20 @@ AGGREGATES = {
 def rank(group):
     first_row_of = {}
     return [first_row_of.setdefault(key, number) for number, key in enumerate(group.sort_keys, 1)]
+
+
+def dense_rank(group):
+    rank_of = {}
+    return [rank_of.setdefault(key, len(rank_of) + 1) for key in group.sort_keys]
+
+
+def lead(group):
+    distance = int(group.argument or 1)
+    return (group.values + [None] * distance)[distance:]
+
+
+def fill_down(group):
+    return list(accumulate([None, *group.values], lambda kept, value: kept if value in (None, b"") else value))[1:]
 
 
 def lag(group):
@@ -129,15 +163,15 @@ def running_sum(group):
     return [sums[seen] for seen in accumulate(int(value is not None) for value in group.values)]
 
 
-def session_gap(group):
-    if group.type not in TIMES:
-        return float(group.argument) if group.type == "float" else Fraction(group.argument)
-    unit_us = {"s": SECOND_US, "m": 60 * SECOND_US, "h": HOUR_US, "d": DAY_US}[group.argument[-1]]
-    return Fraction(int(group.argument[:-1]) * unit_us, DAY_US if group.type == "date" else 1)
+def distance_of(text, column_type):
+    """In the units of the type's values."""
+    if column_type not in TIMES:
+        return float(text) if column_type == "float" else Fraction(text)
+    return Fraction(duration_us(text), DAY_US if column_type == "date" else 1)
 
 
 def session(group):
-    gap = session_gap(group)
+    gap = distance_of(group.argument, group.type)
 
     def starts_session(before, value):
         if before is None or value is None:
@@ -147,7 +181,7 @@ def session(group):
     return list(accumulate((starts_session(*pair) for pair in pairwise(group.values)), initial=1))
 
 
-SESSION_GAPS = {
+DISTANCES = {
     "int": ("0", "1", "30"),
     "decimal": ("0", "0.5", "30"),
     "float": ("0", "0.1", "30"),
@@ -158,9 +192,12 @@ SESSION_GAPS = {
 ORDERED_FUNCTIONS = {
     "row_number": Function(lambda group: range(1, len(group.values) + 1), "int", (None,)),
     "rank": Function(rank, "int", (None,)),
+    "dense_rank": Function(dense_rank, "int", (None,)),
     "lag": Function(lag, None, TYPES, (None, "1", "2", "33")),
+    "lead": Function(lead, None, TYPES, (None, "1", "2", "33")),
+    "fill_down": Function(fill_down),
     "running_sum": Function(running_sum, None, NUMBERS),
-    "session": Function(session, "int", tuple(SESSION_GAPS), SESSION_GAPS),
+    "session": Function(session, "int", tuple(DISTANCES), DISTANCES),
 }
 
 FUNCTIONS = AGGREGATES | ORDERED_FUNCTIONS

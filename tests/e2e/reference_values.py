@@ -1,31 +1,74 @@
 """How the reference orders, hashes and writes one value.
 
-A value is None (null), an int (int; date in days and timestamp in microseconds since 1970), a Decimal, a float
-or bytes (text).
+A value is None (null), an int (int; date in days and timestamp in microseconds since 1970), a Decimal, a float,
+a bool or bytes (text).
 """
 
 import datetime
 import decimal
 import math
+import re
 import struct
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo
 
 decimal.getcontext().prec = 100  # Far more digits than any sum or product here has, so Decimals stay exact.
 
-NUMBERS = ("int", "decimal", "float")
+EXACT_NUMBERS = ("int", "decimal")
+NUMBERS = (*EXACT_NUMBERS, "float")
 TIMES = ("date", "timestamp")
-TYPES = (*NUMBERS, *TIMES, "text")
+TYPES = (*NUMBERS, *TIMES, "text", "bool")
 SECOND_US = 10**6
-HOUR_US = 3600 * SECOND_US
+MINUTE_US = 60 * SECOND_US
+HOUR_US = 60 * MINUTE_US
 DAY_US = 24 * HOUR_US
 DAYS_IN_400_YEARS = 146097
+FIRST_DAY, LAST_DAY = -719528, 2932896  # 0000-01-01 and 9999-12-31.
+EPOCH = datetime.datetime(1970, 1, 1)
+MICROSECOND = datetime.timedelta(microseconds=1)
+NULL_TOKEN = "<nil>"  # Given with --null; the only null that text has.
+
+
+class NoValue(Exception):
+    """The row has no value, which makes it a bad row or fails the job."""
+
+
+class Unspecified(Exception):
+    """The documents leave the result open, so no job may depend on it."""
 
 
 @dataclass(frozen=True)
 class Column:
+    """It also serves as the simplest Expression."""
+
     name: str
     type: str
     places: int = 0  # Of a decimal.
+    zone: ZoneInfo | None = None  # The job's, whatever the type, so that expressions inherit it.
+    is_wide: bool = False  # An exact sum, which has 128 bits.
+    is_field: bool = False  # Read from the input.
+
+    precedence = math.inf
+
+    @property
+    def text(self):
+        return self.name
+
+    @property
+    def names(self):
+        return {self.name}
+
+    def evaluate(self, values):
+        return values[self.name]
+
+
+def column_like(source, name):
+    """A column for the values of an expression or another column."""
+    return Column(name, source.type, source.places, source.zone, source.is_wide)
+
+
+def spells_null(text):
+    return text.upper() in (b"", b"NA", b"N/A", b"NULL", b"\\N") or text == NULL_TOKEN.encode()
 
 
 def comparable(value):
@@ -33,6 +76,12 @@ def comparable(value):
     if value is None:
         return (2, 0)
     return (1, 0) if value != value else (0, value)
+
+
+def natural(text):
+    """Ordered as :natural sorts. Against any other byte, a run of digits stands where the digits do."""
+    pieces = re.findall(rb"[0-9]+|[^0-9]", text)
+    return [(b"0", int(piece)) if piece.isdigit() else (piece, 0) for piece in pieces], text
 
 
 def without_negative_zero(value):
@@ -46,11 +95,45 @@ def civil(days):
     return date.year + 400 * cycles, date.month, date.day
 
 
+def days_of(year, month, day):
+    cycles, year_in_cycle = divmod(year - 2000, 400)
+    return (datetime.date(2000 + year_in_cycle, month, day) - EPOCH.date()).days + cycles * DAYS_IN_400_YEARS
+
+
+def duration_us(text):
+    return int(text[:-1]) * {"s": SECOND_US, "m": MINUTE_US, "h": HOUR_US, "d": DAY_US}[text[-1]]
+
+
+def as_datetime(microseconds):
+    if not 1950 <= civil(microseconds // DAY_US)[0] < 2400:
+        raise Unspecified("far from now, zones have offsets with seconds, and datetime ends")
+    return EPOCH + microseconds * MICROSECOND
+
+
+def local_of(instant, zone):
+    """What the zone's clocks show, in microseconds since they showed 1970."""
+    if not zone:
+        return instant
+    return instant + as_datetime(instant).replace(tzinfo=datetime.UTC).astimezone(zone).utcoffset() // MICROSECOND
+
+
+def instant_of(local, zone):
+    """Python takes the offset from before a change: the earlier of two times, and the far side of a gap."""
+    return local - zone.utcoffset(as_datetime(local)) // MICROSECOND if zone else local
+
+
 def date_text(days):
     return "{:04}-{:02}-{:02}".format(*civil(days))
 
 
-def timestamp_text(microseconds):
+def offset_text(minutes):
+    return "{}{:02}:{:02}".format("-" if minutes < 0 else "+", *divmod(abs(minutes), 60))
+
+
+def timestamp_text(microseconds, zone=None):
+    if zone:
+        local = local_of(microseconds, zone)
+        return timestamp_text(local) + offset_text((local - microseconds) // MINUTE_US)
     days, rest = divmod(microseconds, DAY_US)
     time = (datetime.datetime.min + datetime.timedelta(microseconds=rest)).time()
     return f"{date_text(days)}T{time.isoformat()}"
@@ -81,6 +164,8 @@ def written(value, column, float_format="shortest"):
             return value
         case "int":
             text = str(value)
+        case "bool":
+            text = str(value).lower()
         case "decimal":
             text = f"{value or abs(value):.{column.places}f}"
         case "float":
@@ -88,7 +173,7 @@ def written(value, column, float_format="shortest"):
         case "date":
             text = date_text(value)
         case "timestamp":
-            text = timestamp_text(value)
+            text = timestamp_text(value, column.zone)
     return text.encode()
 
 
@@ -98,6 +183,13 @@ def quoted(text):
 
 def needs_quotes(text, delimiter):
     return any(special in text for special in (delimiter, b'"', b"\r", b"\n")) or text != text.strip(b" ")
+
+
+def line_of(texts, delimiter):
+    """Joins fields; None is a null."""
+    if texts in ([b""], [None]):
+        return b'""'
+    return delimiter.join(quoted(text) if text and needs_quotes(text, delimiter) else text or b"" for text in texts)
 
 
 def hash_bytes(text, start):
