@@ -151,7 +151,9 @@ def lead(group):
 
 
 def fill_down(group):
-    return list(accumulate([None, *group.values], lambda kept, value: kept if value in (None, b"") else value))[1:]
+    """Rows before the first value stay as they are, null or empty."""
+    blanks = (None, b"")
+    return list(accumulate(group.values, lambda kept, value: kept if value in blanks and kept not in blanks else value))
 
 
 def lag(group):
