@@ -8,15 +8,18 @@ It is a process of its own because Linux counts a parent's resident memory in th
 import sys
 
 import polars as pl
-from workloads import MAIN, VARIANTS, Result, Workload
+from suites import WORKLOADS
+from workload import Result, Workload
 
-TYPES = {"int": pl.Int64, "text": pl.String, "number": pl.Float64, "rounded": pl.Float64}
+TYPES = {"int": pl.Int64, "text": pl.String, "time": pl.String, "number": pl.Float64, "rounded": pl.Float64}
 TOLERANCE = 1e-9  # Peers add doubles in no fixed order.
 
 
 def read_output(path: str, delimiter: str, result: Result) -> pl.DataFrame:
     schema = {name: TYPES[kind] for name, kind in result.columns.items()}
-    return pl.read_csv(path, has_header=False, separator=delimiter, schema=schema)
+    output = pl.read_csv(path, has_header=False, separator=delimiter, schema=schema)
+    times = [name for name, kind in result.columns.items() if kind == "time"]
+    return output.with_columns(pl.col(times).str.replace(" ", "T", literal=True))
 
 
 def sorted_difference(first: pl.DataFrame, second: pl.DataFrame, result: Result) -> str | None:
@@ -65,7 +68,7 @@ def difference(workload: Workload, source: str, first: pl.DataFrame, second: pl.
 
 def main() -> None:
     name, source, first_path, first_delimiter, second_path, second_delimiter = sys.argv[1:]
-    workload = next(workload for workload in MAIN + VARIANTS if workload.name == name)
+    workload = WORKLOADS[name]
     try:
         first = read_output(first_path, first_delimiter, workload.result)
         second = read_output(second_path, second_delimiter, workload.result)

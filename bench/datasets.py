@@ -24,6 +24,7 @@ FLOAT = Type("float", "DOUBLE", "Float64", "Float64")
 TENTHS = Type("decimal(1)", "DOUBLE", "Float64", "Float64")
 CENTS = Type("decimal(2)", "DECIMAL(9,2)", "Float64", "Float64")
 TEXT = Type("text", "VARCHAR", "String", "String")
+TIMESTAMP = Type("timestamp", "TIMESTAMP", "Datetime('us')", "DateTime")
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,13 @@ class Dataset:
     def scaled(self, factor: float) -> "Dataset":
         return replace(self, rows=max(1, round(self.rows * factor)))
 
+    @property
+    def declaration(self) -> str:
+        return ",".join(f"{name}:{kind.keyfold}" for name, kind in self.columns.items())
+
     def keyfold_arguments(self) -> list[str]:
         """The options that describe this input to `keyfold run`."""
-        declared = ",".join(f"{name}:{kind.keyfold}" for name, kind in self.columns.items())
+        declared = self.declaration
         if not declared:
             return ["--no-output-header"]
         if self.header:
@@ -79,6 +84,21 @@ SALES = Dataset("sales", 10_000_000, {}, header=True)
 QUOTED_ORDERS = Dataset(
     "quoted-orders", 5_000_000, {"id": INT32, "city": TEXT, "product": TEXT, "amount": CENTS, "note": TEXT}, header=True
 )
+TIMED_VALUES = Dataset("timed-values", 20_000_000, {"id": INT32, "time": TIMESTAMP, "value": CENTS})
+TIMED_RATES = Dataset("timed-rates", 2_000_000, {"id": INT32, "since": TIMESTAMP, "rate": CENTS})
+GROUP_BY = Dataset(
+    "group-by",
+    10_000_000,
+    dict.fromkeys(["id1", "id2", "id3"], TEXT)
+    | dict.fromkeys(["id4", "id5", "id6", "v1", "v2"], INT32)
+    | {"v3": FLOAT},
+    header=True,
+)
+MEASUREMENTS = Dataset("measurements", 6_000_000, {"id": TEXT, "site": INT32, "v": FLOAT})
+FLOAT_COLUMNS = Dataset("float-columns", 1_000_000, {"k": INT32} | {f"v{n}": FLOAT for n in range(8)})
+FAR_FLOATS = Dataset("far-floats", 2_000_000, {"k": INT32, "v": FLOAT})
+WORDS = Dataset("words", 5_000_000, {"g": INT32, "w": TEXT})
+PAGE_VIEWS = Dataset("page-views", 2_000_000, {"url": TEXT, "v": INT32})
 _WIDE_FIELDS = {"product": TEXT, "quantity": INT32, "price": CENTS, "day": TEXT, "code": INT32}
 WIDE = Dataset(
     "wide", 2_000_000, {f"{name}{n}": kind for n in range(1, 7) for name, kind in _WIDE_FIELDS.items()}, header=True

@@ -3,12 +3,10 @@
 // The bytes are the same on every platform, so there is no floating point and no standard distribution here, and no
 // expression draws two random numbers in an order that the compiler may choose.
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <cstdint>
 #include <cstdio>
@@ -18,92 +16,14 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
+#include "bench/output.h"
+#include "bench/random.h"
+
+namespace keyfold::bench {
 namespace {
-
-// SplitMix64.
-class Random {
- public:
-  explicit Random(std::uint64_t seed) : state_(seed) {}
-
-  std::int64_t below(std::int64_t bound) {
-    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return static_cast<std::int64_t>((bits ^ (bits >> 31)) % static_cast<std::uint64_t>(bound));
-  }
-  std::int64_t between(std::int64_t low, std::int64_t high) { return low + below(high - low + 1); }
-  bool one_in(std::int64_t count) { return below(count) == 0; }
-
-  // Bell-shaped around zero, with a standard deviation of about `spread`.
-  std::int64_t bell(std::int64_t spread) {
-    return between(-spread, spread) + between(-spread, spread) + between(-spread, spread);
-  }
-  const auto& any_of(const auto& items) { return items[below(std::ssize(items))]; }
-
-  // Earlier items are the more popular.
-  const auto& popular_of(const auto& items) {
-    return items[std::min(below(std::ssize(items)), below(std::ssize(items)))];
-  }
-
- private:
-  std::uint64_t state_;
-};
-
-struct Tenths {
-  std::int64_t value;
-};
-struct Cents {
-  std::int64_t value;
-};
-struct Date {
-  std::int64_t day_of_year;  // From 0, in 2023.
-};
-
-// Buffered standard output. The operands of a chain of << are evaluated from left to right.
-class Output {
- public:
-  Output& operator<<(char character) { return *this << std::string_view(&character, 1); }
-  Output& operator<<(std::string_view text) {
-    std::ranges::copy(text, room());
-    used_ += text.size();
-    return *this;
-  }
-  Output& operator<<(std::int64_t number) { return print(FMT_COMPILE("{}"), number); }
-  Output& operator<<(Cents cents) { return print(FMT_COMPILE("{}.{:02}"), cents.value / 100, cents.value % 100); }
-  Output& operator<<(Tenths tenths) {
-    const std::int64_t size = std::max(tenths.value, -tenths.value);
-    return *this << (tenths.value < 0 ? "-" : "") << size / 10 << '.' << size % 10;
-  }
-  Output& operator<<(Date date) {
-    static constexpr std::array month_starts{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
-    const auto month = std::ranges::upper_bound(month_starts, date.day_of_year) - month_starts.begin();
-    return print(FMT_COMPILE("2023-{:02}-{:02}"), month, date.day_of_year - month_starts[month - 1] + 1);
-  }
-
-  void flush() {
-    if (std::fwrite(buffer_.data(), 1, used_, stdout) != used_ || std::fflush(stdout) != 0) {
-      throw std::system_error(errno, std::generic_category(), "standard output");
-    }
-    used_ = 0;
-  }
-
- private:
-  static constexpr std::size_t kLongestItemBytes = 256;
-
-  char* room() {
-    if (used_ + kLongestItemBytes > buffer_.size()) flush();
-    return buffer_.data() + used_;
-  }
-  Output& print(const auto& format, auto... values) {
-    used_ = fmt::format_to(room(), format, values...) - buffer_.data();
-    return *this;
-  }
-
-  std::vector<char> buffer_ = std::vector<char>(std::size_t{1} << 18);
-  std::size_t used_ = 0;
-};
 
 constexpr auto kFruits = std::to_array<std::string_view>(
     {"apple",     "banana",     "orange",     "grape",        "strawberry", "pear",       "peach",       "lemon",
@@ -186,15 +106,19 @@ void write_ordered_events(std::int64_t rows, Random& random, Output& out) {
   }
 }
 
-// One row in a hundred is a section's front page, so some keys repeat.
-void write_urls(std::int64_t rows, Random& random, Output& out) {
+// One in a hundred is a section's front page, so some repeat.
+void write_url(Random& random, Output& out) {
   static constexpr auto sites = std::to_array<std::string_view>(
       {"https://www.example.com/", "https://shop.example.com/", "https://www.example.org/", "http://m.example.net/"});
   static constexpr auto sections =
       std::to_array<std::string_view>({"products/", "recipes/", "reviews/", "news/2024/", "news/2023/", "tags/"});
+  out << random.popular_of(sites) << random.popular_of(sections) << random.popular_of(kFruits);
+  if (!random.one_in(100)) out << '/' << random.below(100'000'000);
+}
+
+void write_urls(std::int64_t rows, Random& random, Output& out) {
   while (rows-- > 0) {
-    out << random.popular_of(sites) << random.popular_of(sections) << random.popular_of(kFruits);
-    if (!random.one_in(100)) out << '/' << random.below(100'000'000);
+    write_url(random, out);
     out << ',' << random.between(1, 9999) << '\n';
   }
 }
@@ -237,6 +161,81 @@ void write_wide(std::int64_t rows, Random& random, Output& out) {
   }
 }
 
+// In no order, and no two rows of a key at the same second, so that every tool must give the same result.
+template <std::int64_t kRowsPerKey>
+void write_timed_values(std::int64_t rows, Random& random, Output& out) {
+  constexpr std::int64_t kSecondsPerRow = 240'000 / kRowsPerKey;
+  const std::int64_t keys = (rows + kRowsPerKey - 1) / kRowsPerKey;
+  std::vector<std::int64_t> order(rows);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    order[row] = row;
+    std::swap(order[row], order[random.below(row + 1)]);
+  }
+  for (const std::int64_t row : order) {
+    out << row % keys << ',' << Timestamp{row / keys * kSecondsPerRow + random.below(kSecondsPerRow)} << ','
+        << amount(random) << '\n';
+  }
+}
+
+// The group-by table of db-benchmark (duckdblabs/db-benchmark), with K = 100.
+void write_group_by(std::int64_t rows, Random& random, Output& out) {
+  constexpr std::int64_t kFew = 100;
+  const std::int64_t many = rows / kFew + 1;
+  out << "id1,id2,id3,id4,id5,id6,v1,v2,v3\n";
+  while (rows-- > 0) {
+    out << "id" << Padded{random.between(1, kFew), 3} << ",id" << Padded{random.between(1, kFew), 3} << ",id"
+        << Padded{random.between(1, many), 10} << ',' << random.between(1, kFew) << ',' << random.between(1, kFew)
+        << ',' << random.between(1, many) << ',' << random.between(1, 5) << ',' << random.between(1, 15) << ','
+        << random.below(100) << '.' << Padded{random.below(1'000'000), 6} << '\n';
+  }
+}
+
+// 17 digits, as programs write a double to keep it whole.
+void write_long_float(Random& random, Output& out) {
+  out << (random.one_in(2) ? "-" : "") << random.below(1000) << '.' << Padded{random.below(100'000'000'000'000), 14};
+}
+
+// Ids of 33 bytes, a dozen rows each.
+void write_measurements(std::int64_t rows, Random& random, Output& out) {
+  for (const std::int64_t ids = rows / 12 + 1; rows > 0; --rows) {
+    Random of_id(random.below(ids));
+    out << 's' << Padded{of_id.below(10'000'000'000'000'000), 16} << Padded{of_id.below(10'000'000'000'000'000), 16}
+        << ',' << random.below(1000) << ',';
+    write_long_float(random, out);
+    out << '\n';
+  }
+}
+
+void write_float_columns(std::int64_t rows, Random& random, Output& out) {
+  for (const std::int64_t keys = rows / 10 + 1; rows > 0; --rows) {
+    out << random.below(keys);
+    for (int column = 0; column < 8; ++column) write_long_float(random, out << ',');
+    out << '\n';
+  }
+}
+
+// Their sizes span 280 powers of ten.
+void write_far_floats(std::int64_t rows, Random& random, Output& out) {
+  for (const std::int64_t keys = rows * 3 / 20 + 1; rows > 0; --rows) {
+    out << random.below(keys) << (random.one_in(2) ? ",-" : ",") << random.between(1, 9) << '.'
+        << Padded{random.below(10'000'000'000'000'000), 16} << 'e' << random.between(-140, 139) << '\n';
+  }
+}
+
+void write_words(std::int64_t rows, Random& random, Output& out) {
+  const auto words = place_names(200, random);
+  while (rows-- > 0) out << random.between(-50, 50) << ',' << random.any_of(words) << '\n';
+}
+
+// Twenty rows for each address.
+void write_page_views(std::int64_t rows, Random& random, Output& out) {
+  for (const std::int64_t pages = rows / 20 + 1; rows > 0; --rows) {
+    Random of_page(random.below(pages));
+    write_url(of_page, out);
+    out << ',' << random.below(1000) << '\n';
+  }
+}
+
 std::int64_t parse_count(std::string_view text) {
   std::int64_t count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
@@ -258,7 +257,15 @@ void generate(const std::vector<std::string_view>& arguments) {
       {"urls", write_urls},
       {"quoted-orders", write_quoted_orders},
       {"sales", write_sales},
-      {"wide", write_wide}};
+      {"wide", write_wide},
+      {"timed-values", write_timed_values<200>},
+      {"timed-rates", write_timed_values<20>},
+      {"group-by", write_group_by},
+      {"measurements", write_measurements},
+      {"float-columns", write_float_columns},
+      {"far-floats", write_far_floats},
+      {"words", write_words},
+      {"page-views", write_page_views}};
   if (arguments.size() < 2 || arguments.size() > 3 || !datasets.contains(arguments[0])) {
     std::string usage = "expected DATASET ROWS [SEED], where DATASET is one of:";
     for (const auto& dataset : datasets) usage += fmt::format(" {}", dataset.first);
@@ -271,10 +278,11 @@ void generate(const std::vector<std::string_view>& arguments) {
 }
 
 }  // namespace
+}  // namespace keyfold::bench
 
 int main(int argc, char** argv) {
   try {
-    generate({argv + 1, argv + argc});
+    keyfold::bench::generate({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "keyfold-generate: %s\n", error.what());

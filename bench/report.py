@@ -7,12 +7,12 @@ from tools import PEER_LABELS
 
 RIVALS = ["DuckDB", "Polars"]  # The peers that goals are set against.
 METHOD = """\
-Times are seconds for the whole process, from a cached text file to a text file: medians of alternating runs, {runs}
-each, on the same cores. ClickHouse and GNU run once. The times of DuckDB, Polars and ClickHouse include starting
-Python, which the tiny job shows. keyfold writes to standard output, redirected to a file, because its `-o` also
-syncs to disk and no peer does. Peers order their output only where sorting is the job. Outputs are checked to
-agree, except in the order or the choice of rows with equal keys; sums and means must agree to 9 digits, since peers
-may add doubles."""
+Times are seconds from a cached text file to a text file: medians of alternating runs, {runs} each, on the same
+cores, with the least and the most in brackets. ClickHouse and GNU run once. keyfold's time is its whole process.
+DuckDB, Polars and ClickHouse are timed inside Python, after import. keyfold writes to standard output, redirected,
+because its `-o` also syncs to disk and no peer does. Peers order their output only where sorting is the job.
+Outputs are checked to agree, except in the order or the choice of rows with equal keys; sums and means must agree
+to 9 digits, since peers may add doubles."""
 
 
 def _table(rows: list[dict[str, str]]) -> str:
@@ -25,8 +25,12 @@ def _table(rows: list[dict[str, str]]) -> str:
 def _seconds(race: Race, label: str) -> str:
     if label not in race.measurements:
         return ""
-    median = race.median(label)
-    return "failed" if median is None else f"{median:.{3 if median < 1 else 2}f}"
+    median, seconds = race.median(label), race.measurements[label].seconds
+    if median is None:
+        return "failed"
+    places = 3 if median < 0.1 else 2
+    spread = f" ({min(seconds):.{places}f}–{max(seconds):.{places}f})" if len(seconds) > 1 else ""
+    return f"{median:.{places}f}{spread}"
 
 
 def _times(race: Race, labels: list[str]) -> dict[str, str]:
@@ -47,6 +51,16 @@ def _described(race: Race) -> dict[str, str]:
     }
 
 
+def _cpu_seconds(race: Race, label: str) -> float | None:
+    return race.measurements[label].median_cpu if label in race.measurements else None
+
+
+def _share_on_one_thread(race: Race) -> str:
+    """On two cores, the time in which the second one had nothing to do."""
+    seconds, cpu_seconds = race.median("keyfold"), _cpu_seconds(race, "keyfold")
+    return f"{2 - cpu_seconds / seconds:.0%}" if CORES == 2 and seconds and cpu_seconds else ""
+
+
 def _speed_row(race: Race) -> dict[str, str]:
     fastest = min(filter(None, map(race.median, RIVALS)), default=None)
     return {
@@ -54,6 +68,8 @@ def _speed_row(race: Race) -> dict[str, str]:
         **_times(race, ["read", "keyfold", *PEER_LABELS]),
         "Ratio": _ratio(fastest, race.median("keyfold"), least=race.workload.goal),
         "Goal": f"{race.workload.goal:g}",
+        "DuckDB's CPU over keyfold's": _ratio(_cpu_seconds(race, "DuckDB"), _cpu_seconds(race, "keyfold")),
+        "On one thread": _share_on_one_thread(race),
     }
 
 
@@ -77,7 +93,8 @@ def _memory_row(race: Race) -> dict[str, str]:
 
 def against_peers(races: list[Race]) -> list[str]:
     return [
-        "The ratio is the faster of DuckDB's and Polars' times over keyfold's. `read` only reads the file.",
+        "The ratio is the faster of DuckDB's and Polars' times over keyfold's. `read` only reads the file. The last\n"
+        "column is the share of keyfold's time in which one of two cores was idle.",
         _table([_speed_row(race) for race in races]),
         "Peak resident memory in MiB. In brackets, from an untimed run: the peak of the process's own memory + the\n"
         "peak of mapped files, which are its code and any input it maps. GNU's is that of its largest process.",

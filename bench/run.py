@@ -19,8 +19,8 @@ import machine
 import report
 import sections
 import tools
-import workloads
 from sections import Race, Settings
+from suites import SUITES, WORKLOADS
 from timing import DISAGREES
 
 
@@ -33,15 +33,15 @@ class Section:
 
 
 SECTIONS = [
-    Section("main", "Main workloads", partial(sections.against_peers, workloads.MAIN), report.against_peers),
-    Section("variants", "Other data", partial(sections.against_peers, workloads.VARIANTS), report.against_peers),
+    *(
+        Section(flag, suite.title, partial(sections.against_peers, suite.workloads), report.against_peers)
+        for flag, suite in SUITES.items()
+    ),
     Section("scaling", "Scaling", sections.scaling, report.scaling),
     Section("scaling", "A tiny job", sections.tiny, report.tiny),
     Section("spill", "Larger than memory", sections.spill, report.spill),
 ]
-FLAGS = {
-    "main": "the eight workloads that have goals",
-    "variants": "skewed, sorted, reversed, quoted, wide, untyped and gzipped input",
+FLAGS = {flag: suite.meaning for flag, suite in SUITES.items()} | {
     "scaling": "rows, threads, instruction sets and a tiny job",
     "spill": "a sort of eight times the memory limit",
 }
@@ -60,14 +60,14 @@ def names_from(known: list[str]) -> Callable[[str], list[str]]:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    group = parser.add_argument_group("sections (default: all, or with --only, main and variants)")
+    group = parser.add_argument_group("sections (default: all, or with --only, those against the peers)")
     for flag, meaning in FLAGS.items():
         group.add_argument(f"--{flag}", action="append_const", dest="sections", const=flag, help=meaning)
     add = parser.add_argument
     add("--keyfold", type=Path, default="build/keyfold", metavar="FILE", help="default: %(default)s")
     add("--generator", type=Path, default="build/bench/keyfold-generate", metavar="FILE", help="default: %(default)s")
     add("--data", type=Path, default="build/bench/data", metavar="DIR", help="where inputs are kept: %(default)s")
-    names = [workload.name for workload in workloads.MAIN + workloads.VARIANTS]
+    names = list(WORKLOADS)
     add("--only", type=names_from(names), metavar="NAMES", help=f"some of {','.join(names)}")
     usual = f"{','.join(sections.USUAL_TOOLS)}, and for spill {','.join(sections.SPILL_TOOLS)}"
     add("--tools", type=names_from(TOOLS), metavar="NAMES", help=f"all, or some of {','.join(TOOLS)}; default: {usual}")
@@ -76,7 +76,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="write every measurement here")
     add("--chart", type=Path, metavar="FILE", help="draw the main workloads here, as SVG")
     arguments = parser.parse_args()
-    arguments.sections = arguments.sections or (["main", "variants"] if arguments.only else list(FLAGS))
+    arguments.sections = arguments.sections or list(SUITES if arguments.only else FLAGS)
     if arguments.runs < 1 or arguments.scale <= 0:
         parser.error("--runs and --scale must be above zero")
     if arguments.chart and "main" not in arguments.sections:

@@ -12,7 +12,7 @@ import tools
 import workloads
 from timing import Measurement, race
 from tools import Command, Task
-from workloads import Workload
+from workload import Workload
 
 USUAL_TOOLS = ["keyfold", "duckdb", "polars"]
 SPILL_TOOLS = ["keyfold", "duckdb", "gnu"]  # Polars has no memory limit to set.
@@ -48,7 +48,8 @@ class Race:
 
 
 def _task(workload: Workload, settings: Settings) -> Task:
-    return Task(workload, workload.dataset.generate(settings.generator, settings.data), settings.scratch)
+    joined = workload.joined.generate(settings.generator, settings.data) if workload.joined else None
+    return Task(workload, workload.dataset.generate(settings.generator, settings.data), settings.scratch, joined=joined)
 
 
 def _chosen(candidates: list[Workload], settings: Settings) -> list[Workload]:

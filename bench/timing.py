@@ -19,6 +19,7 @@ DISAGREES = "disagrees"  # How the failure of a wrong output starts.
 @dataclass
 class Measurement:
     seconds: list[float] = field(default_factory=list)
+    cpu_seconds: list[float] = field(default_factory=list)
     peak_mib: float = 0  # Resident memory of the largest process, as the kernel reports it.
     own_mib: float | None = None  # The sampled peak of resident memory that no file backs.
     mapped_mib: float | None = None  # The sampled peak of resident file pages: a mapped input, and code.
@@ -27,6 +28,10 @@ class Measurement:
     @property
     def median(self) -> float | None:
         return None if self.failure else statistics.median(self.seconds)
+
+    @property
+    def median_cpu(self) -> float | None:
+        return None if self.failure else statistics.median(self.cpu_seconds)
 
 
 def _sample_until_exit(pid: int, measurement: Measurement) -> None:
@@ -41,23 +46,30 @@ def _sample_until_exit(pid: int, measurement: Measurement) -> None:
 
 def _run(command: Command, measurement: Measurement, sampled: bool) -> None:
     """Adds one run to `measurement`. Sampling takes processor time from the command, so such a run is not timed."""
-    with open(command.output if command.redirected else os.devnull, "wb") as output, tempfile.TemporaryFile() as errors:
+    with (
+        open(command.output, "wb") if command.redirected else tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile() as errors,
+    ):
         environment = os.environ | command.environment
         start = time.perf_counter()
         process = subprocess.Popen(command.arguments, stdout=output, stderr=errors, env=environment)
         if sampled:
             _sample_until_exit(process.pid, measurement)
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
+        seconds, cpu_seconds = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0:
             errors.seek(0)
             lines = errors.read().decode(errors="replace").splitlines()
             reasons = [line for line in lines if not line.startswith(("Traceback", " "))]
             measurement.failure = reasons[0] if reasons else f"exit status {process.returncode}"
+        elif command.times_itself:
+            output.seek(0)
+            seconds, cpu_seconds = map(float, output.read().split()[-2:])
     measurement.peak_mib = max(measurement.peak_mib, usage.ru_maxrss / 1024)
     if not sampled:
         measurement.seconds.append(seconds)
+        measurement.cpu_seconds.append(cpu_seconds)
     outcome = measurement.failure or f"{seconds:.3f} s{' (untimed)' if sampled else ''}"
     print(f"  {command.label}: {outcome}", file=sys.stderr)
 

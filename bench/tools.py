@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from datasets import Dataset
 from machine import CORES
-from workloads import Workload
+from workload import Workload
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,14 @@ class Task:
     source: Path
     scratch: Path  # For outputs and spill files.
     memory_limit_mib: int | None = None
+    joined: Path | None = None
+
+    def tables(self) -> dict[str, tuple[Dataset, Path]]:
+        """By the names that the queries use."""
+        tables = {"source": (self.workload.dataset, self.source)}
+        if self.workload.joined and self.joined:
+            tables["joined"] = (self.workload.joined, self.joined)
+        return tables
 
 
 @dataclass(frozen=True)
@@ -25,56 +34,75 @@ class Command:
     delimiter: str  # Of the output.
     redirected: bool = False  # Whether it writes to standard output instead of opening `output` itself.
     once: bool = False  # Too slow to be worth repeating.
+    times_itself: bool = False  # Whether it prints its own seconds and CPU seconds.
+
     environment: dict[str, str] = field(default_factory=dict)
 
 
 def keyfold(binary: Path, task: Task, label: str = "keyfold", options: tuple[str, ...] = ()) -> Command:
     """Writes to standard output, because -o also syncs to disk and no peer does."""
-    arguments = [str(binary.absolute()), *task.workload.keyfold_arguments(task.source), *options]
+    arguments = [str(binary.absolute()), *task.workload.keyfold_arguments(task.source, task.joined), *options]
     if task.memory_limit_mib:
         arguments += ["--memory-limit", f"{task.memory_limit_mib}M", "--temp-dir", str(task.scratch)]
     delimiter = "\t" if task.workload.built_in else task.workload.dataset.delimiter
     return Command(label, arguments, task.scratch / f"{label}.out", delimiter, redirected=True)
 
 
-def duckdb(task: Task) -> Command:
-    dataset, output = task.workload.dataset, task.scratch / "duckdb.out"
+def _timed_in_python(label: str, imports: str, work: str, output: Path) -> Command:
+    """Starting Python and importing the tool do not count."""
+    script = f"import time; {imports}; start = time.perf_counter(); cpu = time.process_time(); {work};"
+    script += "print(time.perf_counter() - start, time.process_time() - cpu)"
+    return Command(label, [sys.executable, "-c", script], output, ",", times_itself=True)
+
+
+def _duckdb_table(dataset: Dataset, path: Path) -> str:
     reading = f"header = {dataset.header}"
     if dataset.columns:
         columns = {name: kind.duckdb for name, kind in dataset.columns.items()}
         reading += f", delim = '{dataset.delimiter}', quote = '\"', escape = '\"', columns = {columns}"
         reading += ", auto_detect = false"
+    return f"FROM read_csv('{path}', {reading})"
+
+
+def duckdb(task: Task) -> Command:
+    output = task.scratch / "duckdb.out"
     sql = f"SET threads = {CORES}; SET temp_directory = '{task.scratch}/duckdb'; SET enable_progress_bar = false;"
     if task.memory_limit_mib:
         sql += f"SET memory_limit = '{task.memory_limit_mib}MiB';"
     if not task.workload.result.sorted_by:
         sql += "SET preserve_insertion_order = false;"
-    sql += f"COPY (WITH source AS (FROM read_csv('{task.source}', {reading})) {task.workload.duckdb})"
-    sql += f" TO '{output}' (FORMAT csv, HEADER false)"
-    return Command("DuckDB", [sys.executable, "-c", f"import duckdb; duckdb.execute({sql!r})"], output, ",")
+    tables = ", ".join(f"{name} AS ({_duckdb_table(*table)})" for name, table in task.tables().items())
+    sql += f"COPY (WITH {tables} {task.workload.duckdb}) TO '{output}' (FORMAT csv, HEADER false)"
+    return _timed_in_python("DuckDB", "import duckdb; duckdb.execute('SELECT 1')", f"duckdb.execute({sql!r})", output)
 
 
-def polars(task: Task) -> Command:
-    dataset, output = task.workload.dataset, task.scratch / "polars.out"
+def _polars_table(dataset: Dataset, path: Path) -> str:
     reading = f"has_header={dataset.header}, separator={dataset.delimiter!r}"
     if dataset.columns:
         schema = ", ".join(f"{name!r}: pl.{kind.polars}" for name, kind in dataset.columns.items())
         reading += f", schema={{{schema}}}"
-    script = f"import polars as pl; source = pl.scan_csv({str(task.source)!r}, {reading});"
-    script += f"{task.workload.polars}.sink_csv({str(output)!r}, include_header=False)"
-    environment = {"POLARS_MAX_THREADS": str(CORES)}
-    return Command("Polars", [sys.executable, "-c", script], output, ",", environment=environment)
+    return f"pl.scan_csv({str(path)!r}, {reading})"
 
 
-def clickhouse(task: Task) -> Command:
+def polars(task: Task) -> Command:
+    output = task.scratch / "polars.out"
+    work = "".join(f"{name} = {_polars_table(*table)};" for name, table in task.tables().items())
+    work += f"{task.workload.polars}.sink_csv({str(output)!r}, include_header=False, datetime_format='%FT%T')"
+    command = _timed_in_python("Polars", "import polars as pl", work, output)
+    return replace(command, environment={"POLARS_MAX_THREADS": str(CORES)})
+
+
+def clickhouse(task: Task) -> Command | None:
+    if task.workload.clickhouse is None:
+        return None
     dataset, output = task.workload.dataset, task.scratch / "clickhouse.out"
     structure = ", ".join(f"{name} {kind.clickhouse}" for name, kind in dataset.columns.items()) or "auto"
     source = f"file('{task.source}', '{'CSVWithNames' if dataset.header else 'CSV'}', '{structure}')"
     sql = f"WITH source AS (SELECT * FROM {source}) {task.workload.clickhouse} INTO OUTFILE '{output}' FORMAT CSV"
     sql += f" SETTINGS max_threads = {CORES}, format_csv_delimiter = '{dataset.delimiter}',"
     sql += " input_format_csv_allow_whitespace_or_tab_as_delimiter = 1, precise_float_parsing = 1"
-    script = f"import chdb; chdb.query({sql!r})"
-    return Command("ClickHouse", [sys.executable, "-c", script], output, dataset.delimiter, once=True)
+    command = _timed_in_python("ClickHouse", "import chdb; chdb.query('SELECT 1')", f"chdb.query({sql!r})", output)
+    return replace(command, delimiter=dataset.delimiter, once=True)
 
 
 def gnu(task: Task) -> Command | None:

@@ -1,47 +1,10 @@
-"""The jobs that are measured, as data. Standard library only."""
+"""The main workloads, and their variants on other data. Standard library only."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import datasets
 from datasets import Dataset
-
-
-@dataclass(frozen=True)
-class Result:
-    """What a job defines about its output, and so what two tools must agree on."""
-
-    columns: dict[str, str]  # Name to "int", "text", "number" (equal as doubles) or "rounded" (equal to 9 digits).
-    sorted_by: tuple[str, ...] = ()  # Rows with equal keys may come in any order; without keys, all rows may.
-    # A job that picks rows by (group key, sort key) may pick any among equals, which leaves these columns open.
-    picked_by: tuple[str, ...] = ()
-    open_on_ties: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    dataset: Dataset
-    keyfold: tuple[str, ...]  # Options of `keyfold run`, besides those that describe the input.
-    duckdb: str  # SQL over the table `source`.
-    polars: str  # An expression over the LazyFrame `source`.
-    clickhouse: str  # SQL over the table `source`.
-    gnu: str | None  # A pipeline from standard input; None where these tools cannot read the input.
-    result: Result
-    goal: float = 1  # The faster of DuckDB's and Polars' times, over keyfold's.
-    lean: bool = True  # Whether keyfold also aims to use no more memory than either.
-
-    @property
-    def built_in(self) -> bool:
-        """A built-in job describes its own input, and writes tabs."""
-        return "--job" in self.keyfold
-
-    def scaled(self, factor: float) -> "Workload":
-        return replace(self, dataset=self.dataset.scaled(factor))
-
-    def keyfold_arguments(self, source: Path) -> list[str]:
-        return ["run", *([] if self.built_in else self.dataset.keyfold_arguments()), *self.keyfold, str(source)]
-
+from workload import Result, Workload
 
 # Peers order their output only where sorting is the job, although keyfold always writes groups in key order.
 
@@ -55,6 +18,7 @@ MAX_TEMPERATURE = Workload(
     gnu="sort -s -t '~' -k1,1 | datamash -t '~' -g 1 max 2",
     result=Result({"year": "int", "temp": "number"}),
     goal=4,
+    lean=True,
 )
 FRUIT_TOTALS = Workload(
     "fruit-totals",
@@ -66,6 +30,7 @@ FRUIT_TOTALS = Workload(
     gnu="sort -s -t ' ' -k1,1 | datamash -t ' ' -g 1 sum 3",
     result=Result({"name": "text", "total": "int"}),
     goal=4,
+    lean=True,
 )
 STATIONS = Workload(
     "stations",
@@ -77,6 +42,7 @@ STATIONS = Workload(
     gnu="sort -s -t ';' -k1,1 | datamash -t ';' -g 1 min 2 mean 2 max 2",
     result=Result({"station": "text", "low": "number", "mean": "rounded", "high": "number"}),
     goal=4,
+    lean=True,
 )
 
 _EVENT_COLUMNS = {"user": "int", "time": "int", "amount": "number"}
@@ -91,6 +57,7 @@ SECONDARY_SORT = Workload(
     gnu=_GNU_SORT_EVENTS,
     result=Result(_EVENT_COLUMNS, sorted_by=("user", "time")),
     goal=4,
+    lean=True,
 )
 MANY_GROUPS = Workload(
     "many-groups",
@@ -105,7 +72,8 @@ MANY_GROUPS = Workload(
         picked_by=("user", "time"),
         open_on_ties=("latest",),
     ),
-    goal=3,
+    goal=4,
+    lean=True,
 )
 TOP_3 = Workload(
     "top-3",
@@ -117,6 +85,7 @@ TOP_3 = Workload(
     gnu=f"{_GNU_SORT_EVENTS} | awk -F , '$1 != user {{ user = $1; n = 0 }} n++ < 3'",
     result=Result(_EVENT_COLUMNS, picked_by=("user", "time"), open_on_ties=("amount",)),
     goal=4,
+    lean=True,
 )
 TEXT_SORT = Workload(
     "text-sort",
@@ -128,6 +97,7 @@ TEXT_SORT = Workload(
     gnu="sort -s -t , -k1,1",
     result=Result({"url": "text", "n": "int"}, sorted_by=("url",)),
     goal=3,
+    lean=True,
 )
 UNCOMBINED = replace(
     MAX_TEMPERATURE, name="combine-off", keyfold=(*MAX_TEMPERATURE.keyfold, "--combine", "off"), goal=1, lean=False
@@ -153,7 +123,6 @@ def _totals(name: str, dataset: Dataset, key: str, values: list[str], gnu: str |
         clickhouse=sql,
         gnu=gnu,
         result=Result({key: "text"} | dict.fromkeys(values, "rounded")),
-        lean=False,
     )
 
 

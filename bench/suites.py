@@ -1,0 +1,25 @@
+"""Every workload that races against the peers, by the option that chooses it. Standard library only."""
+
+from dataclasses import dataclass
+
+from aggregate_workloads import DB_BENCHMARK, SHAPES
+from window_workloads import WINDOWS
+from workload import Workload
+from workloads import MAIN, VARIANTS
+
+
+@dataclass(frozen=True)
+class Suite:
+    title: str
+    meaning: str
+    workloads: list[Workload]
+
+
+SUITES = {
+    "main": Suite("Main workloads", "aggregates, sorts and top N", MAIN),
+    "variants": Suite("Other data", "skewed, sorted, reversed, quoted, wide, untyped and gzipped input", VARIANTS),
+    "windows": Suite("Windows and joins", "a moving mean, an as-of join and sessions", WINDOWS),
+    "db-benchmark": Suite("db-benchmark", "its ten group-by questions", DB_BENCHMARK),
+    "shapes": Suite("Other shapes", "long floats, long keys, distinct counts, quantiles and a limit", SHAPES),
+}
+WORKLOADS = {workload.name: workload for suite in SUITES.values() for workload in suite.workloads}
