@@ -24,7 +24,7 @@ FLOAT = Type("float", "DOUBLE", "Float64", "Float64")
 TENTHS = Type("decimal(1)", "DOUBLE", "Float64", "Float64")
 CENTS = Type("decimal(2)", "DECIMAL(9,2)", "Float64", "Float64")
 TEXT = Type("text", "VARCHAR", "String", "String")
-TIMESTAMP = Type("timestamp", "TIMESTAMP", "Datetime('us')", "DateTime")
+TIMESTAMP = Type("timestamp", "TIMESTAMP", "String", "DateTime")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from datasets import Dataset
+from datasets import TIMESTAMP, Dataset
 from machine import CORES
 from workload import Workload
 
@@ -67,6 +67,7 @@ def _duckdb_table(dataset: Dataset, path: Path) -> str:
 def duckdb(task: Task) -> Command:
     output = task.scratch / "duckdb.out"
     sql = f"SET threads = {CORES}; SET temp_directory = '{task.scratch}/duckdb'; SET enable_progress_bar = false;"
+    sql += "SET asof_loop_join_threshold = 0;"  # It takes a CSV file for a few rows, and would compare every pair.
     if task.memory_limit_mib:
         sql += f"SET memory_limit = '{task.memory_limit_mib}MiB';"
     if not task.workload.result.sorted_by:
@@ -81,7 +82,11 @@ def _polars_table(dataset: Dataset, path: Path) -> str:
     if dataset.columns:
         schema = ", ".join(f"{name!r}: pl.{kind.polars}" for name, kind in dataset.columns.items())
         reading += f", schema={{{schema}}}"
-    return f"pl.scan_csv({str(path)!r}, {reading})"
+    table = f"pl.scan_csv({str(path)!r}, {reading})"
+    # This is eight times as fast as a time in the schema.
+    if times := [name for name, kind in dataset.columns.items() if kind == TIMESTAMP]:
+        table += f".with_columns(pl.col({times!r}).str.to_datetime('%Y-%m-%dT%H:%M:%S', cache=False))"
+    return table
 
 
 def polars(task: Task) -> Command:

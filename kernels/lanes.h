@@ -84,11 +84,11 @@ KEYFOLD_HOST_DEVICE constexpr int most_digits(Term term) {
 
 // The digit in lane first_lane_of(addend) + index. Requires 0 <= index < 5.
 KEYFOLD_HOST_DEVICE Word digit_of(const Addend& addend, int index) {
-  const int low_bit = index * kDigitBits - addend.shift % kDigitBits;
-  if (low_bit >= 128) return 0;
-  const Word digit =
-      static_cast<std::uint32_t>(low_bit < 0 ? addend.magnitude << -low_bit : addend.magnitude >> low_bit);
-  return addend.negative ? -digit : digit;
+  const int shift = addend.shift % kDigitBits;
+  const Word digit = index < 4 ? static_cast<std::uint32_t>(addend.magnitude << shift >> index * kDigitBits)
+                               : static_cast<Word>(addend.magnitude >> 3 * kDigitBits) >> (kDigitBits - shift);
+  const Word sign = addend.negative ? -1 : 0;
+  return (digit ^ sign) - sign;
 }
 
 // A lane of an exact sum is carried into the next when it leaves this range, so that 2^31 more digits can be added.

@@ -20,7 +20,7 @@ if(KEYFOLD_SANITIZE)
   return()
 endif()
 
-foreach(file IN ITEMS random_jobs memory faults interruptions cases dialects saved_files hostile_input cluster cluster_faults output docs reference)
+foreach(file IN ITEMS random_jobs many_groups memory faults interruptions cases dialects saved_files hostile_input cluster cluster_faults output docs reference)
   add_e2e_test(${file} ${file} keyfold KEYFOLD_FAULTS=$<TARGET_FILE:keyfold-faults>)
 endforeach()
 foreach(file IN ITEMS random_jobs cases)

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "host/cpu/batch_sort.h"
+#include "host/cpu/text_dictionary.h"
 
 namespace keyfold::cpu {
 namespace {
@@ -12,14 +13,14 @@ constexpr std::size_t kMostSegmentRows = 32768;
 
 class BatchStream final : public SortedStream {
  public:
-  BatchStream(SortPlan sort_plan, Batch batch, unsigned threads, std::size_t segment_bytes)
+  BatchStream(SortPlan sort_plan, const SortPlan& by_codes, Batch batch, unsigned threads, std::size_t segment_bytes)
       : SortedStream(std::move(sort_plan)),
         segment_rows_(rows_for_bytes(batch, segment_bytes, kMostSegmentRows)),
         segments_((batch.rows() + segment_rows_ - 1) / segment_rows_) {
     const std::size_t rows = batch.rows();
     if (rows == 0) return;
     entries_ = allocate_buffer(rows * sizeof(std::uint64_t));
-    sorted_ = sort_batch(plan(), std::move(batch), threads, {reinterpret_cast<std::uint64_t*>(entries_.get()), rows});
+    sorted_ = sort_batch(by_codes, std::move(batch), threads, {reinterpret_cast<std::uint64_t*>(entries_.get()), rows});
   }
 
   [[nodiscard]] std::uint64_t bytes() const override { return sorted_.batch.rows() * sorted_.batch.bytes_per_row(); }
@@ -70,8 +71,10 @@ class BatchStream final : public SortedStream {
 
 }  // namespace
 
-std::unique_ptr<SortedStream> batch_stream(SortPlan plan, Batch batch, unsigned threads, std::size_t segment_bytes) {
-  return std::make_unique<BatchStream>(std::move(plan), std::move(batch), threads, segment_bytes);
+std::unique_ptr<SortedStream> batch_stream(SortPlan plan, std::vector<Chunk> chunks, unsigned threads,
+                                           std::size_t segment_bytes) {
+  const SortPlan by_codes = give_keys_dictionaries(plan, chunks, threads);
+  return std::make_unique<BatchStream>(std::move(plan), by_codes, Batch(std::move(chunks)), threads, segment_bytes);
 }
 
 }  // namespace keyfold::cpu

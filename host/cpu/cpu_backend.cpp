@@ -8,6 +8,7 @@
 #include "host/cpu/batch_sort.h"
 #include "host/cpu/batch_stream.h"
 #include "host/cpu/partitioner.h"
+#include "host/cpu/text_dictionary.h"
 
 namespace keyfold::cpu {
 namespace {
@@ -37,6 +38,8 @@ class CpuBackend final : public Backend {
     const Chunk& chunk = chunks_.emplace_back(std::move(static_cast<ChunkLoad&>(*load).chunk));
     held_rows_ += chunk.rows;
     held_bytes_ += chunk.memory_bytes() + chunk.rows * kSortBytesPerRow;
+    for (const SortKey& key : plan_.keys)
+      held_bytes_ += is_text(plan_.storage[key.column]) ? chunk.rows * kDictionaryBytesPerRow : 0;
   }
 
   [[nodiscard]] bool holds_rows() const override { return !chunks_.empty(); }
@@ -46,7 +49,7 @@ class CpuBackend final : public Backend {
   std::unique_ptr<SortedStream> sort() override {
     assert(holds_rows());
     held_rows_ = held_bytes_ = 0;
-    return batch_stream(plan_, Batch(std::exchange(chunks_, {})), threads_, segment_bytes_);
+    return batch_stream(plan_, std::exchange(chunks_, {}), threads_, segment_bytes_);
   }
 
  private:

@@ -23,8 +23,9 @@ std::size_t bytes_to_map(const PreparedJob& prepared, std::span<const Input> inp
 
 SorterRequest first_sorter(const PreparedJob& prepared, const Route& route, Word position, std::size_t mapped_bytes) {
   const SortPlan& plan = prepared.first_stage().sort;
-  if (!route.host_combines.yes) return {plan, position, mapped_bytes};
-  return {stored_plan(plan), position, prepared.budget.threads * prepared.budget.combiner_bytes};
+  const bool has_tables = route.host_combines.yes || plan.top > 0;  // A combiner or a top filter, on each thread.
+  const std::size_t table_bytes = has_tables ? prepared.budget.threads * prepared.budget.combiner_bytes : 0;
+  return {plan, position, mapped_bytes + table_bytes, route.has_buckets, route.host_combines.yes};
 }
 
 // A combiner takes a piece whole, and each of its rows may start a group.
@@ -52,7 +53,8 @@ Attempt::Attempt(const PreparedJob& prepared, std::span<const Input> inputs, con
       position_(position),
       monitor_(monitor),
       route_(plan_route(prepared, choice)),
-      mapped_bytes_(choice.is_gpu() || route_.host_combines.yes ? 0 : bytes_to_map(prepared, inputs)),
+      mapped_bytes_(choice.is_gpu() || route_.host_combines.yes || route_.has_buckets ? 0
+                                                                                      : bytes_to_map(prepared, inputs)),
       sorter_(make_sorter(prepared, first_sorter(prepared, route_, position, mapped_bytes_), choice, monitor)),
       rejects_(prepared.job.resources.temp_dir, kRejectsInMemoryBytes) {
   ReadingOptions options = prepared.reading_options();

@@ -116,6 +116,7 @@ void add_route(std::string& text, const PreparedJob& prepared) {
     return Names{fmt::format("{}, because {}", verdict.yes ? if_yes : if_no, verdict.reason)};
   };
   add_entry(text, "Combiner", describe(route.host_combines, "on", "off"));
+  if (route.has_buckets) add_entry(text, "Buckets", {"rows that the combiner leaves are folded a bucket at a time"});
   add_entry(text, "Backend", {backend});
   if (!choice.is_gpu()) return;
   add_entry(text, "Parsing", describe(route.gpu_parses, "on the GPU", "on the host"));

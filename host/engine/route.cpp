@@ -7,7 +7,7 @@
 namespace keyfold {
 namespace {
 
-// Past this a thread's hash table misses the cache for every lane, and sorting the rows is quicker.
+// Past this the combiner is not even tried, which leaves the backend free to sort the rows if they hardly fold.
 constexpr double kMostCombinedGroups = 250'000;
 constexpr double kUsualCompressionRatio = 4;
 constexpr unsigned kMostWaitingThreads = 4;
@@ -23,6 +23,22 @@ Verdict could_combine(const PreparedJob& prepared) {
   if (wish != CombineWish::kAuto) return {wish == CombineWish::kOn, "--combine says so"};
   if (groups == 0) return yes("the aggregates allow it");
   return {groups <= kMostCombinedGroups, fmt::format("the first rows suggest about {:.0f} groups", groups)};
+}
+
+bool has_text_key(const SortPlan& sort, std::size_t keys) {
+  return std::ranges::any_of(std::span(sort.keys).first(keys),
+                             [&](const SortKey& key) { return is_text(sort.storage[key.column]); });
+}
+
+// Numbers sort so quickly that small groups of them gain nothing from being folded first.
+bool buckets_pay(const PreparedJob& prepared) {
+  constexpr double kLeastRowsPerGroup = 16;
+  const SortPlan& sort = prepared.first_stage().sort;
+  if (!sort.fold || sort.group_keys == 0 || prepared.job.resources.combine != CombineWish::kAuto) return false;
+  const double rows =
+      static_cast<double>(stored_bytes(prepared.inputs).value_or(UINT64_MAX)) / prepared.source().info().bytes_per_row;
+  return could_combine(prepared).yes || has_text_key(sort, sort.group_keys) ||
+         rows >= kLeastRowsPerGroup * prepared.estimated_groups();
 }
 
 Verdict combining_beside_gpu(const PreparedJob& prepared) {
@@ -51,7 +67,8 @@ Verdict gpu_could_format(const PreparedJob& prepared) {
 }  // namespace
 
 Route plan_route(const PreparedJob& prepared, const BackendChoice& choice) {
-  if (!choice.is_gpu()) return {could_combine(prepared), no("the job uses no GPU"), no("the job uses no GPU")};
+  if (!choice.is_gpu())
+    return {could_combine(prepared), no("the job uses no GPU"), no("the job uses no GPU"), buckets_pay(prepared)};
   return {combining_beside_gpu(prepared), gpu_could_parse(prepared), gpu_could_format(prepared)};
 }
 
@@ -65,12 +82,11 @@ std::optional<LinePlan> plan_output_lines(const PreparedJob& prepared) {
 
 Workload workload_of(const PreparedJob& prepared, std::span<const Input> inputs, Product product) {
   const SortPlan& sort = prepared.first_stage().sort;
-  const auto is_text_key = [&](const SortKey& key) { return is_text(sort.storage[key.column]); };
   const bool writes_every_row = product == Product::kOutput && !sort.fold && sort.top == 0;
   Workload load{.bytes_per_row = prepared.source().info().bytes_per_row,
                 .cores = std::min(prepared.budget.threads, usable_cores()),
                 .host_sorts = !sort.keys.empty() && !could_combine(prepared).yes,
-                .has_text_key = std::ranges::any_of(sort.keys, is_text_key),
+                .has_text_key = has_text_key(sort, sort.keys.size()),
                 .gpu_could_parse = gpu_could_parse(prepared).yes,
                 .gpu_could_format_every_row = writes_every_row && gpu_could_format(prepared).yes};
   if (!stored_bytes(inputs)) return load;

@@ -21,7 +21,7 @@ class RowMaker {
   void make(const Block& results, std::size_t most_text_bytes = SIZE_MAX);
 
   // After make(): the stored columns of the rows that are kept.
-  [[nodiscard]] const Block& rows() const { return block_; }
+  Block& rows() { return block_; }
 
  private:
   void hash_key_fields(const KeyFieldHash& keyfield);

@@ -32,7 +32,7 @@ void Scan::work(unsigned thread) {
   std::unique_ptr<Worker>& worker = workers_[thread];
   if (!worker) {
     worker = std::make_unique<Worker>(Worker{reading_.reader(), RowMaker(plan_)});
-    if (combines()) worker->combiner.emplace(plan_.sort, *plan_.sort.fold, prepared_.budget.combiner_bytes);
+    if (target_ != nullptr) worker->loader.emplace(prepared_, target_->route, target_->sorter.backend());
   }
   // Bounds the finished pieces that wait for a slow one.
   const std::uint64_t most_ahead = (gpu_parses() ? 1 : 4) * std::uint64_t{workers_.size()};
@@ -44,13 +44,6 @@ void Scan::work(unsigned thread) {
     commit_in_order(std::move(outcome));
     committed_.wait_for(number - std::min(number, most_ahead));
   }
-}
-
-// States carry their own positions.
-std::vector<std::unique_ptr<Load>> Scan::load_states(Combiner& combiner) const {
-  std::vector<std::unique_ptr<Load>> loads;
-  for (Chunk& chunk : combiner.flush()) loads.push_back(target_->sorter.backend().load(std::move(chunk), 0));
-  return loads;
 }
 
 bool Scan::parse_on_gpu(BlockReader& reader, Outcome& outcome) {
@@ -74,15 +67,9 @@ void Scan::process(Worker& worker, Outcome& outcome) {
   if (target_ == nullptr) return worker.maker.survey(*worker.reader, outcome.report);
   if (gpu_parses() && parse_on_gpu(*worker.reader, outcome)) return;
   outcome.overflowed = worker.maker.make(*worker.reader, outcome.report);
-  const Block& rows = worker.maker.rows();
+  Block& rows = worker.maker.rows();
   if (rows.rows == 0) return;
-  if (worker.combiner) {
-    worker.combiner->add(rows, position_of(outcome.report));
-    if (worker.combiner->is_full()) outcome.loads = load_states(*worker.combiner);
-  } else {
-    Chunk chunk = worker.freezer.freeze(rows, plan_.sort.storage, 0, rows.rows, worker.reader->lasting_text());
-    outcome.loads.push_back(target_->sorter.backend().load(std::move(chunk), position_of(outcome.report)));
-  }
+  outcome.loads = worker.loader.value().load(rows, position_of(outcome.report), worker.reader->lasting_text());
 }
 
 void Scan::commit_in_order(Outcome outcome) {
@@ -151,7 +138,7 @@ void Scan::flush_combiners() {
   if (!combines()) return;
   parallel_for(prepared_.budget.threads, workers_.size(), [&](std::size_t index, unsigned) {
     const std::unique_ptr<Worker> worker = std::move(workers_[index]);
-    std::vector<std::unique_ptr<Load>> loads = load_states(worker->combiner.value());
+    Loads loads = worker->loader.value().flush();
     const std::lock_guard lock(mutex_);
     for (std::unique_ptr<Load>& load : loads) target_->sorter.backend().append(std::move(load));
   });

@@ -9,10 +9,10 @@
 #include "host/base/spool.h"
 #include "host/base/threads.h"
 #include "host/engine/route.h"
+#include "host/engine/row_loader.h"
 #include "host/engine/row_maker.h"
 #include "host/engine/scan_report.h"
 #include "host/engine/stats.h"
-#include "host/reduce/combiner.h"
 #include "host/runs/sorter.h"
 
 namespace keyfold {
@@ -43,15 +43,14 @@ class Scan {
   struct Worker {
     std::unique_ptr<BlockReader> reader;
     RowMaker maker;
-    Freezer freezer;
-    std::optional<Combiner> combiner;
+    std::optional<RowLoader> loader;  // Unless it is a survey.
   };
   // What became of one piece.
   struct Outcome {
     PieceReport report;
     bool overflowed = false;
     std::size_t rows_parsed_on_gpu = 0;
-    std::vector<std::unique_ptr<Load>> loads;
+    Loads loads;
   };
 
   [[nodiscard]] bool gpu_parses() const { return target_ != nullptr && target_->route.gpu_parses.yes; }
@@ -64,7 +63,6 @@ class Scan {
   void process(Worker& worker, Outcome& outcome);
   // False when the host must parse the piece.
   bool parse_on_gpu(BlockReader& reader, Outcome& outcome);
-  [[nodiscard]] std::vector<std::unique_ptr<Load>> load_states(Combiner& combiner) const;
   void commit_in_order(Outcome outcome);
   void start_input(const PieceReport& piece);
   // False when the scan must stop.

@@ -6,14 +6,22 @@
 
 #include "host/cpu/cpu_backend.h"
 #include "host/engine/stage_sink.h"
+#include "host/runs/folding_backend.h"
 
 namespace keyfold {
 namespace {
 
-std::unique_ptr<Backend> make_backend(const PreparedJob& prepared, const SortPlan& plan, std::size_t memory_bytes,
-                                      const BackendChoice& choice, Monitor& monitor) {
+std::unique_ptr<Backend> make_backend(const PreparedJob& prepared, const SorterRequest& request,
+                                      std::size_t memory_bytes, const BackendChoice& choice, Monitor& monitor) {
   const MemoryBudget& budget = prepared.budget;
-  if (!choice.is_gpu()) return cpu::make_backend(plan, budget.threads, budget.output_buffer_bytes / 2);
+  const std::size_t segment_bytes = budget.output_buffer_bytes / 2;
+  if (request.has_buckets) {
+    const auto sole_position = request.takes_states ? std::nullopt : std::optional(request.position);
+    return std::make_unique<FoldingBackend>(request.plan,
+                                            FoldingOptions{budget.threads, segment_bytes, memory_bytes, sole_position});
+  }
+  const SortPlan plan = request.takes_states ? stored_plan(request.plan) : request.plan;
+  if (!choice.is_gpu()) return cpu::make_backend(plan, budget.threads, segment_bytes);
   return gpu::make_backend(plan, {.devices = choice.devices,
                                   .memory_limit_bytes = prepared.job.resources.gpu_memory_limit,
                                   .held_bytes = memory_bytes,
@@ -39,7 +47,7 @@ Sorter make_sorter(const PreparedJob& prepared, const SorterRequest& request, co
                    Monitor& monitor) {
   const std::size_t memory_bytes =
       std::min(prepared.job.resources.run_bytes, stage_memory_bytes(prepared) - request.reserved_bytes);
-  return {request.plan, make_backend(prepared, request.plan, memory_bytes, choice, monitor),
+  return {request.plan, make_backend(prepared, request, memory_bytes, choice, monitor),
           prepared.run_options(request.position), memory_bytes};
 }
 

@@ -18,6 +18,8 @@ struct SorterRequest {
   SortPlan plan;
   Word position = 0;
   std::size_t reserved_bytes = 0;  // Of the stage's memory, for something else.
+  bool has_buckets = false;        // As in Route.
+  bool takes_states = false;       // From combiners.
 };
 
 Sorter make_sorter(const PreparedJob& prepared, const SorterRequest& request, const BackendChoice& choice,

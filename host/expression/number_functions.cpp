@@ -137,7 +137,9 @@ Formula call_round(const CallSite& call) {
     });
   }
   const ColumnType type = value.type;
-  if (places > 0) return type.scale == 0 ? value : call.converted(std::move(value), {type.type, places});
+  if (places > 0)
+    return type.scale == 0 && type.type != Type::kDecimal ? value
+                                                          : call.converted(std::move(value), {type.type, places});
   if (places == 0) return call.converted(std::move(value), without_places(type));
   // The fraction cannot tip a number over a multiple of five.
   const auto rule = [step, unit = power_of_ten(type.scale)](const Computation& in, std::size_t row) {

@@ -44,10 +44,22 @@ struct Sum {
   [[nodiscard]] std::optional<double> infinite(const Block& states, std::size_t group) const {
     return is_float ? infinite_sum(lane_at(states, above, group), lane_at(states, below, group)) : std::nullopt;
   }
-  [[nodiscard]] double divided_by(Int128 divisor, const Block& states, std::size_t group) const {
-    if (!is_float) return rounded_quotient(int_sum(states, digits, group), divisor);
-    const std::optional<double> special = infinite(states, group);
-    return special ? *special : rounded_quotient(exact_sum(states, digits, group), big_integer(divisor));
+
+  // Puts each group's sum over divisor_for(its count).
+  template <class DivisorFor>
+  void put_divided(const Block& states, std::size_t groups, ColumnBuilder& out, DivisorFor divisor_for) const {
+    ExactSums sums(states, digits);
+    for (std::size_t group = 0; group < groups; ++group) {
+      const Word values = count(states, group);
+      if (values == 0) {
+        out.put_null();
+      } else if (!is_float) {
+        out.put_float(rounded_quotient(int_sum(states, digits, group), divisor_for(values)));
+      } else {
+        const std::optional<double> special = infinite(states, group);
+        out.put_float(special ? *special : rounded_quotient(sums.of(group), divisor_for(values)));
+      }
+    }
   }
 
   LaneRule counted;
@@ -82,18 +94,15 @@ ResultColumn sum(const Call& call, FoldBuilder& fold) {
     return {.type = exact_sum_type(call.type),
             .lane_rule = with_value(sum.counted, LaneRule::Kind::kIntSum, sum.digits)};
   }
-  return float_result([sum](const Block& states, std::size_t group, ColumnBuilder& out) {
-    if (sum.count(states, group) == 0) return out.put_null();
-    out.put_float(sum.divided_by(1, states, group));
+  return float_result([sum](const Block& states, std::size_t groups, ColumnBuilder& out) {
+    sum.put_divided(states, groups, out, [](Word) { return Int128{1}; });
   });
 }
 
 ResultColumn mean(const Call& call, FoldBuilder& fold) {
   const Word unit = power_of_ten(call.type.scale);
-  return float_result([sum = Sum(call, fold), unit](const Block& states, std::size_t group, ColumnBuilder& out) {
-    const Word count = sum.count(states, group);
-    if (count == 0) return out.put_null();
-    out.put_float(sum.divided_by(Int128{count} * unit, states, group));
+  return float_result([sum = Sum(call, fold), unit](const Block& states, std::size_t groups, ColumnBuilder& out) {
+    sum.put_divided(states, groups, out, [unit](Word count) { return Int128{count} * unit; });
   });
 }
 
@@ -105,15 +114,30 @@ ResultColumn spread(const Call& call, FoldBuilder& fold) {
   const Sum sum(call, fold);
   const LaneSet squares = fold.lanes(sum.is_float ? Term::kFloatSquares : Term::kIntSquares, sum.digits.source);
   const Word unit = power_of_ten(call.type.scale);
-  return float_result([sum, squares, unit](const Block& states, std::size_t group, ColumnBuilder& out) {
-    const Word count = sum.count(states, group);
-    if (count < 2) return out.put_null();
-    if (sum.infinite(states, group)) return out.put_float(NAN);
-    const Exact total = exact_sum(states, sum.digits, group);
-    Exact numerator = Exact{count} * exact_sum(states, squares, group);
-    numerator += Exact{-total.digits, total.exponent} * total;
-    const double variance = rounded_quotient(numerator, mpz_class(count) * (count - 1) * unit * unit);
-    out.put_float(kSpread == Spread::kDeviation ? std::sqrt(variance) : variance);
+  return float_result([sum, squares, unit](const Block& states, std::size_t groups, ColumnBuilder& out) {
+    ExactSums totals(states, sum.digits);
+    ExactSums totals_of_squares(states, squares);
+    Exact numerator;
+    mpz_class denominator;
+    for (std::size_t group = 0; group < groups; ++group) {
+      const Word count = sum.count(states, group);
+      if (count < 2 || sum.infinite(states, group)) {
+        count < 2 ? out.put_null() : out.put_float(NAN);
+        continue;
+      }
+      const Exact& total = totals.of(group);
+      numerator.digits = -(total.digits * total.digits);
+      numerator.exponent = 2 * total.exponent;
+      Exact& of_squares = totals_of_squares.of(group);
+      of_squares.digits *= count;
+      numerator.add(of_squares);
+      denominator = count;
+      for (const Word factor : {count - 1, unit, unit}) {
+        if (factor > 1) denominator *= factor;
+      }
+      const double variance = rounded_quotient(numerator, denominator);
+      out.put_float(kSpread == Spread::kDeviation ? std::sqrt(variance) : variance);
+    }
   });
 }
 

@@ -27,20 +27,25 @@ class ProductSum {
     const Int128 product = Int128{a.digits} * b.digits;
     const int shift = a.exponent + b.exponent - exponent_;
     Int128 sum = 0;
+    if (shift == 0 && !__builtin_add_overflow(product, recent_, &sum)) {
+      recent_ = sum;
+      return;
+    }
     if (product == 0) return;
     if (shift >= 0 && shift < 64 && !__builtin_mul_overflow(product, Int128{1} << shift, &sum) &&
         !__builtin_add_overflow(sum, recent_, &sum)) {
       recent_ = sum;
       return;
     }
-    if (recent_ != 0) earlier_ += Exact{big_integer(recent_), exponent_};
+    if (recent_ != 0) earlier_.add({big_integer(recent_), exponent_});
     recent_ = product;
     exponent_ += shift;
   }
 
   [[nodiscard]] Exact total() const {
     Exact all = earlier_;
-    return all += Exact{big_integer(recent_), exponent_};
+    all.add({big_integer(recent_), exponent_});
+    return all;
   }
 
  private:
@@ -54,7 +59,7 @@ class Correlation final : public SliceReader {
   Correlation(ColumnType type, TypedColumn second) : x_is_float_(is_float(type)), second_(second) {}
 
   void read(const Slice& slice, const Column& xs, ColumnBuilder& out) override {
-    slice.batch.gather(second_.column, storage_of(second_.type), slice.places, ys_);
+    slice.gather(second_.column, storage_of(second_.type), ys_);
     slice.for_each_group([&](GroupRows group) {
       for (std::size_t row = group.begin; row < group.end; ++row) {
         if (!xs.is_null(row) && !ys_.is_null(row)) add(xs.words[row], ys_.words[row]);
@@ -89,7 +94,8 @@ class Correlation final : public SliceReader {
   // n * sum(a * b) - sum(a) * sum(b)
   [[nodiscard]] Exact comoment(const ProductSum& ab, const ProductSum& a, const ProductSum& b) const {
     Exact result = Exact{sums_.count} * ab.total();
-    return result += Exact{-1} * a.total() * b.total();
+    result.add(Exact{-1} * a.total() * b.total());
+    return result;
   }
 
   [[nodiscard]] double coefficient() const {

@@ -11,7 +11,14 @@ class FloatTotal {
   void add(Word word, int sign = 1) {
     above_ += sign * lane_value(Term::kAboveFinite, 0, word, /*null=*/false);
     below_ += sign * lane_value(Term::kBelowFinite, 0, word, /*null=*/false);
-    if (float_magnitude_bits(word) < kInfinityWord) finite_ += Exact::of_float(sign > 0 ? word : ~word);
+    if (float_magnitude_bits(word) >= kInfinityWord) return;
+    addend_.set_float(sign > 0 ? word : ~word);
+    finite_.add(addend_);
+  }
+
+  void clear() {
+    finite_.set_float(0);
+    above_ = below_ = 0;
   }
 
   [[nodiscard]] double divided_by(Word divisor) const {
@@ -21,6 +28,7 @@ class FloatTotal {
 
  private:
   Exact finite_;
+  Exact addend_;
   Word above_ = 0;
   Word below_ = 0;
 };

@@ -85,7 +85,7 @@ struct FloatSummary {
     return values.words[row];
   }
   void leave(Word word) { total.add(word, -1); }
-  void clear() { total = {}; }
+  void clear() { total.clear(); }
   void put(Word count, ColumnBuilder& out) const { out.put_float(total.divided_by(is_mean ? count : 1)); }
 };
 
@@ -190,7 +190,7 @@ class Sliding final : public SliceReader {
       : reach_(reach), is_count_(is_count), summary_(std::move(summary)), frame_(workspace.runs.temp_dir) {}
 
   void read(const Slice& slice, const Column& values, ColumnBuilder& out) override {
-    if (reach_.distance) slice.batch.gather(reach_.key.column, storage_of(reach_.key.type), slice.places, keys_);
+    if (reach_.distance) slice.gather(reach_.key.column, storage_of(reach_.key.type), keys_);
     slice.for_each_group([&](GroupRows group) {
       if (group.starts_group) clear();
       for (std::size_t row = group.begin; row < group.end; ++row) {

@@ -7,13 +7,12 @@
 namespace keyfold {
 
 void ResultColumn::put_from_states(const Block& states, std::size_t groups, ColumnBuilder& out) const {
+  if (finish) return finish(states, groups, out);
   const auto put_word = [&](Word word) {
     out.put_word(drops_zero_sign ? without_negative_zero(out.storage(), word) : word);
   };
   for (std::size_t group = 0; group < groups; ++group) {
-    if (finish) {
-      finish(states, group, out);
-    } else if (lane_rule) {
+    if (lane_rule) {
       const LaneResult made = lane_result(*lane_rule, lanes_of(states, group));
       if (made.null) {
         out.put_null();

@@ -63,7 +63,8 @@ class SliceReader {
   virtual void put_awaited(std::size_t /*rows*/, ColumnBuilder& /*out*/) {}
 };
 
-using Finisher = std::function<void(const Block& states, std::size_t group, ColumnBuilder& out)>;
+// Puts the results of the leading groups.
+using Finisher = std::function<void(const Block& states, std::size_t groups, ColumnBuilder& out)>;
 using ReaderMaker = std::function<std::unique_ptr<SliceReader>(const Workspace&)>;
 
 // How one column of results is made. At most one way is set; with none, it is `column` of every row.

@@ -28,7 +28,10 @@ class GroupReader : public SliceReader {
 class Quantile final : public GroupReader {
  public:
   Quantile(ColumnType type, Word numerator, Word denominator, const Workspace& workspace)
-      : type_(type), numerator_(numerator), denominator_(denominator), values_(type, workspace) {}
+      : type_(type),
+        numerator_(numerator),
+        denominator_(denominator),
+        values_(type, GroupValues::Repeats::kMatter, workspace) {}
 
  private:
   void add(const Column& values, std::size_t begin, std::size_t end) override { values_.add(values, begin, end); }
@@ -41,7 +44,7 @@ class Quantile final : public GroupReader {
     out.put_float(interpolate(low, high, static_cast<Word>(place % denominator_)));
   }
 
-  [[nodiscard]] double interpolate(Word low, Word high, Word high_share) const {
+  [[nodiscard]] double interpolate(Word low, Word high, Word high_share) {
     const Word low_share = denominator_ - high_share;
     if (type_.type != Type::kFloat) {
       return rounded_quotient(Int128{low} * low_share + Int128{high} * high_share,
@@ -50,20 +53,26 @@ class Quantile final : public GroupReader {
     if (high_share == 0 || low == high) return float_of_word(low);
     if (!std::isfinite(float_of_word(low)) || !std::isfinite(float_of_word(high)))
       return float_of_word(low) + float_of_word(high);
-    Exact weighted = Exact::of_float(low) * Exact{low_share};
-    weighted += Exact::of_float(high) * Exact{high_share};
-    return rounded_quotient(weighted, denominator_);
+    low_.set_float(low);
+    low_.digits *= low_share;
+    high_.set_float(high);
+    high_.digits *= high_share;
+    low_.add(high_);
+    return rounded_quotient(low_, denominator_);
   }
 
   ColumnType type_;
   Word numerator_;
   Word denominator_;
   GroupValues values_;
+  Exact low_;
+  Exact high_;
 };
 
 class DistinctCounter final : public GroupReader {
  public:
-  DistinctCounter(ColumnType type, const Workspace& workspace) : values_(type, workspace) {}
+  DistinctCounter(ColumnType type, const Workspace& workspace)
+      : values_(type, GroupValues::Repeats::kDoNotMatter, workspace) {}
 
  private:
   void add(const Column& values, std::size_t begin, std::size_t end) override { values_.add(values, begin, end); }

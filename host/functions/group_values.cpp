@@ -7,7 +7,7 @@
 namespace keyfold {
 namespace {
 
-constexpr std::size_t kMostHeldBytes = 1 << 20;
+constexpr std::size_t kCachedBytes = 256 << 10;
 
 class CallbackSink final : public SegmentSink {
  public:
@@ -20,16 +20,42 @@ class CallbackSink final : public SegmentSink {
   const std::function<void(const Slice&)>& use_;
 };
 
-template <class Value, class Key>
-std::uint64_t count_distinct(Vector<Value>& values, Key key) {
-  std::ranges::sort(values, {}, key);
-  return values.size() - std::ranges::unique(values, {}, key).size();
+// Without branches, which would be mispredicted half the time. Returns how many went to the front.
+template <class Test>
+std::size_t move_to_front(std::span<Word> words, Test goes_there) {
+  std::size_t count = 0;
+  for (Word& place : words) {
+    const Word word = place;
+    place = std::exchange(words[count], word);
+    count += goes_there(word) ? 1 : 0;
+  }
+  return count;
+}
+
+// As std::nth_element, which takes over for few words, or when the pivots have been poor.
+void select_rank(std::span<Word> words, std::size_t rank) {
+  for (int rounds_left = 64; words.size() > 8 && rounds_left > 0; --rounds_left) {
+    const auto [low, high] = std::minmax(words[words.size() / 4], words[words.size() / 4 * 3]);
+    const Word pivot = std::clamp(words[words.size() / 2], low, high);
+    std::size_t before = move_to_front(words, [pivot](Word word) { return word < pivot; });
+    if (rank < before) {
+      words = words.first(before);
+      continue;
+    }
+    if (before == 0) before = move_to_front(words, [pivot](Word word) { return word == pivot; });
+    if (rank < before) return;
+    words = words.subspan(before);
+    rank -= before;
+  }
+  std::ranges::nth_element(words, words.begin() + static_cast<std::ptrdiff_t>(rank));
 }
 
 }  // namespace
 
-GroupValues::GroupValues(ColumnType type, const Workspace& workspace)
-    : plan_{.storage = {storage_of(type)}, .keys = {SortKey{}}, .group_keys = 1}, workspace_(workspace) {
+GroupValues::GroupValues(ColumnType type, Repeats repeats, const Workspace& workspace)
+    : plan_{.storage = {storage_of(type)}, .keys = {SortKey{}}, .group_keys = 1},
+      repeats_(repeats),
+      workspace_(workspace) {
   held_.reset(1);
 }
 
@@ -40,15 +66,32 @@ void GroupValues::add(const Column& values, std::size_t begin, std::size_t end) 
     if (values.is_null(row)) continue;
     ++count_;
     if (is_text(storage)) {
+      if (row + kPrefetchRows < values.texts.size()) {
+        const Text ahead = values.texts[row + kPrefetchRows];
+        __builtin_prefetch(ahead.data);
+        __builtin_prefetch(ahead.data + ahead.size);
+      }
       held.texts.push_back(held_.arena.copy(view_of(values.texts[row])));
     } else {
       held.words.push_back(without_negative_zero(storage, values.words[row]));
     }
   }
-  if (held.size() * sizeof(Text) + held_.arena.bytes() >
-      std::clamp<std::size_t>(workspace_.memory_bytes / 8, 64 << 10, kMostHeldBytes)) {
-    move_to_sorter();
+  const std::size_t most_bytes = std::clamp<std::size_t>(workspace_.memory_bytes / 8, 64 << 10, 1 << 30);
+  if (repeats_ == Repeats::kMatter) {
+    if (held_bytes() > most_bytes) move_to_sorter();
+  } else if (held_bytes() > std::min(most_bytes, kCachedBytes + 2 * distinct_bytes_)) {
+    remove_repeats();
+    if (distinct_bytes_ > most_bytes / 2) move_to_sorter();
   }
+}
+
+std::size_t GroupValues::held_bytes() const { return held_.columns[0].size() * sizeof(Text) + held_.arena.bytes(); }
+
+void GroupValues::remove_repeats() {
+  remover_.remove_from(held_.columns[0], plan_.storage[0]);
+  const TextArena with_repeats = std::exchange(held_.arena, {});
+  for (Text& text : held_.columns[0].texts) text = held_.arena.copy(view_of(text));
+  distinct_bytes_ = held_bytes();
 }
 
 void GroupValues::move_to_sorter() {
@@ -65,6 +108,7 @@ void GroupValues::move_to_sorter() {
     sorter_->add(freezer_.freeze(held_, plan_.storage, 0, rows, {}, allocate_heap_buffer));
   }
   held_.reset(1);
+  distinct_bytes_ = 0;
   if (sorter_->is_full()) sorter_->spill();
 }
 
@@ -76,7 +120,7 @@ void GroupValues::take_sorted(const std::function<void(const Slice&)>& use) {
 
 void GroupValues::clear() {
   held_.reset(1);
-  count_ = 0;
+  count_ = distinct_bytes_ = 0;
   sorter_.reset();
 }
 
@@ -97,7 +141,7 @@ std::pair<Word, Word> GroupValues::take_neighbours(std::uint64_t rank) {
   } else {
     Vector<Word>& words = held_.columns[0].words;
     const auto nth = words.begin() + static_cast<std::ptrdiff_t>(rank);
-    std::ranges::nth_element(words, nth);
+    select_rank(words, rank);
     found = {*nth, nth + 1 == words.end() ? *nth : *std::min_element(nth + 1, words.end())};
   }
   clear();
@@ -109,8 +153,8 @@ std::uint64_t GroupValues::take_distinct_count() {
   if (sorter_) {
     take_sorted([&](const Slice& slice) { distinct += slice.group_starts.size(); });
   } else {
-    distinct =
-        count_distinct(held_.columns[0].words, std::identity()) + count_distinct(held_.columns[0].texts, view_of);
+    remover_.remove_from(held_.columns[0], plan_.storage[0]);
+    distinct = held_.columns[0].size();
   }
   clear();
   return distinct;

@@ -48,13 +48,13 @@ class Joiner final : public SegmentSink {
     has_null_key_.assign(slice.places.size(), 0);
     for (const SortKey& key : rows_.keys) {
       if (!slice.batch.has_nulls(key.column)) continue;
-      slice.batch.gather(key.column, rows_.storage[key.column], slice.places, key_);
+      slice.gather(key.column, rows_.storage[key.column], key_);
       for (std::size_t row = 0; row < key_.nulls.size(); ++row) has_null_key_[row] |= key_.nulls[row];
     }
-    slice.batch.gather(join_.is_main_column, Storage::kInteger, slice.places, is_main_);
+    slice.gather(join_.is_main_column, Storage::kInteger, is_main_);
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       const std::uint32_t source = columns_[c].column.value();
-      slice.batch.gather(source, rows_.storage[source], slice.places, values_[c]);
+      slice.gather(source, rows_.storage[source], values_[c]);
     }
   }
 

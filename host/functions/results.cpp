@@ -66,7 +66,7 @@ class ResultMaker final : public SegmentSink {
       if (columns_[c].is_from_state()) continue;
       Column& values = readers_[c] ? values_ : out_.column(c);
       if (const std::optional<std::uint32_t> source = columns_[c].column) {
-        slice.batch.gather(*source, workspace_.plan.storage[*source], slice.places, values);
+        slice.gather(*source, workspace_.plan.storage[*source], values);
       } else {
         values.clear();
       }
@@ -88,8 +88,8 @@ class ResultMaker final : public SegmentSink {
     const std::size_t begin = starts.empty() ? rows : starts.front();
     const std::size_t end = starts.empty() || slice.ends_group ? rows : starts.back();
     const auto part = [&](std::size_t from, std::size_t to, std::span<const std::uint32_t> part_starts) {
-      return Slice{slice.batch, slice.places.subspan(from, to - from), part_starts, slice.partition,
-                   to < rows || slice.ends_group};
+      return Slice{slice.batch,     slice.places.subspan(from, to - from), part_starts,
+                   slice.partition, to < rows || slice.ends_group,         slice.group_keys};
     };
     if (begin > 0) add_part_of_group(part(0, begin, {}));
     if (begin < end) {

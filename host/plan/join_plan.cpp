@@ -84,16 +84,20 @@ void match_key_types(BoundStage& bound) {
 
 void plan_join(const BoundStage& bound, const ValueSyntax& syntax, ExtraColumns& extra, StagePlan& plan) {
   const BoundJoin& sides = bound.join.value();
+  std::size_t planned = 0;
   for (const auto& [main, joined] : sides.pairs) {
-    const ColumnType common = type_holding(plan.schema[main], plan.schema[joined]);
+    ColumnType common = type_holding(plan.schema[main], plan.schema[joined]);
+    // Given the other side's places, a number may outgrow a word.
+    if (is_exact_number(common) && plan.schema[main].scale != plan.schema[joined].scale)
+      common.type = Type::kWideDecimal;
     const auto read = [&](std::uint32_t column) {
       return convert(column_formula(plan.schema[column], column), common, syntax);
     };
     Formula key = either(column_formula({Type::kBool}, kIsMainColumn), read(main), read(joined));
-    plan.sort.keys.push_back({extra.add(std::move(key), "--on " + shown(bound.name_of(main)))});
+    extra.append_sort_keys({extra.add(std::move(key), "--on " + shown(bound.name_of(main)))}, plan.sort.keys);
+    if (++planned <= sides.join->keys.size()) plan.sort.group_keys = plan.sort.keys.size();
   }
   plan.sort.keys.push_back({kIsMainColumn});
-  plan.sort.group_keys = sides.join->keys.size();
   JoinPlan& join = plan.result.join.emplace(JoinPlan{sides.join->type, sides.join->as_of.has_value(), kIsMainColumn});
   for (const BoundValue& value : bound.values) {
     const std::size_t field = bound.selection.columns[value.columns[0]].field;
@@ -103,6 +107,7 @@ void plan_join(const BoundStage& bound, const ValueSyntax& syntax, ExtraColumns&
 
 void read_main_keys_from_sort_keys(const BoundStage& bound, StagePlan& plan) {
   const BoundJoin& sides = bound.join.value();
+  if (plan.sort.keys.size() > sides.pairs.size() + 1) return;  // Some key is in halves.
   for (std::size_t k = 0; k < sides.pairs.size(); ++k) {
     const std::uint32_t key = plan.sort.keys[k].column;
     for (ResultColumn& result : plan.result.columns) {

@@ -32,7 +32,7 @@ Halves ExtraColumns::halves_of(std::uint32_t wide_column) {
     return (in.wide(0, row) >> 64) + (in.word(0, row) < 0 ? 1 : 0);
   };
   const auto low = [](const Computation& in, std::size_t row) { return in.word(0, row); };
-  const std::string name = shown(bound_.name_of(wide_column));
+  const std::string name = wide_column < bound_.selection.columns.size() ? shown(bound_.name_of(wide_column)) : "a key";
   known->second.high = add(exactly({Type::kInt}, high, read(wide_column)), name);
   known->second.low = add(row_by_row(one_word_type(plan_.schema[wide_column]), low, read(wide_column)), name);
   return known->second;

@@ -61,9 +61,9 @@ void GroupIds::clear() {
   has_sole_group_ = false;
 }
 
-void Combiner::add(const Block& rows, Word position) {
+void Combiner::add(const Block& rows, std::span<const Word> positions) {
   const DenseId* const ids = ids_.assign(rows);
-  states_.set_position(position);
+  states_.set_positions(positions);
   states_.add_groups(rows, ids_.new_rows());
   states_.fold_lanes(rows, ids);
   for (std::size_t pick = 0; pick < fold_.picks.size(); ++pick) states_.fold_pick(pick, rows, ids);
@@ -72,7 +72,7 @@ void Combiner::add(const Block& rows, Word position) {
 
 bool Combiner::is_full() const {
   // Tables double as they grow.
-  return rows_ >= kMostRowsBetweenCarries || 2 * (ids_.memory_bytes() + states_.memory_bytes()) > memory_bytes_;
+  return rows_ >= kMostRowsBetweenCarries || 2 * memory_bytes() > memory_bytes_;
 }
 
 std::vector<Chunk> Combiner::flush() {

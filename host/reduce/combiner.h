@@ -43,8 +43,12 @@ class Combiner {
   Combiner(const SortPlan& plan, const FoldPlan& fold, std::size_t memory_bytes)
       : fold_(fold), memory_bytes_(memory_bytes), ids_(plan), states_(fold, GroupStates::TextUse::kCopy) {}
 
-  // `position` rises with the block's place in the input.
-  void add(const Block& rows, Word position);
+  // A position rises with the place in the input. There is one for the block, or one for each row.
+  void add(const Block& rows, std::span<const Word> positions);
+  void add(const Block& rows, Word position) { add(rows, {&position, 1}); }
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] std::size_t groups() const { return states_.groups(); }
+  [[nodiscard]] std::size_t memory_bytes() const { return ids_.memory_bytes() + states_.memory_bytes(); }
   [[nodiscard]] bool is_full() const;
   // Hands over the states, and starts again.
   std::vector<Chunk> flush();

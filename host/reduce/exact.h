@@ -16,8 +16,10 @@ struct Exact {
   int exponent = 0;
 
   // Requires a finite float.
-  static Exact of_float(Word word);
-  Exact& operator+=(const Exact& other);
+  void set_float(Word word);
+  // Leaves `other` with the same value. Nothing is allocated once both are large enough, so loops should reuse them.
+  void add(Exact& other);
+  void add(Exact&& other) { add(other); }
 };
 
 Exact operator*(const Exact& a, const Exact& b);
@@ -25,6 +27,7 @@ mpz_class big_integer(Int128 value);
 
 // The double nearest to the quotient, ties to even. Requires a denominator above 0.
 double rounded_quotient(const Exact& numerator, const mpz_class& denominator);
+double rounded_quotient(const Exact& numerator, Int128 denominator);
 double rounded_quotient(Int128 numerator, Int128 denominator);
 
 // A lane's value in one group's state.
@@ -38,7 +41,18 @@ inline auto lanes_of(const Block& states, std::size_t group) {
   return [&states, group](std::uint32_t column) { return lane_at(states, column, group); };
 }
 
-Exact exact_sum(const Block& states, const LaneSet& lanes, std::size_t group);
+// Reads one exact sum out of each of some states, whose digits are carried.
+class ExactSums {
+ public:
+  ExactSums(const Block& states, const LaneSet& lanes);
+  // Valid until the next call.
+  Exact& of(std::size_t group);
+
+ private:
+  std::vector<const Word*> lanes_;  // From the first that is in use; an even number. Null for one that is not.
+  int exponent_ = 0;
+  Exact sum_;
+};
 // For kIntSum, which always fits.
 Int128 int_sum(const Block& states, const LaneSet& lanes, std::size_t group);
 

@@ -1,7 +1,7 @@
 #include "host/reduce/group_states.h"
 
 #include "host/reduce/lane_folding.h"
-#include "kernels/key_code.h"
+#include "host/reduce/leads.h"
 
 namespace keyfold {
 namespace {
@@ -10,21 +10,10 @@ constexpr std::uint32_t kNoRow = UINT32_MAX;
 
 // Calls use(lead), where lead(row) never rises as rows become better picks.
 template <class Use>
-void with_leads(const Pick& pick, const Storages& state_storage, const Block& rows, Use use) {
+void with_pick_leads(const Pick& pick, const Storages& state_storage, const Block& rows, Use use) {
   if (pick.order.empty()) return use([](std::size_t) { return Word{0}; });
-  const SortKey key = pick.order[0];
-  const Storage storage = state_storage[pick.copies[0].column];
-  const Column& column = rows.columns[key.column];
-  const Word flip = key.descending != pick.last ? -1 : 0;  // Inverting a word's bits reverses its order.
-  const Word* const words = column.words.data();
-  if (column.nulls.empty() && storage == Storage::kFloat)
-    return use([=](std::size_t row) { return float_key(words[row]) ^ flip; });
-  if (column.nulls.empty() && storage != Storage::kText) return use([=](std::size_t row) { return words[row] ^ flip; });
-  use([&](std::size_t row) {
-    if (column.is_null(row)) return key.nulls_first != pick.last ? kLowestWord : kHighestWord;
-    if (storage != Storage::kText) return key_of(storage, words[row]) ^ flip;
-    return static_cast<Word>(text_window(column.texts[row], 0, kMostWindowBytes, /*descending=*/false)) ^ flip;
-  });
+  const SortKey& key = pick.order[0];
+  with_leads(key, state_storage[pick.copies[0].column], rows.columns[key.column], pick.last, use);
 }
 
 // A pick of the last row wants the later of two rows, and a pick of the first row the earlier.
@@ -106,7 +95,8 @@ void GroupStates::fold_lanes(const Block& rows, const DenseId* ids) {
 }
 
 Word GroupStates::position_of(const Pick& pick, const Block& rows, std::size_t row) const {
-  return fold_.merges_states ? rows.columns[pick.position_column].words[row] : position_;
+  if (fold_.merges_states) return rows.columns[pick.position_column].words[row];
+  return positions_[positions_.size() > 1 ? row : 0];
 }
 
 bool GroupStates::beats_state(const Pick& pick, const Block& rows, std::size_t row, std::size_t group) const {
@@ -148,20 +138,20 @@ void GroupStates::fold_pick(std::size_t index, const Block& rows, const DenseId*
   const Pick& pick = fold_.picks[index];
   best_leads_[index].resize(states_.rows, kHighestWord);
   candidates_.resize(states_.rows, kNoRow);
-  with_leads(pick, fold_.state_storage, rows,
-             [&, best_leads = best_leads_[index].data(), count = rows.rows](auto lead_of) {
-               for (std::uint32_t row = 0; row < count; ++row) {
-                 const DenseId group = ids[row];
-                 const Word lead = lead_of(row);
-                 if (lead > best_leads[group]) [[likely]]
-                   continue;
-                 std::uint32_t& candidate = candidates_[group];
-                 if (candidate == kNoRow) groups_with_candidates_.push_back(group);
-                 if (candidate == kNoRow || lead < best_leads[group] || beats_row(pick, rows, row, candidate))
-                   candidate = row;
-                 best_leads[group] = lead;
-               }
-             });
+  with_pick_leads(pick, fold_.state_storage, rows,
+                  [&, best_leads = best_leads_[index].data(), count = rows.rows](auto lead_of) {
+                    for (std::uint32_t row = 0; row < count; ++row) {
+                      const DenseId group = ids[row];
+                      const Word lead = lead_of(row);
+                      if (lead > best_leads[group]) [[likely]]
+                        continue;
+                      std::uint32_t& candidate = candidates_[group];
+                      if (candidate == kNoRow) groups_with_candidates_.push_back(group);
+                      if (candidate == kNoRow || lead < best_leads[group] || beats_row(pick, rows, row, candidate))
+                        candidate = row;
+                      best_leads[group] = lead;
+                    }
+                  });
   for (const DenseId group : groups_with_candidates_) {
     const std::uint32_t row = std::exchange(candidates_[group], kNoRow);
     if (beats_state(pick, rows, row, group)) copy_pick(pick, rows, row, group);

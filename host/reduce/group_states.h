@@ -16,10 +16,11 @@ class GroupStates {
   GroupStates(const FoldPlan& fold, TextUse text_use);
 
   Block& block() { return states_; }
+  [[nodiscard]] std::size_t groups() const { return states_.rows; }
   [[nodiscard]] std::size_t memory_bytes() const;
 
-  // Says where in the input the next rows are. Rows with one position must come in input order.
-  void set_position(Word position) { position_ = position; }
+  // Says where in the input the next rows are: all of them, or each. Rows with one position must come in input order.
+  void set_positions(std::span<const Word> positions) { positions_.assign(positions.begin(), positions.end()); }
 
   // Starts a group for each of the given rows, with its keys and picks but nothing in its lanes.
   void add_groups(const Block& rows, std::span<const std::uint32_t> first_rows);
@@ -48,10 +49,9 @@ class GroupStates {
 
   const FoldPlan& fold_;
   bool copies_text_;
-  Word position_ = 0;
+  Vector<Word> positions_{0};
   Block states_;
-  // A row's lead is one word from a pick's first key, lower for better picks. This is the lowest so far, by pick and
-  // group: no row with a higher one can be picked, which spares most rows a full comparison.
+  // The lowest lead so far, by pick and group. No row with a higher one can be picked.
   std::vector<Vector<Word>> best_leads_;
   Vector<std::uint32_t> candidates_;
   Vector<DenseId> groups_with_candidates_;

@@ -1,5 +1,7 @@
 #include "host/reduce/lane_folding.h"
 
+#include <array>
+
 #include "host/columns/word_loops.h"
 
 namespace keyfold {
@@ -39,12 +41,21 @@ void fold_term(const Column& source, const DenseId* ids, Word* lane) {
 
 template <Term kTerm>
 void fold_digits(const LaneSet& lanes, const Column& source, const DenseId* ids, Block& states) {
-  for (std::size_t row = 0; row < source.size(); ++row) {
-    const Addend addend = addend_of(kTerm, source.words[row]);
-    if (addend.magnitude == 0 || source.is_null(row)) continue;
-    const std::size_t first_column = lanes.first_column + first_lane_of(addend);
-    for (int index = 0; index < most_digits(kTerm); ++index)
-      lane_of(states, first_column + index)[ids[row]] += digit_of(addend, index);
+  // By an addend's first lane. Lanes are made only when a value reaches them.
+  constexpr int kDigits = most_digits(kTerm);
+  std::vector<std::array<Word*, kDigits>> lanes_from(lane_count(kTerm));
+  const Word* const words = source.words.data();
+  const std::uint8_t* const nulls = source.nulls.empty() ? nullptr : source.nulls.data();
+  for (std::size_t row = 0, rows = source.size(); row < rows; ++row) {
+    const Addend addend = addend_of(kTerm, words[row]);
+    if (addend.magnitude == 0 || (nulls != nullptr && nulls[row] != 0)) continue;
+    std::array<Word*, kDigits>& reached = lanes_from[first_lane_of(addend)];
+    if (reached[0] == nullptr) [[unlikely]] {
+      for (int i = 0; i < kDigits; ++i) reached[i] = lane_of(states, lanes.first_column + first_lane_of(addend) + i);
+    }
+    const DenseId group = ids[row];
+#pragma GCC unroll 5
+    for (int index = 0; index < kDigits; ++index) reached[index][group] += digit_of(addend, index);
   }
 }
 

@@ -19,7 +19,7 @@ void add_sources(std::vector<std::uint32_t>& columns, const FoldPlan& fold, cons
 
 SliceFolder::SliceFolder(const FoldPlan& fold, const Storages& storage, Word position)
     : fold_(fold), storage_(storage), states_(fold, GroupStates::TextUse::kBorrow), head_columns_(fold.key_sources) {
-  states_.set_position(position);
+  states_.set_positions({&position, 1});
   for (const Pick& pick : fold.picks) {
     add_sources(head_columns_, fold, pick);
     if (!pick.follows_sort) add_sources(row_columns_, fold, pick);

@@ -21,7 +21,11 @@ struct Slice {
   std::span<const RowPlace> places;             // Never empty.
   std::span<const std::uint32_t> group_starts;  // Indexes into `places`.
   std::uint32_t partition = 0;
-  bool ends_group = false;  // Whether the last row is its group's last.
+  bool ends_group = false;              // Whether the last row is its group's last.
+  std::span<const SortKey> group_keys;  // Empty when the group marks mean nothing.
+
+  // As Batch::gather, for all the rows.
+  void gather(std::uint32_t column, Storage storage, Column& out) const;
 
   // Calls use(GroupRows) for each group that has rows here, in order.
   template <class Use>

@@ -79,9 +79,13 @@ void Slicer::emit_slice(const SortedBatch& sorted, EntryRange range, std::uint32
   rows_in_group_ = rows_in_group;
   const RowLocator locator = sorted.batch.locator();
   for (std::uint32_t i = 0; i < kept; ++i) places[i] = locate(locator, places[i].row);
-  if (kept > 0)
-    sink_.add(
-        {sorted.batch, {places, kept}, {starts, groups}, partition, !range.ends_inside_group || rows_in_group >= top});
+  if (kept == 0) return;
+  sink_.add({sorted.batch,
+             {places, kept},
+             {starts, groups},
+             partition,
+             !range.ends_inside_group || rows_in_group >= top,
+             std::span(plan_.keys).first(view_.whole_groups ? plan_.group_keys : 0)});
 }
 
 std::uint64_t weight_of(const SortPlan& plan, const SortedBatch& sorted) {

@@ -14,6 +14,19 @@ std::size_t groups_that_fit(const std::optional<FoldPlan>& fold, std::size_t byt
   return std::max<std::size_t>(bytes / (fold->state_storage.size() * sizeof(Word)), 1);
 }
 
+std::vector<std::uint32_t> columns_read(const FoldPlan& fold) {
+  std::vector<std::uint32_t> columns = fold.key_sources;
+  for (const LaneSet& lanes : fold.lanes) {
+    if (lanes.term != Term::kRows) columns.push_back(lanes.source);
+  }
+  for (const Pick& pick : fold.picks) {
+    for (const ColumnCopy& copy : pick.copies) columns.push_back(copy.source);
+  }
+  std::ranges::sort(columns);
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  return columns;
+}
+
 SortPlan stored_plan(const SortPlan& plan) {
   if (!plan.fold || plan.fold->merges_states) return plan;
   SortPlan stored = plan;

@@ -73,6 +73,9 @@ inline bool keeps_overall_top(const SortPlan& plan) { return plan.top > 0 && pla
 // into states: without a fold, or when they are states already.
 std::size_t groups_that_fit(const std::optional<FoldPlan>& fold, std::size_t bytes);
 
+// The columns of rows that the fold reads, each once.
+std::vector<std::uint32_t> columns_read(const FoldPlan& fold);
+
 // The plan for the rows that a sorted run holds: the states, when `plan` folds.
 SortPlan stored_plan(const SortPlan& plan);
 

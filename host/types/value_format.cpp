@@ -1,11 +1,14 @@
 #include "host/types/value_format.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "host/types/times.h"
@@ -42,11 +45,11 @@ struct ShortestDigits {
   int exponent = 0;
 };
 
-char* format_shortest(char* out, double magnitude, bool java, char point) {
+char* format_as_java(char* out, double magnitude, char point) {
   const ShortestDigits shortest(magnitude);
   const std::string_view digits = shortest.digits;
   const int exponent = shortest.exponent;
-  if (java ? exponent >= -3 && exponent < 7 : exponent >= -4 && exponent < 16) {
+  if (exponent >= -3 && exponent < 7) {
     const int places = static_cast<int>(digits.size()) - 1 - exponent;
     if (places > 0) return put_with_point(out, digits, places, point);
     out = std::fill_n(put(out, digits), -places, '0');
@@ -54,8 +57,36 @@ char* format_shortest(char* out, double magnitude, bool java, char point) {
     return put(out, "0");
   }
   out = put_with_point(out, digits, static_cast<int>(digits.size()) - 1, point);
-  if (!java) return fmt::format_to(out, "e{:+03}", exponent);
   return digits.size() == 1 ? fmt::format_to(out, "{}0E{}", point, exponent) : fmt::format_to(out, "E{}", exponent);
+}
+
+// fmt writes what Python does, but for the fraction of a whole number.
+char* format_shortest(char* out, double magnitude, char point) {
+  char* end = fmt::format_to(out, FMT_COMPILE("{}"), magnitude);
+  if (magnitude < 1e16 && static_cast<double>(static_cast<Word>(magnitude)) == magnitude) end = put(end, ".0");
+  if (point != '.') std::replace(out, end, '.', point);
+  return end;
+}
+
+// Most numbers have at most eight digits. Making all eight in one word spares a mispredicted loop over their count.
+char* put_short_exact(char* out, std::uint32_t magnitude, int scale, char point) {
+  const std::uint64_t fours = magnitude / 10'000 | std::uint64_t{magnitude % 10'000} << 32;
+  const std::uint64_t hundreds = fours * 10'486 >> 20 & 0x0000007f0000007f;
+  const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f;
+  const std::uint64_t digits = tens | (pairs - 10 * tens) << 8;
+  const int zeros = std::min(std::countr_zero(digits) / 8, 7 - scale);
+  const std::uint64_t text = digits | 0x3030303030303030;
+  const auto put_from = [&](int first) {
+    const std::uint64_t rest = text >> 8 * first;
+    std::memcpy(out, &rest, sizeof rest);
+  };
+  put_from(zeros);
+  out += 8 - zeros - scale;
+  if (scale == 0) return out;
+  *out++ = point;
+  put_from(8 - scale);
+  return out + scale;
 }
 
 // Where the clocks would show a year that has no four digits, the time stays in UTC.
@@ -81,7 +112,8 @@ char* format_float(char* out, ColumnType /*type*/, Word word, const ValueFormat&
   if (std::signbit(value)) *out++ = '-';
   const double magnitude = std::fabs(value);
   if (std::isinf(value)) return put(out, java ? "Infinity" : "inf");
-  if (format.floats != ValueFormat::Floats::kFixed) return format_shortest(out, magnitude, java, format.point);
+  if (java) return format_as_java(out, magnitude, format.point);
+  if (format.floats != ValueFormat::Floats::kFixed) return format_shortest(out, magnitude, format.point);
   char* const end =
       std::to_chars(out, out + kMostWordBytes - 1, magnitude, std::chars_format::fixed, format.float_places).ptr;
   std::replace(out, end, '.', format.point);
@@ -112,7 +144,10 @@ char* format_bool(char* out, ColumnType /*type*/, Word truth, const ValueFormat&
 }
 
 char* format_exact(char* out, ColumnType type, Word word, const ValueFormat& format) {
-  return put_exact(out, word, type.scale, format.point);
+  if (magnitude_of(word) >= 100'000'000 || type.scale > 7) return put_exact(out, word, type.scale, format.point);
+  *out = '-';
+  return put_short_exact(out + (word < 0 ? 1 : 0), static_cast<std::uint32_t>(magnitude_of(word)), type.scale,
+                         format.point);
 }
 
 std::string word_text(ColumnType type, Word word, const ValueFormat& format) {

@@ -38,7 +38,7 @@ Block state_of_many_copies(Term term, const std::vector<Word>& words) {
 }
 
 mpq_class sum_of_one_copy(Term term, const std::vector<Word>& words) {
-  const Exact sum = exact_sum(state_of_many_copies(term, words), {term}, 0);
+  const Exact sum = ExactSums(state_of_many_copies(term, words), {term}).of(0);
   const int exponent = sum.exponent - kDoublings;
   return exponent < 0 ? mpq_class(mpq_class(sum.digits) >> -exponent) : mpq_class(mpq_class(sum.digits) << exponent);
 }
@@ -73,6 +73,20 @@ TEST(ExactSums, OfFloatsCarry) {
     }
     EXPECT_TRUE(sum_of_one_copy(Term::kFloatSum, words) == sum) << values[0];
     EXPECT_TRUE(sum_of_one_copy(Term::kFloatSquares, words) == squares) << values[0];
+  }
+}
+
+TEST(ExactSums, AreDividedAlikeByOneWordAndByMore) {
+  gmp_randclass random(gmp_randinit_mt);
+  const auto below = [&](unsigned bound) { return static_cast<int>(mpz_class(random.get_z_range(bound)).get_si()); };
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const mpz_class divisor = random.get_z_bits(below(64)) + 1;
+    // A multiple of the divisor by few bits is often a tie, which one more or less then breaks.
+    const mpz_class digits = (divisor * random.get_z_bits(50 + below(6)) << below(200)) + below(3) - 1;
+    const int exponent = below(2400) - 1400;
+    ASSERT_EQ(rounded_quotient({digits, exponent}, divisor),
+              rounded_quotient({digits, exponent + 64}, mpz_class(divisor << 64)))
+        << digits.get_str() << " / " << divisor.get_str();
   }
 }
 

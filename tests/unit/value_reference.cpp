@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "host/formats/text/short_numbers.h"
+#include "host/types/long_floats.h"
 #include "host/types/type.h"
 
 namespace keyfold::test {
@@ -130,6 +131,11 @@ std::string misread_column(const FieldBounds& fields, const TypeRule& rule, char
     const Text text = fields.at(row);
     if (!std::ranges::binary_search(left, row)) found += difference(view_of(text), rule, point, words[row]);
     if (parse_plain_number(text, plain, words[row])) found += difference(view_of(text), rule, point, words[row]);
+    if (is_float(rule.type) && parse_long_float(text, rule, point, words[row])) {
+      found += difference(view_of(text), rule, point, words[row]);
+      if (parse_value(view_of(text), rule, {.point = point}).is_rounded)
+        found += shown(view_of(text)) + " is rounded in silence";
+    }
   }
   return found;
 }
@@ -159,7 +165,9 @@ std::string misread_by_fast_paths(const Names& texts, char point) {
   for (const ColumnType type : kNumberTypes) {
     found += misread_column(fields, {type}, point);
     found += misread_column(
-        fields, {.type = type, .guessed = true, .refuses_leading_zero = true, .refuses_long_whole = true}, point);
+        fields,
+        {.type = type, .guessed = true, .refuses_leading_zero = true, .refuses_long_whole = true, .may_be_text = true},
+        point);
   }
   return found;
 }

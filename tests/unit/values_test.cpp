@@ -98,6 +98,17 @@ TEST(Values, FastPathsAgreeOnEverySimdTarget) {
   });
 }
 
+TEST(Values, FloatsOfAnySizeReadBack) {
+  Random random(3);
+  Names texts;
+  for (int round = 0; round < 3000; ++round) {
+    const auto bits = static_cast<Word>(std::uint64_t{random()} << 32 ^ random());
+    const double value = round % 2 == 0 ? float_of_word(bits) : static_cast<double>(bits) / 1e16;
+    texts.push_back(fmt::format("{:.{}g}", value, 15 + round % 6));
+  }
+  EXPECT_EQ(misread_by_fast_paths(texts, '.'), "");
+}
+
 TEST(Lookalikes, OfDatesAreToldFromOtherText) {
   for (const char* text : {"03/04/2024", "3-4-24 9:00", "3.4.2024", "03.04.24", "03-Apr-2024", "5MAR2024",
                            "Sept. 5, 2024", "1st March 2024", "Tue, 05 Mar 2024", "Tue Mar  5 10:00:00 2024",

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "host/formats/text/short_numbers.h"
+#include "host/types/long_floats.h"
 
 namespace keyfold {
 namespace {
@@ -174,7 +175,13 @@ void RowParser::parse_words(const InputColumn& input, const FieldBounds& fields,
   const bool number = is_plain_number(plain.type);
   if (number) {
     parse_short_numbers(fields, plain, words, left_rows_);
-    parse_plain_numbers(fields, plain, words, left_rows_);
+    if (plain.type == PlainType::kFloat) {
+      std::erase_if(left_rows_, [&](std::uint32_t row) {
+        return parse_long_float(fields.at(row), input.rule, syntax_.point, words[row]);
+      });
+    } else {
+      parse_plain_numbers(fields, plain, words, left_rows_);
+    }
   } else {
     left_rows_.resize(fields.rows);
     std::iota(left_rows_.begin(), left_rows_.end(), 0);

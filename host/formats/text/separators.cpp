@@ -33,6 +33,18 @@ HWY_INLINE std::uint64_t bytes_equal(const char* bytes, char wanted) {
 }
 
 // Writes whole groups of offsets, needed or not, which costs less than a branch for each.
+#if HWY_TARGET <= HWY_AVX3
+HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, std::uint64_t bits) {
+  const hn::FixedTag<std::uint32_t, 16> tag;
+  auto offsets = hn::Add(hn::Iota(tag, 0), hn::Set(tag, base));
+#pragma GCC unroll 4
+  for (int quarter = 0; quarter < 4; ++quarter, bits >>= 16, offsets = hn::Add(offsets, hn::Set(tag, 16))) {
+    hn::StoreU(hn::CompressBits(offsets, reinterpret_cast<const std::uint8_t*>(&bits)), tag, out);
+    out += hwy::PopCount(bits & 0xffff);
+  }
+  return out;
+}
+#else
 HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, std::uint64_t bits) {
   std::uint32_t* const end = out + hwy::PopCount(bits);
   const auto write_four = [&]() HWY_ATTR {
@@ -50,9 +62,11 @@ HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, 
   }
   return end;
 }
+#endif
 
 // `out` is null when only the last row's end is wanted.
 void scan(std::string_view text, const Dialect& dialect, QuoteTracker& tracker, std::uint32_t* out, Separators& found) {
+  constexpr std::size_t kBytesAhead = 1024;
   const char delimiter = dialect.delimiter;
   const bool tabs_too = dialect.fields == Dialect::Fields::kWhitespace;
   const char quote = dialect.quote.value_or(0);
@@ -73,6 +87,7 @@ void scan(std::string_view text, const Dialect& dialect, QuoteTracker& tracker, 
 
   for (std::size_t base = 0; base < text.size(); base += 64) {
     const char* const bytes = text.data() + base;
+    __builtin_prefetch(bytes + kBytesAhead);
     const std::uint64_t valid = text.size() - base >= 64 ? ~std::uint64_t{0} : low_bits_mask(text.size() - base);
     const std::uint64_t feeds = bytes_equal(bytes, '\n') & valid;
     const std::uint64_t returns = bytes_equal(bytes, '\r') & valid;
@@ -118,7 +133,7 @@ HWY_EXPORT(chosen_target);
 void find_separators(std::string_view text, const Dialect& dialect, Separators& found,
                      std::optional<std::uint32_t> literal_quote) {
   if (dialect.needs_context()) return find_separators_bytewise(text, dialect, found, literal_quote);
-  constexpr std::size_t kSpareOffsets = 16;
+  constexpr std::size_t kSpareOffsets = 32;
   found.offsets.clear();
   found.offsets.resize(text.size() + kSpareOffsets);
   found.offsets[0] = UINT32_MAX;

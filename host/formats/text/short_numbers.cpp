@@ -61,60 +61,100 @@ struct ShortRule {
   std::uint8_t other_sign;  // A plus, or a minus again where a plus is not allowed.
 };
 
-// Sets some bit of `misfit` in the lanes it could not read.
+// Up to eight bytes of a number, without their point.
+struct Part {
+  Lanes value;
+  Lanes divisor;
+  Lanes no_point;
+};
+
+// These set some bit of `misfit` in the lanes that they could not read.
 template <PlainType kType>
-HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes size, const ShortRule& rule, Lanes& misfit) {
+HWY_INLINE Part read_part(Lanes digits, const ShortRule& rule, Lanes& misfit) {
+  const Lanes others = non_digits(digits);
+  if constexpr (kType == PlainType::kInt) {
+    misfit = hn::Or(misfit, others);
+    return {value_of_digits(digits), all(1), all(UINT64_MAX)};
+  }
+  const Lanes point_one = hn::ShiftRight<7>(others);
+  const Lanes point_byte = hn::Sub(hn::ShiftLeft<8>(point_one), point_one);
+  const Lanes no_point = ones_if_equal(others, all(0));
+  const Lanes before_point = hn::AndNot(no_point, hn::Sub(point_one, all(1)));
+  misfit =
+      hn::Or(misfit, hn::Or(hn::And(point_one, before_point), hn::And(point_byte, hn::Xor(digits, all(rule.point)))));
+  digits =
+      hn::Or(hn::AndNot(hn::Or(before_point, point_byte), digits), hn::ShiftLeft<8>(hn::And(digits, before_point)));
+  // A 1 in the point's place reads as the power of ten to divide by.
+  return {value_of_digits(digits), hn::Sub(value_of_digits(point_one), no_point), no_point};
+}
+
+// Both factors are below 2^32.
+HWY_INLINE Lanes product_of(Lanes a, Lanes b) {
+  const hn::Repartition<std::uint32_t, Tag> halves;
+  return hn::MulEven(hn::BitCast(halves, a), hn::BitCast(halves, b));
+}
+
+HWY_INLINE Lanes either(Lanes ones, Lanes if_set, Lanes otherwise) {
+  return hn::Or(hn::And(ones, if_set), hn::AndNot(ones, otherwise));
+}
+
+HWY_INLINE Part joined_parts(const Part& high, const Part& low, Lanes& misfit) {
+  misfit = hn::Or(misfit, hn::Not(hn::Or(high.no_point, low.no_point)));
+  const Lanes high_unit = either(low.no_point, all(100'000'000), all(10'000'000));
+  return {hn::Add(product_of(high.value, high_unit), low.value),
+          either(high.no_point, low.divisor, product_of(high.divisor, high_unit)),
+          hn::And(high.no_point, low.no_point)};
+}
+
+// For fields of up to kMostBytes, 8 or 16. `tail` has the last eight bytes of those that are longer than eight.
+template <PlainType kType, std::uint64_t kMostBytes>
+HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes tail, Lanes size, const ShortRule& rule, Lanes& misfit) {
   const Lanes first = hn::And(bytes, all(0xff));
   const Lanes negative = ones_if_equal(first, all('-'));
   const Lanes has_sign = hn::Or(negative, ones_if_equal(first, all(rule.other_sign)));
-  // The sign becomes a leading zero, and the field moves to the lane's end.
-  const Lanes spare = hn::Sub(all(8), size);
+  // The sign becomes a leading zero, and the bytes before the tail move to the lane's end.
+  const Lanes spare = hn::Sub(all(kMostBytes), size);
   Lanes digits = hn::AndNot(hn::And(has_sign, all(0xff)), hn::Xor(bytes, all('0' * kEveryByte)));
   digits = hn::Shl(digits, hn::And(hn::ShiftLeft<3>(spare), all(63)));
-  const Lanes others = non_digits(digits);
   Lanes digit_count = hn::Add(size, has_sign);
-  misfit = hn::ShiftRight<3>(spare);
+  misfit = hn::AndNot(all(kMostBytes - 1), spare);
   if (rule.refuses_leading_zero) {
     const Lanes start = hn::And(hn::Shr(bytes, hn::And(has_sign, all(8))), all(0xf0ff));
     misfit = hn::Or(misfit, hn::AndNot(ones_if_equal(digit_count, all(1)), ones_if_equal(start, all(0x3030))));
   }
 
-  Lanes magnitude;
-  if constexpr (kType == PlainType::kInt) {
-    misfit = hn::Or(misfit, others);
-    magnitude = value_of_digits(digits);
+  Part number;
+  if constexpr (kMostBytes == 8) {
+    number = read_part<kType>(digits, rule, misfit);
   } else {
-    const Lanes point_one = hn::ShiftRight<7>(others);
-    const Lanes point_byte = hn::Sub(hn::ShiftLeft<8>(point_one), point_one);
-    const Lanes no_point = ones_if_equal(others, all(0));
-    const Lanes before_point = hn::AndNot(no_point, hn::Sub(point_one, all(1)));
-    misfit =
-        hn::Or(misfit, hn::Or(hn::And(point_one, before_point), hn::And(point_byte, hn::Xor(digits, all(rule.point)))));
-    digit_count = hn::Add(digit_count, hn::Not(no_point));
-    digits =
-        hn::Or(hn::AndNot(hn::Or(before_point, point_byte), digits), hn::ShiftLeft<8>(hn::And(digits, before_point)));
-    // A 1 in the point's place reads as the power of ten to divide by.
-    const Lanes divisor = hn::Sub(value_of_digits(point_one), no_point);
-    const auto value = to_double(value_of_digits(digits));
-    if constexpr (kType == PlainType::kFloat) {
-      magnitude = hn::BitCast(Tag(), hn::Div(value, to_double(divisor)));
-    } else {
-      misfit = hn::Or(misfit, hn::ShiftRight<63>(hn::Sub(all(rule.scale_factor), divisor)));
-      magnitude = to_whole(hn::Div(hn::Mul(value, to_double(all(rule.scale_factor))), to_double(divisor)));
-    }
+    const Lanes is_long = ones_if_equal(hn::And(spare, all(8)), all(0));
+    const Part high = read_part<kType>(hn::And(is_long, digits), rule, misfit);
+    const Part low = read_part<kType>(either(is_long, hn::Xor(tail, all('0' * kEveryByte)), digits), rule, misfit);
+    number = joined_parts(high, low, misfit);
   }
+  digit_count = hn::Add(digit_count, hn::Not(number.no_point));
   misfit = hn::Or(misfit, hn::ShiftRight<63>(hn::Sub(digit_count, all(1))));
+
+  Lanes magnitude = number.value;
+  if constexpr (kType != PlainType::kInt) misfit = hn::Or(misfit, hn::ShiftRight<52>(number.value));
+  if constexpr (kType == PlainType::kFloat) {
+    magnitude = hn::BitCast(Tag(), hn::Div(to_double(number.value), to_double(number.divisor)));
+  } else if constexpr (kType == PlainType::kDecimal) {
+    const auto factor = hn::Div(to_double(all(rule.scale_factor)), to_double(number.divisor));
+    magnitude = to_whole(hn::Mul(to_double(number.value), factor));
+    misfit = hn::Or(misfit, hn::Or(hn::ShiftRight<52>(magnitude),
+                                   hn::ShiftRight<63>(hn::Sub(all(rule.scale_factor), number.divisor))));
+  }
   const Lanes inverted = hn::Xor(magnitude, negative);
   return kType == PlainType::kFloat ? inverted : hn::Sub(inverted, negative);
 }
 
 constexpr std::size_t kRowsAtOnce = 64;
 
-// Calls load_more(field, size, i) for each of some rows, and then parse(bytes, sizes, i, misfit) for each vector of
-// them. Returns how many rows it went through.
-template <class LoadMore, class Parse>
-HWY_INLINE std::size_t parse_rows(const FieldBounds& fields, Word* words, Vector<std::uint32_t>& left_rows,
-                                  LoadMore load_more, Parse parse) {
+// Returns how many rows it went through.
+template <PlainType kType, std::uint64_t kMostBytes>
+std::size_t parse_rows(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
+  HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> tails{};
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> bytes;
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> sizes;
   std::size_t begin = 0;
@@ -128,12 +168,18 @@ HWY_INLINE std::size_t parse_rows(const FieldBounds& fields, Word* words, Vector
       asm("" : "+r"(head), "+r"(size));  // Packing these into a vector is slower than storing them.
       bytes[i] = head;
       sizes[i] = size;
-      load_more(fields.text + start, size, i);
+      if constexpr (kMostBytes > 8) {
+        // A shorter field must not be read from before its start.
+        auto tail = load_unaligned<std::uint64_t>(fields.text + start + std::max<std::uint64_t>(size, 8) - 8);
+        asm("" : "+r"(tail));
+        tails[i] = tail;
+      }
     }
     Lanes any_misfit = all(0);
     for (std::size_t i = 0; i < kRowsAtOnce; i += hn::Lanes(Tag())) {
       Lanes misfit;
-      const Lanes values = parse(hn::Load(Tag(), &bytes[i]), hn::Load(Tag(), &sizes[i]), i, misfit);
+      const Lanes values = parse_lanes<kType, kMostBytes>(hn::Load(Tag(), &bytes[i]), hn::Load(Tag(), &tails[i]),
+                                                          hn::Load(Tag(), &sizes[i]), rule, misfit);
       hn::StoreU(values, Tag(), reinterpret_cast<std::uint64_t*>(words + begin + i));
       hn::Store(misfit, Tag(), &sizes[i]);
       any_misfit = hn::Or(any_misfit, misfit);
@@ -150,46 +196,31 @@ HWY_INLINE std::size_t parse_rows(const FieldBounds& fields, Word* words, Vector
   return begin;
 }
 
+// A few fields choose the width. A longer one is then left to the next parser.
 template <PlainType kType>
-std::size_t parse_short(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
-  return parse_rows(
-      fields, words, left_rows, [](const char*, std::uint64_t, std::size_t) {},
-      [&](Lanes bytes, Lanes size, std::size_t, Lanes& misfit)
-          HWY_ATTR { return parse_lanes<kType>(bytes, size, rule, misfit); });
-}
-
-// For ints of 9 to 16 bytes, such as ids and times: the last eight digits, and a short int before them.
-std::size_t parse_long_ints(const FieldBounds fields, const ShortRule rule, Word* words,
-                            Vector<std::uint32_t>& left_rows) {
-  HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> tails;
-  const auto load = [&](const char* field, std::uint64_t size, std::size_t i) HWY_ATTR {
-    // A shorter field is a misfit by its size, and must not be read from before its start.
-    tails[i] = load_unaligned<std::uint64_t>(field + std::max<std::uint64_t>(size, 8) - 8);
-  };
-  return parse_rows(
-      fields, words, left_rows, load, [&](Lanes bytes, Lanes size, std::size_t i, Lanes& misfit) HWY_ATTR {
-        const Lanes head = parse_lanes<PlainType::kInt>(bytes, hn::Sub(size, all(8)), rule, misfit);
-        const Lanes digits = hn::Xor(hn::Load(Tag(), &tails[i]), all('0' * kEveryByte));
-        const Lanes negative = ones_if_equal(hn::And(bytes, all(0xff)), all('-'));
-        const Lanes high = hn::Sub(hn::Xor(head, negative), negative);
-        misfit = hn::Or(misfit, hn::Or(non_digits(digits), ones_if_equal(high, all(0))));
-        const hn::Repartition<std::uint32_t, Tag> halves;
-        const Lanes magnitude =
-            hn::Add(hn::MulEven(hn::BitCast(halves, high), hn::Set(halves, 100'000'000)), value_of_digits(digits));
-        return hn::Sub(hn::Xor(magnitude, negative), negative);
-      });
+std::size_t parse_short(const FieldBounds& fields, const ShortRule& rule, Word* words,
+                        Vector<std::uint32_t>& left_rows) {
+  constexpr std::size_t kSampled = 16;
+  std::size_t over_8 = 0;
+  std::size_t over_16 = 0;
+  for (std::size_t i = 0; i < kSampled; ++i) {
+    const std::size_t size = fields.at(i * fields.rows / kSampled).size;
+    over_8 += size > 8 ? 1 : 0;
+    over_16 += size > 16 ? 1 : 0;
+  }
+  if (over_16 > kSampled * 3 / 4) return 0;
+  return over_8 > 1 ? parse_rows<kType, 16>(fields, rule, words, left_rows)
+                    : parse_rows<kType, 8>(fields, rule, words, left_rows);
 }
 
 std::size_t parse_short_by_type(const FieldBounds& fields, const PlainRule& rule, Word* words,
                                 Vector<std::uint32_t>& left_rows) {
-  constexpr int kMostExactScale = 7;  // Eight digits and these places stay below 2^52.
+  constexpr int kMostExactScale = 15;  // Its power of ten stays below 2^52.
   const ShortRule short_rule{static_cast<std::uint8_t>(rule.point ^ '0') * kEveryByte,
                              static_cast<std::uint64_t>(power_of_ten(rule.scale)), rule.refuses_leading_zero,
                              static_cast<std::uint8_t>(rule.keeps_marks ? '-' : '+')};
   if (fields.rows == 0) return 0;
-  if (fields.at(0).size > 8 && fields.at(fields.rows / 2).size > 8) {
-    return rule.type == PlainType::kInt ? parse_long_ints(fields, short_rule, words, left_rows) : 0;
-  }
+
   if (rule.type == PlainType::kInt) return parse_short<PlainType::kInt>(fields, short_rule, words, left_rows);
   if (rule.type == PlainType::kFloat) return parse_short<PlainType::kFloat>(fields, short_rule, words, left_rows);
   return rule.scale > kMostExactScale ? 0 : parse_short<PlainType::kDecimal>(fields, short_rule, words, left_rows);
