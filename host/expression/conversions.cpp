@@ -45,7 +45,7 @@ std::optional<Word> read_number(std::string_view text, ColumnType to, const Valu
 
 // read(text) gives the word, or nothing.
 template <class Read>
-Formula from_text(Formula from, ColumnType to, const ValueSyntax& syntax, std::string_view problem, Read read) {
+Formula from_text(Formula from, ColumnType to, const ValueSyntax& syntax, std::string_view problem, const Read& read) {
   const auto rule = [=](const Computation& in, std::size_t row) -> Word {
     const std::string_view text = trimmed(in.text(0, row));
     if (syntax.is_null(text)) in.set_null(row);

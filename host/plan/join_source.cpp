@@ -79,7 +79,7 @@ JoinSource::JoinSource(const Job& job, const Format& main_format, const SourceRe
 }
 
 // The main input's stated delimiter is tried first, since it may be one that no guess finds.
-void JoinSource::open_joined(const Join& join, SourceRequest request) {
+void JoinSource::open_joined(const Join& join, const SourceRequest& request) {
   const Format& format = format_of(request.inputs);
   if (joined_options_.has_delimiter && !join.has_own_delimiter && request.decisions == nullptr) {
     try {

@@ -43,7 +43,7 @@ class JoinSource final : public Source {
     Names names;  // Of all its fields.
   };
 
-  void open_joined(const Join& join, SourceRequest request);
+  void open_joined(const Join& join, const SourceRequest& request);
   // Returns the fields of its keys.
   std::vector<std::size_t> add_fields(Side& side, const Names& other_names, const InputOptions& options,
                                       const std::vector<ColumnRef>& keys);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "host/expression/evaluator.h"
+#include "host/expression/typing.h"
 #include "tests/unit/text_rows.h"
 
 namespace keyfold::test {
