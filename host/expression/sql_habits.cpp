@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <array>
+#include <deque>
 
 namespace keyfold {
 namespace {
@@ -33,8 +34,14 @@ constexpr auto kHabits = std::to_array<Habit>({
 }  // namespace
 
 std::string advice_on_sql(std::string_view text) {
-  for (const Habit& habit : kHabits) {
-    if (RE2::PartialMatch(text, std::string("(?i)") + habit.pattern)) return std::string("; ") + habit.instead;
+  // An odd name is first tried as an expression, so a job may come here thousands of times.
+  static const std::deque<RE2> patterns = [] {
+    std::deque<RE2> compiled;
+    for (const Habit& habit : kHabits) compiled.emplace_back(std::string("(?i)") + habit.pattern);
+    return compiled;
+  }();
+  for (std::size_t i = 0; i < kHabits.size(); ++i) {
+    if (RE2::PartialMatch(text, patterns[i])) return std::string("; ") + kHabits[i].instead;
   }
   return "";
 }

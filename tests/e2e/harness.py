@@ -3,6 +3,7 @@
 KEYFOLD              the binary
 KEYFOLD_BACKEND      cpu (default) or cuda; without a GPU, cuda exits 77, which CTest reports as a skip
 KEYFOLD_REQUIRE_GPU  1 makes a missing GPU, or a job that ran anywhere else, a failure
+KEYFOLD_SANITIZED    1 says that the binary has a sanitizer, and is many times slower
 KEYFOLD_SEEDS        multiplies the number of random cases (default 1; 0 runs one case a test)
 KEYFOLD_SEED         the first seed (default 0)
 """
@@ -26,7 +27,8 @@ BACKEND = os.environ.get("KEYFOLD_BACKEND", "cpu")
 REQUIRE_GPU = os.environ.get("KEYFOLD_REQUIRE_GPU") == "1"
 SEED_SCALE = float(os.environ.get("KEYFOLD_SEEDS", 1))
 FIRST_SEED = int(os.environ.get("KEYFOLD_SEED", 0))
-TIMEOUT_S = 120
+IS_SANITIZED = os.environ.get("KEYFOLD_SANITIZED") == "1"
+TIMEOUT_S = 600 if IS_SANITIZED else 120
 SKIP_STATUS = 77
 MOST_FAILED_SEEDS = 5
 

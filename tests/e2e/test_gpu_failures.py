@@ -117,6 +117,7 @@ class GpuFailures(unittest.TestCase):
             self.assertRegex(keyfold(space, "explain", *job).stdout, rb"Parsing +on the GPU.*\nFormatting +on the GPU")
             self.assertRegex(keyfold(space, "explain", *job, "--where", "n > 3").stdout, rb"Parsing +on the host")
 
+    @unittest.skipIf(harness.IS_SANITIZED, "its large jobs take minutes under a sanitizer")
     def test_the_device_check_passes(self):
         with workspace() as space:
             done = keyfold(space, "devices", "--check")

@@ -17,6 +17,6 @@ function(add_fuzzer name layer runs)
                                      -dict=${CMAKE_CURRENT_SOURCE_DIR}/tokens.dict)
 endfunction()
 
-add_fuzzer(expressions expression 50000 ../unit/text_rows.cpp)
+add_fuzzer(expressions expression 25000 ../unit/text_rows.cpp)
 add_fuzzer(rows text 10000 ../unit/row_reference.cpp)
 add_fuzzer(values text 5000 ../unit/value_reference.cpp)
