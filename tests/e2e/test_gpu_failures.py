@@ -6,7 +6,7 @@ import re
 import subprocess
 import unittest
 
-from harness import KEYFOLD, TIMEOUT_S, main, workspace
+from harness import IS_SANITIZED, KEYFOLD, TIMEOUT_S, main, workspace
 
 ROWS = b"".join(b"name%d,%d\n" % (row * 7919 % 5003, row % 97) for row in range(20_000))
 COLUMNS = ["--columns", "name:text,n:int"]
@@ -117,7 +117,7 @@ class GpuFailures(unittest.TestCase):
             self.assertRegex(keyfold(space, "explain", *job).stdout, rb"Parsing +on the GPU.*\nFormatting +on the GPU")
             self.assertRegex(keyfold(space, "explain", *job, "--where", "n > 3").stdout, rb"Parsing +on the host")
 
-    @unittest.skipIf(harness.IS_SANITIZED, "its large jobs take minutes under a sanitizer")
+    @unittest.skipIf(IS_SANITIZED, "its large jobs take minutes under a sanitizer")
     def test_the_device_check_passes(self):
         with workspace() as space:
             done = keyfold(space, "devices", "--check")
