@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 #include <new>
+#include <utility>
 
 namespace keyfold {
 namespace {
@@ -30,7 +31,36 @@ Buffer map_pages(std::size_t bytes) {
   return {static_cast<char*>(start), unmap};
 }
 
+struct Slabs {
+  std::recursive_mutex mutex;  // Replacing the open slab may free it.
+  std::vector<Buffer> spare;
+  int reusers = 0;
+  Buffer open;
+  std::size_t used_bytes = 0;
+};
+Slabs slabs;
+
+Buffer take_slab() {
+  if (slabs.spare.empty()) slabs.spare.push_back(map_pages(kSlabBytes));
+  Buffer pages = std::move(slabs.spare.back());
+  slabs.spare.pop_back();
+  return {pages.get(), [pages](char*) {
+            const std::lock_guard lock(slabs.mutex);
+            if (slabs.reusers > 0) slabs.spare.push_back(pages);
+          }};
+}
+
 }  // namespace
+
+SlabReuse::SlabReuse() {
+  const std::lock_guard lock(slabs.mutex);
+  ++slabs.reusers;
+}
+
+SlabReuse::~SlabReuse() {
+  const std::lock_guard lock(slabs.mutex);
+  if (--slabs.reusers == 0) slabs.spare.clear();
+}
 
 Buffer allocate_heap_buffer(std::size_t bytes) {
   return {new char[round_up(bytes + kPaddingBytes, 16)], std::default_delete<char[]>()};
@@ -39,20 +69,17 @@ Buffer allocate_heap_buffer(std::size_t bytes) {
 Buffer allocate_buffer(std::size_t bytes) {
   if (kFromHeap) return allocate_heap_buffer(bytes);
   bytes = round_up(bytes + kPaddingBytes, 16);
-  if (bytes > kSlabBytes / 8) return map_pages(bytes);
-
-  // A small buffer is the next bytes of a slab, and shares in owning it.
-  static std::mutex mutex;
-  static Buffer slab;
-  static std::size_t used = 0;
-  const std::lock_guard lock(mutex);
-  if (!slab || used + bytes > kSlabBytes) {
-    slab = map_pages(kSlabBytes);
-    used = 0;
+  const std::lock_guard lock(slabs.mutex);
+  if (bytes > kSlabBytes / 8) {
+    slabs.spare.resize(slabs.spare.size() - std::min(slabs.spare.size(), bytes / kSlabBytes + 1));
+    return map_pages(bytes);
   }
-  char* const start = slab.get() + used;
-  used += bytes;
-  return {slab, start};
+  // A small buffer is the next bytes of a slab, and shares in owning it.
+  if (!slabs.open || slabs.used_bytes + bytes > kSlabBytes) {
+    slabs.open = take_slab();
+    slabs.used_bytes = 0;
+  }
+  return {slabs.open, slabs.open.get() + std::exchange(slabs.used_bytes, slabs.used_bytes + bytes)};
 }
 
 void Bytes::grow(std::size_t bytes) {

@@ -26,6 +26,15 @@ T load_unaligned(const void* address) {
 // buffer, so this suits data that dies together; scratch space belongs in a Vector.
 using Buffer = std::shared_ptr<char>;
 Buffer allocate_buffer(std::size_t bytes);
+// While one of these lives, freed slabs are kept for the next buffers, which spares the kernel clearing new pages. A
+// large buffer displaces as many of them, so they add nothing to the peak of the memory in buffers.
+class SlabReuse {
+ public:
+  SlabReuse();
+  SlabReuse(const SlabReuse&) = delete;
+  SlabReuse& operator=(const SlabReuse&) = delete;
+  ~SlabReuse();
+};
 // Padded too, but on the heap, for a buffer with a life of its own.
 Buffer allocate_heap_buffer(std::size_t bytes);
 

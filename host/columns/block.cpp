@@ -75,6 +75,12 @@ void Block::reset(std::size_t column_count) {
   arena.clear();
 }
 
+void Block::keep(std::span<const std::uint32_t> kept_rows) {
+  if (kept_rows.size() == rows) return;
+  for (Column& column : columns) column.keep(kept_rows);
+  rows = kept_rows.size();
+}
+
 void Block::keep_only(std::uint32_t row) {
   TextArena own;
   for (Column& column : columns) {

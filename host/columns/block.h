@@ -80,6 +80,8 @@ struct Block {
 
   // Leaves `column_count` absent columns, keeping their memory.
   void reset(std::size_t column_count);
+  // Keeps the given rows, which must ascend.
+  void keep(std::span<const std::uint32_t> kept_rows);
   // Keeps one row, with its own copy of its text.
   void keep_only(std::uint32_t row);
 };

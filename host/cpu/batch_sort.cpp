@@ -33,11 +33,12 @@ class BatchSort {
       : keys_(keys),
         entries_(entries),
         threads_(static_cast<unsigned>(std::clamp<std::size_t>(entries.size() / kLeastRowsPerThread, 1, threads))),
+        stripes_(stripes_for(threads_)),
         sorters_(threads_, RangeSorter(keys)) {}
 
   void run() {
     if (keys_.at_end({}) || keys_.at_text({})) {
-      parallel_for(threads_, threads_, [&](std::size_t stripe, unsigned) {
+      parallel_for(threads_, stripes_, [&](std::size_t stripe, unsigned) {
         for (std::size_t i = stripe_start(stripe), end = stripe_start(stripe + 1); i < end; ++i) entries_[i] = i;
       });
       entries_[0] |= kStartsGroup;
@@ -53,7 +54,7 @@ class BatchSort {
   }
 
  private:
-  [[nodiscard]] std::size_t stripe_start(std::size_t stripe) const { return entries_.size() * stripe / threads_; }
+  [[nodiscard]] std::size_t stripe_start(std::size_t stripe) const { return entries_.size() * stripe / stripes_; }
 
   // Bounds a thread's scratch space, and keeps it near its cache.
   [[nodiscard]] bool is_large(std::size_t rows) const {
@@ -87,14 +88,14 @@ class BatchSort {
     window_ = keys_.word_window({}, digit.bits + key_bits);
     const unsigned kept_bits = window_.bits - digit.bits;
 
-    std::vector<std::vector<std::uint32_t>> counts(threads_, std::vector<std::uint32_t>(std::size_t{1} << digit.bits));
-    parallel_for(threads_, threads_, [&](std::size_t stripe, unsigned) {
+    std::vector<std::vector<std::uint32_t>> counts(stripes_, std::vector<std::uint32_t>(std::size_t{1} << digit.bits));
+    parallel_for(threads_, stripes_, [&](std::size_t stripe, unsigned) {
       for_each_packed(stripe, digit, [own = counts[stripe].data()](std::size_t, std::span<const std::uint64_t> digits) {
         for (const std::uint64_t value : digits) ++own[value];
       });
     });
     const std::vector<std::size_t> starts = counts_to_places(counts);
-    parallel_for(threads_, threads_, [&](std::size_t stripe, unsigned) {
+    parallel_for(threads_, stripes_, [&](std::size_t stripe, unsigned) {
       for_each_packed(stripe, window_,
                       [places = counts[stripe].data(), out = entries_.data(), kept_bits, row_bits = 64 - key_bits](
                           std::size_t id, std::span<const std::uint64_t> windows) {
@@ -121,11 +122,11 @@ class BatchSort {
     }
     // These are split again from their rows, so their keys are dropped.
     const Entry row_mask = low_bits_mask(64 - sorters_[0].key_bits());
-    parallel_for(threads_, window_.bits > digit.bits ? threads_ : 0, [&](std::size_t stripe, unsigned) {
+    parallel_for(threads_, window_.bits > digit.bits ? stripes_ : 0, [&](std::size_t stripe, unsigned) {
       for (const KeyedBucket& bucket : too_large) {
         const std::size_t size = bucket.entries.size();
-        const std::size_t begin = size * stripe / threads_;
-        for (Entry& entry : bucket.entries.subspan(begin, size * (stripe + 1) / threads_ - begin)) entry &= row_mask;
+        const std::size_t begin = size * stripe / stripes_;
+        for (Entry& entry : bucket.entries.subspan(begin, size * (stripe + 1) / stripes_ - begin)) entry &= row_mask;
       }
     });
     for (const KeyedBucket& bucket : too_large) {
@@ -137,9 +138,11 @@ class BatchSort {
   // A range that would hold up the others gets all threads; the rest get one each.
   void split_large_ranges() {
     while (!large_.empty()) {
-      const std::vector<TiedRange> ranges = std::exchange(large_, {});
+      std::vector<TiedRange> ranges = std::exchange(large_, {});
+      // The largest first, so that the threads end together.
+      std::ranges::sort(ranges, std::greater(), [](const TiedRange& range) { return range.entries.size(); });
       std::vector<std::vector<TiedRange>> parts(ranges.size());
-      const auto is_huge = [&](std::size_t r) { return ranges[r].entries.size() > entries_.size() / 4 / threads_; };
+      const auto is_huge = [&](std::size_t r) { return ranges[r].entries.size() > entries_.size() / 8 / threads_; };
       for (std::size_t r = 0; r < ranges.size(); ++r) {
         if (is_huge(r)) parts[r] = split_range(keys_, ranges[r], threads_);
       }
@@ -155,6 +158,7 @@ class BatchSort {
   const SortKeys& keys_;
   std::span<Entry> entries_;
   unsigned threads_;
+  std::size_t stripes_;
   std::vector<RangeSorter> sorters_;
   WordWindow window_;
   std::vector<KeyedBucket> keyed_;

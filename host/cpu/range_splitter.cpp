@@ -123,9 +123,10 @@ std::vector<TiedRange> split_range(const SortKeys& keys, const TiedRange& range,
   // An entry's high half is free, so rows move there and no second array of them is needed.
   const Entry first_flag = entries[0] & kStartsGroup;
   Vector<std::uint16_t> buckets(entries.size());
-  std::vector<std::vector<std::uint32_t>> counts(threads, std::vector<std::uint32_t>(2 * splitters.size()));
-  const auto stripe_start = [&](std::size_t stripe) { return entries.size() * stripe / threads; };
-  parallel_for(threads, threads, [&](std::size_t stripe, unsigned) {
+  const std::size_t stripes = stripes_for(threads);
+  std::vector<std::vector<std::uint32_t>> counts(stripes, std::vector<std::uint32_t>(2 * splitters.size()));
+  const auto stripe_start = [&](std::size_t stripe) { return entries.size() * stripe / stripes; };
+  parallel_for(threads, stripes, [&](std::size_t stripe, unsigned) {
     WindowReader own_reader = reader;
     std::vector<std::uint64_t> numbers(kClassifiedAtOnce);
     for (std::size_t begin = stripe_start(stripe); begin < stripe_start(stripe + 1); begin += kClassifiedAtOnce) {
@@ -137,14 +138,14 @@ std::vector<TiedRange> split_range(const SortKeys& keys, const TiedRange& range,
   });
   const std::vector<std::size_t> starts = counts_to_places(counts);
   char* const halves = reinterpret_cast<char*>(entries.data());
-  parallel_for(threads, threads, [&](std::size_t stripe, unsigned) {
+  parallel_for(threads, stripes, [&](std::size_t stripe, unsigned) {
     std::uint32_t* const places = counts[stripe].data();
     for (std::size_t i = stripe_start(stripe), end = stripe_start(stripe + 1); i < end; ++i) {
       const RowId row = load_unaligned<RowId>(halves + i * sizeof(Entry)) & kRowIdMask;
       std::memcpy(halves + places[buckets[i]]++ * sizeof(Entry) + sizeof row, &row, sizeof row);
     }
   });
-  parallel_for(threads, threads, [&](std::size_t stripe, unsigned) {
+  parallel_for(threads, stripes, [&](std::size_t stripe, unsigned) {
     for (std::size_t i = stripe_start(stripe), end = stripe_start(stripe + 1); i < end; ++i) entries[i] >>= 32;
   });
 

@@ -8,6 +8,9 @@
 
 namespace keyfold::cpu {
 
+// A pass over rows is shared out in stripes. Several for each thread let a quick one make up for a slow one.
+inline std::size_t stripes_for(unsigned threads) { return threads == 1 ? 1 : 8 * std::size_t{threads}; }
+
 // Stably reorders the range, marks the groups that start between buckets, and returns the buckets.
 std::vector<TiedRange> split_range(const SortKeys& keys, const TiedRange& range, unsigned threads);
 

@@ -19,9 +19,8 @@ struct Verdict {
 struct Route {
   Verdict host_combines;  // Whether the host folds the first stage's rows while it parses them.
   Verdict gpu_parses;
-  Verdict gpu_formats;
-  bool has_buckets = false;  // Rows that no combiner takes go to a FoldingBackend.  // Provided that one device sorts
-                             // all of the last stage's rows at once.
+  Verdict gpu_formats;       // Provided that one device sorts all of the last stage's rows at once.
+  bool has_buckets = false;  // Rows that no combiner takes go to a FoldingBackend.
 };
 
 Route plan_route(const PreparedJob& prepared, const BackendChoice& choice);

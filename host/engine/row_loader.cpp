@@ -9,7 +9,6 @@ namespace {
 
 // A larger table misses the cache for every lane, and buckets are quicker, unless it has made the rows far fewer.
 constexpr std::size_t kCachedTableBytes = 3 << 20;
-constexpr std::size_t kLeastRowsPerGroup = 4;
 constexpr std::size_t kFewestBlocksPassed = 128;
 constexpr std::size_t kMostFilterBytes = 32 << 20;
 
@@ -39,7 +38,7 @@ Loads RowLoader::combine(const Block& rows, Word position) {
   Combiner& combiner = combiner_.value();
   combiner.add(rows, position);
   if (!combiner.is_full() && !(has_buckets_ && combiner.memory_bytes() > kCachedTableBytes)) return {};
-  if (has_buckets_ && combiner.rows() < kLeastRowsPerGroup * combiner.groups()) {
+  if (has_buckets_ && combiner.rows() < kLeastRowsPerFoldedGroup * combiner.groups()) {
     blocks_to_pass_ = blocks_passed_last_time_ = std::max(2 * blocks_passed_last_time_, kFewestBlocksPassed);
   }
   return flush();

@@ -18,6 +18,7 @@ ScanReport Scan::run(Monitor& monitor) {
     reading_.cancel();
     committed_.cancel();
   };
+  const SlabReuse between_spills;
   for (;;) {
     run_on_threads(static_cast<unsigned>(workers_.size()), [&](unsigned thread) { work(thread); }, cancel);
     if (stopped_ || !paused_.exchange(false)) break;

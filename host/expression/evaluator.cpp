@@ -82,9 +82,7 @@ void Evaluator::remove_dropped_rows(Block& block) {
     kept_rows_[kept] = row;
     kept += passes_[row];
   }
-  if (kept == block.rows) return;
-  for (Column& column : block.columns) column.keep({kept_rows_.data(), kept});
-  block.rows = kept;
+  block.keep({kept_rows_.data(), kept});
 }
 
 }  // namespace keyfold

@@ -101,7 +101,10 @@ void GroupValues::move_to_sorter() {
     options.range_bytes = std::min(options.range_bytes, workspace_.memory_bytes / 4);
     options.packet_bytes = std::min(options.packet_bytes, options.range_bytes / 32);
     options.buffer_bytes = std::min(options.buffer_bytes, workspace_.memory_bytes / 8);
-    sorter_.emplace(plan_, cpu::make_backend(plan_, 1, options.buffer_bytes / 2), options, workspace_.memory_bytes / 2);
+    // With only one group, the job's other threads have nothing else to do.
+    const bool is_alone = workspace_.plan.group_keys == 0 && workspace_.plan.partitioning.partitions == 1;
+    sorter_.emplace(plan_, cpu::make_backend(plan_, is_alone ? workspace_.runs.threads : 1, options.buffer_bytes / 2),
+                    options, workspace_.memory_bytes / 2);
   }
   if (const std::size_t rows = held_.columns[0].size(); rows > 0) {
     // From the heap, since threads' groups do not die together.

@@ -33,6 +33,10 @@ class ResultWriter {
   ColumnBuilder& builder(std::size_t index) { return builders_[index]; }
   [[nodiscard]] std::size_t copied_text_bytes() const { return block_.arena.bytes(); }
 
+  // Gives the column its own copy of its text.
+  void copy_texts(std::size_t index) {
+    for (Text& text : column(index).texts) text = block_.arena.copy(view_of(text));
+  }
   // Completes the builders' columns.
   void finish_columns();
   // Both leave the columns empty.

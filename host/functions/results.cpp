@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "host/base/relay.h"
 #include "host/base/threads.h"
 #include "host/columns/value_bytes.h"
 #include "host/functions/join.h"
@@ -25,22 +26,42 @@ std::size_t memory_for_each_reader(const ResultTarget& target) {
   return target.options.group_values_bytes / std::max<std::size_t>(shares, 1);
 }
 
+// The functions that read a group's rows in order, with all that they remember of it.
+struct Readers {
+  Readers(const ResultTarget& target, const SortPlan& rows)
+      : workspace{rows, target.options.runs, memory_for_each_reader(target), target.options.values} {
+    for (const ResultColumn& column : target.plan.columns)
+      by_column.push_back(column.make_reader ? column.make_reader(workspace) : nullptr);
+  }
+
+  Workspace workspace;
+  std::vector<std::unique_ptr<SliceReader>> by_column;
+};
+
+// In a giant group the threads take turns with one set of readers. They gather and format at the same time.
+using ReaderRelay = Relay<std::unique_ptr<Readers>>;
+
 // One thread's share of the work.
 class ResultMaker final : public SegmentSink {
  public:
-  ResultMaker(ResultTarget& target, const SortPlan& rows)
-      : columns_(target.plan.columns),
-        workspace_{rows, target.options.runs, memory_for_each_reader(target), target.options.values},
-        out_(target) {
+  ResultMaker(ResultTarget& target, const SortPlan& rows, ReaderRelay* relay = nullptr)
+      : target_(target),
+        rows_(rows),
+        columns_(target.plan.columns),
+        out_(target),
+        readers_(std::make_unique<Readers>(target, rows)),
+        relay_(relay),
+        values_(columns_.size()) {
     // The stream's own fold says whether its rows are states already.
     if (target.plan.fold) folder_.emplace(rows.fold ? *rows.fold : *target.plan.fold, rows.storage, 0);
-    if (looks_ahead(target.plan)) waiting_.emplace(workspace_.new_queue());
-    for (const ResultColumn& column : columns_) {
-      readers_.push_back(column.make_reader ? column.make_reader(workspace_) : nullptr);
-    }
+    if (looks_ahead(target.plan)) waiting_.emplace(readers_->workspace.new_queue());
   }
 
-  void begin(std::uint64_t segment) override { out_.begin(segment); }
+  void begin(std::uint64_t segment) override {
+    out_.begin(segment);
+    segment_ = segment;
+    starts_segment_ = true;
+  }
   void end() override { out_.end(); }
 
   void add(const Slice& slice) override {
@@ -54,24 +75,39 @@ class ResultMaker final : public SegmentSink {
   void write_empty_group(const FoldPlan& fold) {
     GroupStates states(fold, GroupStates::TextUse::kBorrow);
     states.add_empty_group();
-    for (std::size_t c = 0; c < readers_.size(); ++c) {
-      if (readers_[c]) readers_[c]->put_empty(out_.builder(c));
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (reader(c) != nullptr) reader(c)->put_empty(out_.builder(c));
     }
     write_groups(0, states.block(), 1);
   }
 
  private:
+  [[nodiscard]] SliceReader* reader(std::size_t column) const { return readers_->by_column[column].get(); }
+
   void read(const Slice& slice) {
     for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if (columns_[c].is_from_state()) continue;
-      Column& values = readers_[c] ? values_ : out_.column(c);
-      if (const std::optional<std::uint32_t> source = columns_[c].column) {
-        slice.gather(*source, workspace_.plan.storage[*source], values);
-      } else {
-        values.clear();
-      }
-      if (readers_[c]) readers_[c]->read(slice, values, out_.builder(c));
+      const std::optional<std::uint32_t> source = columns_[c].column;
+      if (!source || columns_[c].is_from_state()) continue;
+      slice.gather(*source, rows_.storage[*source], columns_[c].make_reader ? values_[c] : out_.column(c));
     }
+    if (relay_ != nullptr && std::exchange(starts_segment_, false)) take_readers(slice);
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (reader(c) != nullptr) reader(c)->read(slice, values_[c], out_.builder(c));
+    }
+    if (slice.hands_on_group) hand_on_readers();
+  }
+
+  void take_readers(const Slice& first) {
+    if (first.group_starts.empty() || first.group_starts[0] > 0) readers_ = relay_->take(segment_);
+    if (!readers_) readers_ = std::make_unique<Readers>(target_, rows_);
+  }
+
+  // A result's text may lie in its reader.
+  void hand_on_readers() {
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (reader(c) != nullptr) out_.copy_texts(c);
+    }
+    relay_->hand_to(segment_ + 1, std::move(readers_));
   }
 
   void write_groups(std::uint32_t partition, const Block& states, std::size_t groups) {
@@ -118,7 +154,7 @@ class ResultMaker final : public SegmentSink {
       const auto rows = pop_plain<std::size_t>(waiting);
       for (std::size_t c = 0; c < columns_.size(); ++c) {
         if (columns_[c].looks_ahead) {
-          readers_[c]->put_awaited(rows, out_.builder(c));
+          reader(c)->put_awaited(rows, out_.builder(c));
         } else {
           for (std::size_t row = 0; row < rows; ++row) pop_value(waiting, out_.builder(c));
         }
@@ -127,12 +163,16 @@ class ResultMaker final : public SegmentSink {
     }
   }
 
+  const ResultTarget& target_;
+  const SortPlan& rows_;
   const std::vector<ResultColumn>& columns_;
-  Workspace workspace_;
   ResultWriter out_;
-  std::vector<std::unique_ptr<SliceReader>> readers_;
+  std::unique_ptr<Readers> readers_;  // Null from when they are handed on until the next segment.
+  ReaderRelay* relay_;
+  std::uint64_t segment_ = 0;
+  bool starts_segment_ = false;
   std::optional<SliceFolder> folder_;
-  Column values_;
+  std::vector<Column> values_;  // By column, for its reader.
   std::optional<SpoolQueue> waiting_;
   std::uint64_t waiting_parts_ = 0;
   Vector<std::uint32_t> starts_;
@@ -142,17 +182,24 @@ class ResultMaker final : public SegmentSink {
 
 std::uint64_t write_results(const ResultPlan& plan, SortedStream& stream, const ResultOptions& options, Sink& sink) {
   ResultTarget target{plan, options, sink};
+  // Only the work on a result for each row is worth sharing.
+  const bool relays = count_readers(plan) > 0 && !plan.fold && plan.top == 0 && !looks_ahead(plan) && !plan.join;
+  ReaderRelay relay;
   const auto make_sink = [&]() -> std::unique_ptr<SegmentSink> {
     if (plan.join) return make_joiner(target, stream.plan());
-    return std::make_unique<ResultMaker>(target, stream.plan());
+    return std::make_unique<ResultMaker>(target, stream.plan(), relays ? &relay : nullptr);
   };
   const StreamView view{
       .whole_groups = plan.fold || plan.join || plan.top > 0 || count_readers(plan) > 0,
       .top = plan.top,
       .most_groups = groups_that_fit(stream.plan().fold ? stream.plan().fold : plan.fold, options.runs.range_bytes),
+      .relays_groups = relays,
       .range = options.range,
       .parts = options.parts};
-  drain(stream, view, options.runs.threads, make_sink, [&] { sink.cancel(); });
+  drain(stream, view, options.runs.threads, make_sink, [&] {
+    relay.cancel();
+    sink.cancel();
+  });
   if (target.rows_made == 0 && plan.fold && plan.has_sole_group && options.parts.contains(0)) {
     ResultMaker maker(target, stream.plan());
     maker.begin(stream.segments());

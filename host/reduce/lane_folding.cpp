@@ -3,6 +3,7 @@
 #include <array>
 
 #include "host/columns/word_loops.h"
+#include "host/reduce/float_digits.h"
 
 namespace keyfold {
 namespace {
@@ -40,13 +41,14 @@ void fold_term(const Column& source, const DenseId* ids, Word* lane) {
 }
 
 template <Term kTerm>
-void fold_digits(const LaneSet& lanes, const Column& source, const DenseId* ids, Block& states) {
+void fold_digits(const LaneSet& lanes, const Column& source, const DenseId* ids, Block& states,
+                 std::size_t first_row = 0) {
   // By an addend's first lane. Lanes are made only when a value reaches them.
   constexpr int kDigits = most_digits(kTerm);
   std::vector<std::array<Word*, kDigits>> lanes_from(lane_count(kTerm));
   const Word* const words = source.words.data();
   const std::uint8_t* const nulls = source.nulls.empty() ? nullptr : source.nulls.data();
-  for (std::size_t row = 0, rows = source.size(); row < rows; ++row) {
+  for (std::size_t row = first_row, rows = source.size(); row < rows; ++row) {
     const Addend addend = addend_of(kTerm, words[row]);
     if (addend.magnitude == 0 || (nulls != nullptr && nulls[row] != 0)) continue;
     std::array<Word*, kDigits>& reached = lanes_from[first_lane_of(addend)];
@@ -56,6 +58,32 @@ void fold_digits(const LaneSet& lanes, const Column& source, const DenseId* ids,
     const DenseId group = ids[row];
 #pragma GCC unroll 5
     for (int index = 0; index < kDigits; ++index) reached[index][group] += digit_of(addend, index);
+  }
+}
+
+// Several lanes a row, so that a run of one group does not wait for each addition in turn.
+template <int kLanes>
+void add_digits(const LaneSet& lanes, const FloatDigits& cut, int first, std::span<const DenseId> ids, Block& states) {
+  std::array<Word*, kLanes> reached;
+  for (int i = 0; i < kLanes; ++i) reached[i] = lane_of(states, lanes.first_column + cut.top_lane - first - i);
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    const DenseId group = ids[row];
+    for (int i = 0; i < kLanes; ++i) reached[i][group] += cut.digits[first + i][row];
+  }
+}
+
+template <Term kTerm>
+void fold_floats(const LaneSet& lanes, const Column& source, const DenseId* ids, Block& states) {
+  constexpr std::array kAdders{add_digits<1>, add_digits<2>, add_digits<3>, add_digits<4>};
+  FloatDigits cut;
+  for (std::size_t begin = 0; begin < source.size(); begin += FloatDigits::kMostRows) {
+    const std::size_t rows = std::min(FloatDigits::kMostRows, source.size() - begin);
+    if (!cut_into_digits(kTerm, {&source.words[begin], rows}, source.nulls.empty() ? nullptr : &source.nulls[begin],
+                         cut))
+      return fold_digits<kTerm>(lanes, source, ids, states, begin);
+    for (int first = 0; first < cut.lanes; first += std::ssize(kAdders))
+      kAdders[std::min<std::size_t>(cut.lanes - first, kAdders.size()) - 1](lanes, cut, first, {ids + begin, rows},
+                                                                            states);
   }
 }
 
@@ -89,8 +117,8 @@ void fold_rows_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId
       return fold_values<Term::kIntSum>(rows.rows, ids, lane(),
                                         [words = source.words.data()](std::size_t row) { return words[row]; });
     case Term::kIntSquares: return fold_digits<Term::kIntSquares>(lanes, source, ids, states);
-    case Term::kFloatSum: return fold_digits<Term::kFloatSum>(lanes, source, ids, states);
-    case Term::kFloatSquares: return fold_digits<Term::kFloatSquares>(lanes, source, ids, states);
+    case Term::kFloatSum: return fold_floats<Term::kFloatSum>(lanes, source, ids, states);
+    case Term::kFloatSquares: return fold_floats<Term::kFloatSquares>(lanes, source, ids, states);
   }
 }
 

@@ -38,9 +38,7 @@ bool TopFilter::filter(Block& rows) {
     with_leads(key, plan_.storage[key.column], rows.columns[key.column], /*reversed=*/false,
                [&](auto lead_of) { choose_rows(rows.rows, groups, lead_of, /*keeps_ties=*/true); });
   }
-  if (kept_.size() == rows.rows) return true;
-  for (Column& column : rows.columns) column.keep(kept_);
-  rows.rows = kept_.size();
+  rows.keep(kept_);
   return true;
 }
 

@@ -15,8 +15,6 @@ constexpr std::size_t kMostBlockRows = 4096;
 // Rows are folded when they take this much, or many times what their states did, even with memory to spare.
 constexpr std::size_t kUsualRowBytes = std::size_t{1} << 30;
 constexpr std::size_t kRowBytesPerStateByte = 16;
-// Below this, sorting the rows costs less than folding them and then sorting their states.
-constexpr std::size_t kLeastRowsPerGroup = 4;
 
 struct RowsLoad final : Load {
   BucketedChunk bucketed;
@@ -138,7 +136,7 @@ bool FoldingBackend::folding_pays() const {
   for (const Chunk& states : fold(task)) groups += states.rows;
   const std::size_t tasks_of_bucket = std::ranges::count(tasks_, task.bucket, &Task::bucket);
   // A bucket that was cut may hold a hot key, and then says little about the others. Folding is never far wrong.
-  return groups * kLeastRowsPerGroup <= rows_of(task) * tasks_of_bucket;
+  return groups * kLeastRowsPerFoldedGroup <= rows_of(task) * tasks_of_bucket;
 }
 
 void FoldingBackend::fold_what_fits() {

@@ -23,6 +23,7 @@ struct Slice {
   std::uint32_t partition = 0;
   bool ends_group = false;              // Whether the last row is its group's last.
   std::span<const SortKey> group_keys;  // Empty when the group marks mean nothing.
+  bool hands_on_group = false;          // The last row's group goes on in the next segment.
 
   // As Batch::gather, for all the rows.
   void gather(std::uint32_t column, Storage storage, Column& out) const;

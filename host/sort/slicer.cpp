@@ -31,8 +31,8 @@ std::size_t end_of_groups(const SortedBatch& sorted, std::size_t begin, std::siz
 }  // namespace
 
 void Slicer::emit(const SortedBatch& sorted, EntryRange range) {
-  const auto [begin, end, starts_inside_group, ends_inside_group] = range;
-  const std::size_t slice_rows = rows_for_bytes(sorted.batch, kSliceBytes, kMostSliceRows);
+  const auto [begin, end, starts_inside_group, ends_inside_group, ends_segment] = range;
+  const std::size_t slice_rows = most_slice_rows(sorted.batch);
   for (std::size_t next = begin; next < end;) {
     const auto after = std::ranges::upper_bound(sorted.partition_starts, next, {}, &PartitionStart::index);
     std::uint32_t partition = after[-1].partition;
@@ -48,7 +48,9 @@ void Slicer::emit(const SortedBatch& sorted, EntryRange range) {
     }
     const bool stops_inside_group = stop == end ? ends_inside_group : (sorted.entry(stop) & kStartsGroup) == 0;
     if (view_.parts.contains(partition)) {
-      emit_slice(sorted, {next, stop, next == begin && starts_inside_group, stops_inside_group}, partition);
+      emit_slice(sorted,
+                 {next, stop, next == begin && starts_inside_group, stops_inside_group, stop == end && ends_segment},
+                 partition);
     }
     next = stop;
   }
@@ -85,8 +87,11 @@ void Slicer::emit_slice(const SortedBatch& sorted, EntryRange range, std::uint32
              {starts, groups},
              partition,
              !range.ends_inside_group || rows_in_group >= top,
-             std::span(plan_.keys).first(view_.whole_groups ? plan_.group_keys : 0)});
+             std::span(plan_.keys).first(view_.whole_groups ? plan_.group_keys : 0),
+             range.ends_inside_group && range.ends_segment});
 }
+
+std::size_t most_slice_rows(const Batch& batch) { return rows_for_bytes(batch, kSliceBytes, kMostSliceRows); }
 
 std::uint64_t weight_of(const SortPlan& plan, const SortedBatch& sorted) {
   const std::optional<std::uint32_t> weights = weight_column(plan);

@@ -34,6 +34,7 @@ struct EntryRange {
   std::size_t end = 0;
   bool starts_inside_group = false;  // The first entry's group began in an earlier range.
   bool ends_inside_group = false;    // The last one's goes on in the next.
+  bool ends_segment = false;
 };
 
 // Cuts ranges of sorted batches into slices for one thread's sink.
@@ -58,6 +59,8 @@ class Slicer {
   Vector<RowPlace> places_;
   Vector<std::uint32_t> group_starts_;
 };
+
+std::size_t most_slice_rows(const Batch& batch);
 
 // How many input rows the entries stand for.
 std::uint64_t weight_of(const SortPlan& plan, const SortedBatch& sorted);

@@ -29,6 +29,8 @@ struct StreamView {
   bool whole_groups = false;           // No group spans segments. Otherwise the slices' group marks mean nothing.
   std::uint64_t top = 0;               // Needs whole groups.
   std::size_t most_groups = SIZE_MAX;  // In a slice. So does this.
+  // With whole groups and no top: the sinks can hand a group on to each other, so a giant one may span segments.
+  bool relays_groups = false;
   const RangeBounds* range = nullptr;
   PartRange parts;  // Other parts' rows are dropped.
 };

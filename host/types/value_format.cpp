@@ -68,24 +68,30 @@ char* format_shortest(char* out, double magnitude, char point) {
   return end;
 }
 
-// Most numbers have at most eight digits. Making all eight in one word spares a mispredicted loop over their count.
-char* put_short_exact(char* out, std::uint32_t magnitude, int scale, char point) {
-  const std::uint64_t fours = magnitude / 10'000 | std::uint64_t{magnitude % 10'000} << 32;
+// One digit a byte, the first in the lowest.
+std::uint64_t eight_digits_of(std::uint32_t number) {
+  const std::uint64_t fours = number / 10'000 | std::uint64_t{number % 10'000} << 32;
   const std::uint64_t hundreds = fours * 10'486 >> 20 & 0x0000007f0000007f;
   const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
   const std::uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f;
-  const std::uint64_t digits = tens | (pairs - 10 * tens) << 8;
-  const int zeros = std::min(std::countr_zero(digits) / 8, 7 - scale);
-  const std::uint64_t text = digits | 0x3030303030303030;
+  return tens | (pairs - 10 * tens) << 8;
+}
+
+// Making all of a word's digits at once spares a mispredicted loop over their count. `zeros` of them lead.
+template <class Digits>
+char* put_digit_bytes(char* out, Digits digits, int zeros, int scale, char point) {
+  constexpr int kCount = sizeof digits;
+  const Digits text = digits | static_cast<Digits>(Uint128{0x3030303030303030} << 64 | 0x3030303030303030);
   const auto put_from = [&](int first) {
-    const std::uint64_t rest = text >> 8 * first;
+    const Digits rest = text >> 8 * first;
     std::memcpy(out, &rest, sizeof rest);
   };
+  zeros = std::min(zeros, kCount - 1 - scale);
   put_from(zeros);
-  out += 8 - zeros - scale;
+  out += kCount - zeros - scale;
   if (scale == 0) return out;
   *out++ = point;
-  put_from(8 - scale);
+  put_from(kCount - scale);
   return out + scale;
 }
 
@@ -144,10 +150,18 @@ char* format_bool(char* out, ColumnType /*type*/, Word truth, const ValueFormat&
 }
 
 char* format_exact(char* out, ColumnType type, Word word, const ValueFormat& format) {
-  if (magnitude_of(word) >= 100'000'000 || type.scale > 7) return put_exact(out, word, type.scale, format.point);
+  constexpr std::uint64_t kUnit = 100'000'000;
+  const std::uint64_t magnitude = magnitude_of(word);
+  if (magnitude >= kUnit * kUnit || type.scale > 7) return put_exact(out, word, type.scale, format.point);
   *out = '-';
-  return put_short_exact(out + (word < 0 ? 1 : 0), static_cast<std::uint32_t>(magnitude_of(word)), type.scale,
-                         format.point);
+  out += word < 0 ? 1 : 0;
+  if (magnitude < kUnit) {
+    const std::uint64_t digits = eight_digits_of(static_cast<std::uint32_t>(magnitude));
+    return put_digit_bytes(out, digits, std::countr_zero(digits) / 8, type.scale, format.point);
+  }
+  const std::uint64_t high = eight_digits_of(static_cast<std::uint32_t>(magnitude / kUnit));
+  const std::uint64_t low = eight_digits_of(static_cast<std::uint32_t>(magnitude % kUnit));
+  return put_digit_bytes(out, Uint128{low} << 64 | high, std::countr_zero(high) / 8, type.scale, format.point);
 }
 
 std::string word_text(ColumnType type, Word word, const ValueFormat& format) {

@@ -78,6 +78,22 @@ class ManyGroups(harness.SeededTest):
 
         self.for_each_seed(1, check)
 
+    def test_threads_take_turns_in_giant_groups(self):
+        def check(rng, space):
+            rows = make_rows(rng, lambda row: "giant" if row % 10 else rng.choice(["a", "z"]) + str(row % 700))
+            expected = []
+            for key, some in groups_of(rows):
+                total = 0
+                for place, (_, t, _) in enumerate(some):
+                    total += t
+                    before = some[place - 2] if place >= 2 else (None, None, None)
+                    moving = max(row[2] for row in some[max(0, place - 4) : place + 1])
+                    expected.append((key, place + 1, total, before[0], before[2], key, moving))
+            items = "k,row_number(),running_sum(t),lag(k,2),lag(v,2),fill_down(k),max(v) over 5 rows"
+            self.check(space, rows, ["--group-by", "k", "--sort-by", "t", "--select", items], expected)
+
+        self.for_each_seed(1, check)
+
     def test_a_top_keeps_the_earliest_of_rows_that_tie(self):
         def check(rng, space):
             rows = make_rows(rng, lambda row: f"k{rng.randrange(20 if row < ROWS // 2 else 50_000)}")

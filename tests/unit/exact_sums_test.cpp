@@ -3,9 +3,11 @@
 
 #include <cfloat>
 #include <cmath>
+#include <random>
 
 #include "host/reduce/exact.h"
 #include "host/reduce/lane_folding.h"
+#include "tests/unit/every_simd_target.h"
 
 namespace keyfold {
 namespace {
@@ -60,20 +62,41 @@ TEST(ExactSums, OfIntsCarry) {
   }
 }
 
+void expect_exact_sums(const std::vector<double>& values) {
+  std::vector<Word> words;
+  mpq_class sum;
+  mpq_class squares;
+  for (const double value : values) {
+    words.push_back(word_of_float(value));
+    sum += mpq_class(value);
+    squares += mpq_class(value) * mpq_class(value);
+  }
+  EXPECT_TRUE(sum_of_one_copy(Term::kFloatSum, words) == sum) << values[0];
+  EXPECT_TRUE(sum_of_one_copy(Term::kFloatSquares, words) == squares) << values[0];
+}
+
 TEST(ExactSums, OfFloatsCarry) {
   for (const std::vector<double>& values : std::vector<std::vector<double>>{
            {DBL_MAX}, {-DBL_MAX}, {DBL_TRUE_MIN}, {0.1, -0.3, 1e-300}, {1e308, -DBL_TRUE_MIN, -1e308}}) {
-    std::vector<Word> words;
-    mpq_class sum;
-    mpq_class squares;
-    for (const double value : values) {
-      words.push_back(word_of_float(value));
-      sum += mpq_class(value);
-      squares += mpq_class(value) * mpq_class(value);
-    }
-    EXPECT_TRUE(sum_of_one_copy(Term::kFloatSum, words) == sum) << values[0];
-    EXPECT_TRUE(sum_of_one_copy(Term::kFloatSquares, words) == squares) << values[0];
+    expect_exact_sums(values);
   }
+}
+
+TEST(ExactSums, OfFloatsAreExactAtAnySizeAndSpread) {
+  test::on_every_simd_target([] {
+    std::mt19937_64 random(1);
+    for (int round = 0; round < 200; ++round) {
+      const int highest = static_cast<int>(random() % 700) - 400;
+      const std::uint64_t spread = 1 + random() % 110;
+      std::vector<double> values(1 + random() % 600);
+      for (double& value : values) {
+        const std::array<std::uint64_t, 4> digits{random() >> 11, random() >> 11, (1ULL << 53) - 1, 0};
+        value = std::ldexp(static_cast<double>(digits[random() % 4]), highest - static_cast<int>(random() % spread));
+        if (random() % 2 == 0) value = -value;
+      }
+      expect_exact_sums(values);
+    }
+  });
 }
 
 TEST(ExactSums, AreDividedAlikeByOneWordAndByMore) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cmath>
 #include <random>
 
 #include "host/types/lookalikes.h"
@@ -94,6 +95,23 @@ TEST(Values, FastPathsAgreeOnEverySimdTarget) {
       Names texts(random() % 400);
       for (std::string& text : texts) text = random_number(std::array{2, 4, 8, 12, 20}[round % 5], point, random);
       ASSERT_EQ(misread_by_fast_paths(texts, point), "");
+    }
+  });
+}
+
+TEST(Values, LongFloatsAreRoundedAlikeOnEverySimdTarget) {
+  on_every_simd_target([] {
+    Random random(4);
+    for (int round = 0; round < 12; ++round) {
+      Names texts(1000);
+      for (std::string& text : texts) {
+        const double value =
+            std::ldexp(static_cast<double>(random()) - 2e9 + random() / 5e9, -static_cast<int>(random() % 48));
+        // Every other one lies as near to a tie between two floats as its digits allow.
+        const long double tie = (static_cast<long double>(value) + std::nextafter(value, INFINITY)) / 2;
+        text = fmt::format("{:.{}g}", random() % 2 == 0 ? value : tie, 14 + round % 6);
+      }
+      ASSERT_EQ(misread_by_fast_paths(texts, '.'), "");
     }
   });
 }

@@ -106,9 +106,33 @@ HWY_INLINE Part joined_parts(const Part& high, const Part& low, Lanes& misfit) {
           hn::And(high.no_point, low.no_point)};
 }
 
-// For fields of up to kMostBytes, 8 or 16. `tail` has the last eight bytes of those that are longer than eight.
+// The nearest float to three parts, which need more bits than one float has. So the number is kept as a float and its
+// error, and the quotient is mended by its remainder. Both errors are exact only where multiply-add is fused.
+HWY_INLINE Lanes nearest_float(const Part& top, const Part& middle, const Part& low, Lanes& misfit) {
+  const auto set = [](double value) HWY_ATTR { return hn::Set(Doubles(), value); };
+  const auto refuse = [&](hn::Mask<Doubles> lanes)
+                          HWY_ATTR { misfit = hn::Or(misfit, hn::BitCast(Tag(), hn::VecFromMask(Doubles(), lanes))); };
+  const Part high = joined_parts(top, middle, misfit);
+  misfit = hn::Or(misfit, hn::Or(hn::ShiftRight<52>(high.value), hn::Not(hn::Or(high.no_point, low.no_point))));
+  const auto unit = to_double(either(low.no_point, all(100'000'000), all(10'000'000)));
+  const auto digits = hn::MulAdd(to_double(high.value), unit, to_double(low.value));
+  const auto error = hn::Add(hn::MulSub(to_double(high.value), unit, digits), to_double(low.value));
+  const auto divisor = hn::Mul(to_double(either(high.no_point, low.divisor, high.divisor)),
+                               to_double(either(high.no_point, all(1), to_whole(unit))));
+  const auto quotient = hn::Div(digits, divisor);
+  const auto rest = hn::Div(hn::Add(hn::NegMulAdd(quotient, divisor, digits), error), divisor);
+  const auto nearest = hn::MulAdd(rest, set(1 + 0x1p-30), quotient);
+  refuse(hn::Ne(nearest, hn::MulAdd(rest, set(1 - 0x1p-30), quotient)));  // Too near a tie to tell.
+  refuse(hn::Gt(divisor, set(1e22)));                                     // The last exact power of ten.
+  // The user may have to hear that digits are lost.
+  refuse(hn::Or(hn::Ge(digits, set(1e17)), hn::Ge(nearest, set(1e15))));
+  return hn::BitCast(Tag(), nearest);
+}
+
+// For fields of up to kMostBytes: 8, 16 or, for floats, 24. `tail` has a field's last eight bytes, and `middle` the
+// eight before those, where it is longer than that.
 template <PlainType kType, std::uint64_t kMostBytes>
-HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes tail, Lanes size, const ShortRule& rule, Lanes& misfit) {
+HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes middle, Lanes tail, Lanes size, const ShortRule& rule, Lanes& misfit) {
   const Lanes first = hn::And(bytes, all(0xff));
   const Lanes negative = ones_if_equal(first, all('-'));
   const Lanes has_sign = hn::Or(negative, ones_if_equal(first, all(rule.other_sign)));
@@ -117,12 +141,22 @@ HWY_INLINE Lanes parse_lanes(Lanes bytes, Lanes tail, Lanes size, const ShortRul
   Lanes digits = hn::AndNot(hn::And(has_sign, all(0xff)), hn::Xor(bytes, all('0' * kEveryByte)));
   digits = hn::Shl(digits, hn::And(hn::ShiftLeft<3>(spare), all(63)));
   Lanes digit_count = hn::Add(size, has_sign);
-  misfit = hn::AndNot(all(kMostBytes - 1), spare);
+  misfit = hn::ShiftRight<63>(hn::Or(spare, hn::Sub(size, all(1))));
   if (rule.refuses_leading_zero) {
     const Lanes start = hn::And(hn::Shr(bytes, hn::And(has_sign, all(8))), all(0xf0ff));
     misfit = hn::Or(misfit, hn::AndNot(ones_if_equal(digit_count, all(1)), ones_if_equal(start, all(0x3030))));
   }
 
+  if constexpr (kMostBytes == 24) {
+    const Lanes over_16 = ones_if_equal(hn::ShiftRight<3>(spare), all(0));
+    const Lanes over_8 = ones_if_equal(hn::ShiftRight<4>(spare), all(0));
+    const Lanes zeros = all('0' * kEveryByte);
+    const Part top = read_part<kType>(hn::And(over_16, digits), rule, misfit);
+    const Part high = read_part<kType>(either(over_16, hn::Xor(middle, zeros), hn::And(over_8, digits)), rule, misfit);
+    const Part low = read_part<kType>(either(over_8, hn::Xor(tail, zeros), digits), rule, misfit);
+    misfit = hn::Or(misfit, hn::ShiftRight<63>(hn::Sub(hn::Add(digit_count, hn::Not(low.no_point)), all(1))));
+    return hn::Xor(nearest_float(top, high, low, misfit), negative);
+  }
   Part number;
   if constexpr (kMostBytes == 8) {
     number = read_part<kType>(digits, rule, misfit);
@@ -154,6 +188,7 @@ constexpr std::size_t kRowsAtOnce = 64;
 // Returns how many rows it went through.
 template <PlainType kType, std::uint64_t kMostBytes>
 std::size_t parse_rows(const FieldBounds fields, const ShortRule rule, Word* words, Vector<std::uint32_t>& left_rows) {
+  HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> middles{};
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> tails{};
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> bytes;
   HWY_ALIGN std::array<std::uint64_t, kRowsAtOnce> sizes;
@@ -174,12 +209,18 @@ std::size_t parse_rows(const FieldBounds fields, const ShortRule rule, Word* wor
         asm("" : "+r"(tail));
         tails[i] = tail;
       }
+      if constexpr (kMostBytes > 16) {
+        auto middle = load_unaligned<std::uint64_t>(fields.text + start + std::max<std::uint64_t>(size, 16) - 16);
+        asm("" : "+r"(middle));
+        middles[i] = middle;
+      }
     }
     Lanes any_misfit = all(0);
     for (std::size_t i = 0; i < kRowsAtOnce; i += hn::Lanes(Tag())) {
       Lanes misfit;
-      const Lanes values = parse_lanes<kType, kMostBytes>(hn::Load(Tag(), &bytes[i]), hn::Load(Tag(), &tails[i]),
-                                                          hn::Load(Tag(), &sizes[i]), rule, misfit);
+      const Lanes values =
+          parse_lanes<kType, kMostBytes>(hn::Load(Tag(), &bytes[i]), hn::Load(Tag(), &middles[i]),
+                                         hn::Load(Tag(), &tails[i]), hn::Load(Tag(), &sizes[i]), rule, misfit);
       hn::StoreU(values, Tag(), reinterpret_cast<std::uint64_t*>(words + begin + i));
       hn::Store(misfit, Tag(), &sizes[i]);
       any_misfit = hn::Or(any_misfit, misfit);
@@ -203,10 +244,15 @@ std::size_t parse_short(const FieldBounds& fields, const ShortRule& rule, Word* 
   constexpr std::size_t kSampled = 16;
   std::size_t over_8 = 0;
   std::size_t over_16 = 0;
+  std::size_t exponents = 0;
   for (std::size_t i = 0; i < kSampled; ++i) {
-    const std::size_t size = fields.at(i * fields.rows / kSampled).size;
-    over_8 += size > 8 ? 1 : 0;
-    over_16 += size > 16 ? 1 : 0;
+    const std::string_view field = view_of(fields.at(i * fields.rows / kSampled));
+    over_8 += field.size() > 8 ? 1 : 0;
+    over_16 += field.size() > 16 ? 1 : 0;
+    exponents += field.size() > 16 && field.find_first_of("eE", 16) != std::string_view::npos ? 1 : 0;
+  }
+  if constexpr (kType == PlainType::kFloat && HWY_NATIVE_FMA) {
+    if (over_16 > 1 && exponents <= kSampled / 2) return parse_rows<kType, 24>(fields, rule, words, left_rows);
   }
   if (over_16 > kSampled * 3 / 4) return 0;
   return over_8 > 1 ? parse_rows<kType, 16>(fields, rule, words, left_rows)

@@ -11,7 +11,7 @@ namespace keyfold {
 
 // Both require a rule for numbers.
 
-// Reads fields of up to 16 bytes, several at once, and lists the rows it left.
+// Reads fields of up to 16 bytes, or floats of up to 24, several at once, and lists the rows it left.
 void parse_short_numbers(const FieldBounds& fields, const PlainRule& rule, Word* words,
                          Vector<std::uint32_t>& left_rows);
 
