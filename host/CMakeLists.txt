@@ -4,7 +4,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 keyfold_layer(base LINKS fmt::fmt Threads::Threads)
 keyfold_layer(types USES base LINKS FastFloat::fast_float ${CCTZ_LIBRARY})
 keyfold_layer(columns USES base LINKS PkgConfig::HWY PkgConfig::XXHASH)
-keyfold_layer(io USES base LINKS BZip2::BZip2 PkgConfig::ISAL PkgConfig::ZSTD)
+keyfold_layer(io USES base LINKS BZip2::BZip2 PkgConfig::ISAL PkgConfig::LZ4 PkgConfig::LZMA PkgConfig::SNAPPY
+  PkgConfig::ZLIB PkgConfig::ZSTD)
 
 keyfold_layer(sort USES columns)
 keyfold_layer(cpu USES sort)
@@ -13,14 +14,16 @@ keyfold_layer(runs USES cpu io reduce)
 
 keyfold_layer(formats USES columns io types)
 keyfold_layer(formats/text USES formats LINKS nlohmann_json::nlohmann_json)
+keyfold_layer(commands USES formats)
 keyfold_layer(expression USES columns types LINKS PkgConfig::RE2)
 keyfold_layer(functions USES expression formats runs)
 
 keyfold_layer(job USES functions LINKS tomlplusplus::tomlplusplus)
-keyfold_layer(plan USES job text LINKS nlohmann_json::nlohmann_json)
+keyfold_layer(plan USES commands job text LINKS nlohmann_json::nlohmann_json)
 keyfold_layer(engine USES plan)  # Also calls cuda/gpu.h. Each executable chooses what implements that.
 keyfold_layer(cluster USES engine)
-keyfold_layer(cli USES cluster)
+keyfold_layer(streaming USES engine)
+keyfold_layer(cli USES cluster streaming)
 
 keyfold_embed_jobs(built_in_jobs.cpp)
 target_sources(keyfold_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in_jobs.cpp)
@@ -32,7 +35,8 @@ target_link_libraries(keyfold_main PUBLIC keyfold_cli)
 
 function(keyfold_executable name gpu_library)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE keyfold_main keyfold_cli keyfold_cluster keyfold_engine ${gpu_library})
+  target_link_libraries(${name} PRIVATE keyfold_main keyfold_cli keyfold_cluster keyfold_streaming keyfold_engine
+    ${gpu_library})
 endfunction()
 
 keyfold_executable(keyfold keyfold_gpu)

@@ -11,7 +11,8 @@
 
 namespace keyfold {
 
-enum class Status { kSuccess = 0, kBadData = 1, kBadJob = 2, kMachineFailed = 3 };
+// Only `keyfold streaming` has the last, for a missing input or an output that exists.
+enum class Status { kSuccess = 0, kBadData = 1, kBadJob = 2, kMachineFailed = 3, kBadHadoopPath = 5 };
 
 class Error : public std::runtime_error {
  public:

@@ -61,7 +61,8 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
   budget.read_ahead_bytes = share(budget.limit, 16, budget.threads * std::size_t{64 << 20});
   budget.kept_pipe_bytes = share(budget.limit, 16, 1 << 30);
   // Inputs that are read ahead fill no more of their windows than they have read, so one window is set aside.
-  const std::size_t window_share = needs.reads_zstd ? share(budget.limit, kLimitPerWindowByte, kLargestWindowBytes) : 0;
+  const std::size_t window_share =
+      needs.has_windows ? share(budget.limit, kLimitPerWindowByte, kLargestWindowBytes) : 0;
   budget.window_bytes = std::max(window_share, kUsualWindowBytes);
   const std::size_t rows_share = budget.limit / 16 * 11 - window_share;
   const std::size_t columns_share = std::max(budget.threads * column_bytes, kFreeColumnBytes) - kFreeColumnBytes;

@@ -14,7 +14,7 @@ constexpr std::size_t kMostRowBytes = 256 << 20;
 struct MemoryNeeds {
   std::size_t row_columns = 0;    // That it reads, derives or writes.
   std::size_t state_columns = 0;  // Of a group's state.
-  bool reads_zstd = false;
+  bool has_windows = false;       // An input is zstd or xz data.
 };
 
 // While reading: the pieces being parsed, read-ahead, a kept pipe, GPU staging, and the batch or the combiner.
@@ -27,7 +27,7 @@ struct MemoryBudget {
   std::size_t row_bytes = 0;           // The longest row.
   std::size_t read_ahead_bytes = 0;
   std::size_t kept_pipe_bytes = 0;
-  std::size_t window_bytes = 0;  // For the earlier text that zstd data refers back to.
+  std::size_t window_bytes = 0;  // For the earlier text that compressed data refers back to.
   std::size_t batch_bytes = 0;
   // Each of these is for one thread.
   std::size_t combiner_bytes = 0;

@@ -27,6 +27,7 @@ struct Mapping {
 struct Registry {
   std::recursive_mutex mutex;
   std::set<std::string> unfinished_paths;
+  std::set<int> process_groups;
   std::map<const char*, Mapping> mappings;
 };
 
@@ -50,6 +51,7 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
 }
 
 void remove_unfinished_paths() {
+  for (const int group : registry().process_groups) kill(-group, SIGKILL);
   for (const std::string& path : registry().unfinished_paths) remove_tree(path.c_str());
 }
 
@@ -82,6 +84,8 @@ void handle_signals() {
   // Both then come back as errors from write().
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  // If it were left ignored, a command's status would be lost.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   // Unwinding is not safe here: std::filesystem allocates inside noexcept functions, and GCC 12 destroys the members
   // of a half-built aggregate twice.
   std::set_new_handler(exit_out_of_memory);
@@ -107,6 +111,16 @@ void add_unfinished_path(const std::string& path) {
 void forget_unfinished_path(const std::string& path) {
   const auto lock = hold_off_signals();
   registry().unfinished_paths.erase(path);
+}
+
+void add_process_group(int group) {
+  const auto lock = hold_off_signals();
+  registry().process_groups.insert(group);
+}
+
+void forget_process_group(int group) {
+  const auto lock = hold_off_signals();
+  registry().process_groups.erase(group);
 }
 
 void add_mapped_input(const char* data, std::size_t size, const std::string& name) {

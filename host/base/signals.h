@@ -19,6 +19,10 @@ std::unique_lock<std::recursive_mutex> hold_off_signals();
 void add_unfinished_path(const std::string& path);
 void forget_unfinished_path(const std::string& path);
 
+// These processes are killed before the unfinished paths are removed.
+void add_process_group(int group);
+void forget_process_group(int group);
+
 // Lets a fault in a mapping be blamed on its file.
 void add_mapped_input(const char* data, std::size_t size, const std::string& name);
 void forget_mapped_input(const char* data);

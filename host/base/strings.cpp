@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace keyfold {
 namespace {
@@ -53,6 +54,12 @@ std::string_view trimmed(std::string_view text) {
 
 std::string joined(const Names& names, std::string_view separator) {
   return fmt::format("{}", fmt::join(names, separator));
+}
+
+Names pieces_of(std::string_view text, char separator) {
+  Names pieces;
+  for (const auto piece : std::views::split(text, separator)) pieces.emplace_back(piece.begin(), piece.end());
+  return pieces;
 }
 
 std::string printable(std::string_view text) {

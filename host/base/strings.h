@@ -20,6 +20,9 @@ std::string lowered(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::string joined(const Names& names, std::string_view separator = ", ");
 
+// The text between the separators, empty pieces too.
+Names pieces_of(std::string_view text, char separator);
+
 // Nothing unless the text is digits alone, with a minus if Number has one, and fits.
 template <class Number>
 std::optional<Number> whole_number(std::string_view text) {

@@ -34,6 +34,11 @@ std::pair<std::string, std::string> read_option(const Command& command, Names::c
   return {name, *word};
 }
 
+bool is_option(const Command& command, const std::string& word) {
+  if (command.other_options == OtherOptions::kRefused) return word.size() >= 2 && word.starts_with('-');
+  return word.starts_with("--") && find_option(command.options, word.substr(2, word.find('=') - 2)) != nullptr;
+}
+
 }  // namespace
 
 std::optional<std::string> Arguments::find(std::string_view name) const {
@@ -50,12 +55,12 @@ std::string Arguments::require(std::string_view name) const {
 Arguments parse_arguments(const Command& command, const Names& words) {
   Arguments arguments;
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "-h" || *word == "--help") return {.wants_help = true};
+    if (*word == "-h" || *word == "--help" || *word == "-help") return {.wants_help = true};
     if (*word == "--") {
       arguments.positional.insert(arguments.positional.end(), word + 1, words.end());
       break;
     }
-    if (word->size() < 2 || !word->starts_with('-')) {
+    if (!is_option(command, *word)) {
       arguments.positional.push_back(*word);
       continue;
     }

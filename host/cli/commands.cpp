@@ -13,6 +13,7 @@
 #include "host/engine/explain.h"
 #include "host/engine/run_job.h"
 #include "host/job/job_file.h"
+#include "host/streaming/run.h"
 
 namespace keyfold::cli {
 namespace {
@@ -50,7 +51,20 @@ void run(const Arguments& arguments) {
 void explain_job(const Arguments& arguments) {
   Job job = make_job(expand_job_file(arguments.job));
   std::vector<Input> inputs = list_job_inputs(job, arguments.positional);
+  if (!job.own_code.mapper.empty()) inputs = without_mapper_output(std::move(inputs));
   print_output(explain(PreparedJob(std::move(job), std::move(inputs))));
+}
+
+std::vector<Option> resource_options() {
+  std::vector<Option> options;
+  std::ranges::copy_if(job_options(), std::back_inserter(options),
+                       [](const Option& option) { return option.group == "Resources"; });
+  return options;
+}
+
+void run_streaming_job(const Arguments& arguments) {
+  Terminal terminal;
+  streaming::run(arguments.positional, arguments.job, terminal);
 }
 
 void list_jobs(const Arguments& arguments) {
@@ -115,6 +129,9 @@ std::span<const Command> commands() {
       {"run", "[options] INPUT...", "Run a job", with_job_options({}), SIZE_MAX, run},
       {"explain", "[options] INPUT...", "Print a job's plan without running it", with_job_options({}), SIZE_MAX,
        explain_job},
+      {"streaming", "-input PATH -output DIR [Hadoop's options]",
+       "Run a Hadoop Streaming job: give it what follows hadoop jar hadoop-streaming.jar", resource_options(), SIZE_MAX,
+       run_streaming_job, OtherOptions::kPositional},
       {"jobs", "[NAME]", "List the built-in jobs, or print one as a job file", {}, 1, list_jobs},
       {"devices",
        "[--check] [--benchmark]",

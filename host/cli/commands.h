@@ -19,6 +19,9 @@ struct Arguments {
   [[nodiscard]] std::string require(std::string_view name) const;
 };
 
+// What becomes of the words that start with a dash, and are none of a command's options.
+enum class OtherOptions { kRefused, kPositional };
+
 struct Command {
   std::string_view name;
   std::string_view usage;
@@ -26,6 +29,7 @@ struct Command {
   std::vector<Option> options;
   std::size_t most_positional;
   void (*run)(const Arguments& arguments);
+  OtherOptions other_options = OtherOptions::kRefused;
 };
 
 std::span<const Command> commands();

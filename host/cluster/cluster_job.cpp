@@ -17,16 +17,16 @@ Job planned_job(const ClusterPlan& plan, const Settings& local) {
   return job;
 }
 
+}  // namespace
+
 std::vector<Input> recorded_inputs(const ClusterPlan& plan) {
   std::vector<Input> inputs;
   for (const InputRecord& record : plan.inputs) {
     if (!plan.decisions) check_as_planned(record);  // They are about to be made again from it.
     inputs.push_back(recorded_input(record));
   }
-  return inputs;
+  return plan.awaits_mapper ? without_mapper_output(std::move(inputs)) : inputs;
 }
-
-}  // namespace
 
 // A plan without decisions is from the first release, whose steps each made them again from the same first rows.
 ClusterJob::ClusterJob(const std::string& work_dir, const Settings& local)
@@ -45,7 +45,8 @@ std::vector<Input> ClusterJob::inputs_of(std::size_t map_task) const {
   assert(map_task < plan.map_tasks.size());
   std::vector<Input> inputs;
   for (const Split& split : plan.map_tasks[map_task]) {
-    Input& input = inputs.emplace_back(prepared.inputs[split.input]);
+    Input& input = inputs.emplace_back(plan.awaits_mapper ? recorded_input(plan.inputs[split.input])
+                                                          : prepared.inputs[split.input]);
     input.begin = split.begin;
     input.end = split.end;
   }

@@ -27,7 +27,9 @@ struct ClusterJob {
 
   WorkDir work;
   ClusterPlan plan;
-  PreparedJob prepared;
+  PreparedJob prepared;  // While the mapper is awaited, it is planned for an empty input.
 };
+
+std::vector<Input> recorded_inputs(const ClusterPlan& plan);
 
 }  // namespace keyfold::cluster

@@ -35,13 +35,44 @@ Settings with_absolute_paths(Settings settings) {
 }
 
 NextTasks start_round(const WorkDir& work, ClusterPlan& plan) {
-  const std::string last_round = work.round_path(plan);
   std::random_device random;
   plan.id = std::uniform_int_distribution<std::uint64_t>()(random);
   work.save_plan(plan);
+  return {"map", plan.map_tasks.size()};
+}
+
+NextTasks repeat_round(const WorkDir& work, ClusterPlan& plan) {
+  const std::string last_round = work.round_path(plan);
+  NextTasks next = start_round(work, plan);
   std::error_code ignored;
   fs::remove_all(last_round, ignored);
-  return {"map", plan.map_tasks.size()};
+  return next;
+}
+
+void plan_for(const PreparedJob& prepared, ClusterPlan& plan) {
+  plan.decisions = prepared.decisions();
+  plan.map_tasks = plan_map_tasks(prepared, Cuts::kGuessed);
+  plan.stats = stats_before_running(prepared);
+}
+
+// The job is planned anew, with what the mapper wrote as its input. That stays until the end, so no round that is
+// repeated runs the mapper again.
+NextTasks start_on_mapper_output(ClusterJob& job, std::span<const TaskReport> reports) {
+  ClusterPlan& plan = job.plan;
+  std::size_t split_count = 0;
+  for (std::size_t task = 0; task < reports.size(); ++task) {
+    const std::string directory = job.work.task_path(plan, "map", task);
+    for (std::size_t index = 0; index < plan.map_tasks[task].size(); ++index, ++split_count) {
+      const FileRecord file = reports[task].files.at(std::to_string(index));
+      plan.inputs[plan.map_tasks[task][index].input].mapped.push_back(
+          {fmt::format("{}/{}", directory, index), file.size, file.checksum});
+    }
+  }
+  plan.awaits_mapper = false;
+  plan_for(PreparedJob(job.prepared.job, recorded_inputs(plan)), plan);
+  plan.stats.splits = split_count;
+  for (const TaskReport& report : reports) plan.stats.add(report.stats);
+  return start_round(job.work, plan);
 }
 
 // Adds up the reports in input order, and throws the first fault as one machine would have.
@@ -128,7 +159,7 @@ void run_later_stages(ClusterJob& job, OutputPlace& place) {
   Stats stats;
   LaterStages later(job.prepared, on_cpu, monitor, stats);
   later.write_output(later.sort_all(job.merged(1, job.open_runs("reduce", {}, nullptr), stats)),
-                     *open_output(job.prepared, place));
+                     *open_output(job.prepared, place.outlet()));
   job.plan.stats.add(stats);
 }
 
@@ -146,13 +177,12 @@ NextTasks plan_job(const std::string& work_dir, const Settings& settings, const 
   if (!output.empty() && (work.path() + "/").starts_with(resolved_path(output).string() + "/")) {
     throw job_error("--work-dir must lie outside the output, {}", output);
   }
-  const PreparedJob prepared(std::move(stated), std::move(inputs));
-
+  plan.awaits_mapper = !stated.own_code.mapper.empty();
+  const PreparedJob prepared(std::move(stated), plan.awaits_mapper ? without_mapper_output(inputs) : inputs);
+  plan_for(prepared, plan);
+  if (plan.awaits_mapper) plan.map_tasks = plan_mapper_tasks(inputs, prepared.job.resources.split_bytes);
   const std::uint32_t partitions = prepared.first_stage().partitions;
-  plan.decisions = prepared.decisions();
-  plan.map_tasks = plan_map_tasks(prepared, Cuts::kGuessed);
   plan.reduce_tasks = reduce_tasks == 0 ? partitions : std::min(reduce_tasks, partitions);
-  plan.stats = stats_before_running(prepared);
   work.create();
   return start_round(work, plan);
 }
@@ -165,10 +195,11 @@ NextTasks settle_maps(const std::string& work_dir, const Settings& local, Observ
   for (std::size_t task = 0; task < plan.map_tasks.size(); ++task) {
     reports.push_back(job.work.load_report(plan, "map", task));
   }
+  if (plan.awaits_mapper) return start_on_mapper_output(job, reports);
   if (revise_plan(job, reports)) {
     ++plan.stats.restarts;
     plan.decisions = job.prepared.decisions();
-    return start_round(job.work, plan);
+    return repeat_round(job.work, plan);
   }
   add_up(job, reports);
   const Job& options = job.prepared.job;

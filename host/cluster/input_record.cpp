@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "host/cluster/task_result.h"
+#include "host/commands/mapper.h"
 #include "host/io/file_system.h"
 
 namespace keyfold::cluster {
@@ -37,6 +39,11 @@ InputRecord record_input(const Input& input) {
 }
 
 Input recorded_input(const InputRecord& record) {
+  if (!record.mapped.empty()) {
+    std::vector<FileSpan> outputs;
+    for (const MappedSplit& split : record.mapped) outputs.push_back({.path = split.path, .size = split.size});
+    return mapped_input({.path = record.path, .name = record.name}, std::move(outputs));
+  }
   return {.path = record.path,
           .name = record.name,
           .size = record.size,
@@ -46,7 +53,21 @@ Input recorded_input(const InputRecord& record) {
           .end = record.size};
 }
 
+void check_mapped_splits(const InputRecord& record, std::uint64_t begin, std::uint64_t end) {
+  std::uint64_t offset = 0;
+  for (const MappedSplit& split : record.mapped) {
+    const bool is_read = offset < end && offset + split.size > begin;
+    offset += split.size;
+    if (!is_read ||
+        (file_system_for(split.path).exists(split.path) && record_file(split.path).checksum == split.checksum))
+      continue;
+    throw machine_error("{}, which the mapper wrote, is missing or damaged: delete the work directory and plan again",
+                        split.path);
+  }
+}
+
 void check_as_planned(const InputRecord& record) {
+  if (!record.mapped.empty()) return;
   const PathInfo now = file_system_for(record.path).examine(record.path);
   if (now.kind != PathInfo::Kind::kFile || now.size != record.size ||
       (record.modified_ns && now.modified_ns != *record.modified_ns) ||

@@ -9,6 +9,13 @@
 
 namespace keyfold::cluster {
 
+// What the mapper wrote for one split, in the work directory.
+struct MappedSplit {
+  std::string path;
+  std::uint64_t size = 0;
+  std::uint64_t checksum = 0;
+};
+
 struct InputRecord {
   std::string path;
   std::string name;
@@ -18,6 +25,7 @@ struct InputRecord {
   std::optional<std::int64_t> modified_ns;
   std::optional<std::uint64_t> ends_checksum;  // Of the first and last bytes, for clocks that are coarse or set back.
   bool is_joined = false;
+  std::vector<MappedSplit> mapped;  // Once the mapper has run, these are read in place of the file.
 };
 
 // Refuses an input that only one process can read.
@@ -27,5 +35,7 @@ Input recorded_input(const InputRecord& record);
 // Throws if the file is not as it was recorded. Unlike a job on one machine, this refuses one that grew: between two
 // steps it may as well have been replaced.
 void check_as_planned(const InputRecord& record);
+// Throws if the mapper's output is damaged in or near those bytes of it.
+void check_mapped_splits(const InputRecord& record, std::uint64_t begin, std::uint64_t end);
 
 }  // namespace keyfold::cluster

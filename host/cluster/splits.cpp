@@ -1,13 +1,32 @@
 #include "host/cluster/splits.h"
 
-#include <fcntl.h>
-
-#include <algorithm>
-#include <array>
-
 #include "host/base/threads.h"
+#include "host/commands/mapper.h"
 
 namespace keyfold::cluster {
+namespace {
+
+// `ends` are those of each input's splits.
+std::vector<std::vector<Split>> share_splits(const std::vector<std::vector<std::uint64_t>>& ends,
+                                             std::uint64_t split_bytes) {
+  std::vector<std::vector<Split>> tasks(1);
+  std::uint64_t task_bytes = 0;
+  for (std::size_t input = 0; input < ends.size(); ++input) {
+    std::uint64_t begin = 0;
+    for (const std::uint64_t end : ends[input]) {
+      // Only a task's first split may start inside a file, which lets `settle` add up line numbers.
+      if (!tasks.back().empty() && (begin > 0 || task_bytes + (end - begin) > split_bytes)) {
+        tasks.emplace_back();
+        task_bytes = 0;
+      }
+      task_bytes += end - begin;
+      tasks.back().push_back({input, std::exchange(begin, end), end});
+    }
+  }
+  return tasks;
+}
+
+}  // namespace
 
 std::vector<std::vector<Split>> plan_map_tasks(const PreparedJob& prepared, Cuts how) {
   const std::uint64_t split_bytes = prepared.job.resources.split_bytes;
@@ -19,22 +38,15 @@ std::vector<std::vector<Split>> plan_map_tasks(const PreparedJob& prepared, Cuts
     std::erase_if(cuts[i], [&](std::uint64_t cut) { return cut >= input.size; });
     cuts[i].push_back(input.size);
   });
+  return share_splits(cuts, split_bytes);
+}
 
-  std::vector<std::vector<Split>> tasks(1);
-  std::uint64_t task_bytes = 0;
-  for (std::size_t input = 0; input < cuts.size(); ++input) {
-    std::uint64_t begin = 0;
-    for (const std::uint64_t end : cuts[input]) {
-      // Only a task's first split may start inside a file, which lets `settle` add up line numbers.
-      if (!tasks.back().empty() && (begin > 0 || task_bytes + (end - begin) > split_bytes)) {
-        tasks.emplace_back();
-        task_bytes = 0;
-      }
-      task_bytes += end - begin;
-      tasks.back().push_back({input, std::exchange(begin, end), end});
-    }
+std::vector<std::vector<Split>> plan_mapper_tasks(std::span<const Input> inputs, std::uint64_t split_bytes) {
+  std::vector<std::vector<std::uint64_t>> ends;
+  for (const Input& input : inputs) {
+    if (!input.is_joined) ends.push_back(mapper_split_ends(input, split_bytes));
   }
-  return tasks;
+  return share_splits(ends, split_bytes);
 }
 
 }  // namespace keyfold::cluster

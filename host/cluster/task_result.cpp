@@ -9,7 +9,6 @@
 #include "host/io/local_files.h"
 
 namespace keyfold::cluster {
-namespace {
 
 FileRecord record_file(const std::string& path) {
   FileRecord record;
@@ -22,8 +21,6 @@ FileRecord record_file(const std::string& path) {
   record.checksum = XXH3_64bits_digest(&state);
   return record;
 }
-
-}  // namespace
 
 void record_files(const std::string& directory, unsigned threads, TaskReport& report) {
   const Names paths = local_file_system().list(directory);

@@ -36,6 +36,7 @@ struct TaskReport {
   std::map<std::string, FileRecord> files;  // By name.
 };
 
+FileRecord record_file(const std::string& path);
 // Adds the files that the task has written in `directory` to its report.
 void record_files(const std::string& directory, unsigned threads, TaskReport& report);
 

@@ -8,6 +8,7 @@
 
 #include "host/cluster/cluster_job.h"
 #include "host/cluster/steps.h"
+#include "host/commands/mapper.h"
 #include "host/engine/attempt.h"
 #include "host/engine/stages.h"
 #include "host/io/local_committer.h"
@@ -18,8 +19,10 @@ namespace {
 // Leaves room below for the numbers of a task's pieces.
 constexpr int kTaskPositionShift = 40;
 
-TaskReport map_inputs(const ClusterJob& job, std::size_t task, Committer& directory, Monitor& monitor) {
+TaskReport sort_splits(const ClusterJob& job, std::size_t task, Committer& directory, Monitor& monitor) {
   const PreparedJob& prepared = job.prepared;
+  for (const Split& split : job.plan.map_tasks[task])
+    check_mapped_splits(job.plan.inputs[split.input], split.begin, split.end);
   const std::vector<Input> inputs = job.inputs_of(task);
   const Word position = static_cast<Word>(task) << kTaskPositionShift;
   const BackendChoice choice =
@@ -48,6 +51,24 @@ TaskReport map_inputs(const ClusterJob& job, std::size_t task, Committer& direct
   return report;
 }
 
+// Each split's output is a file, named by its place among the task's splits.
+TaskReport run_mapper_on_splits(const ClusterJob& job, std::size_t task, Committer& directory, Monitor& monitor) {
+  const Monitor::TimedPhase phase(monitor, "map");
+  std::vector<Input> splits = job.inputs_of(task);
+  const MemoryBudget budget = budget_for_inputs(job.prepared.job, splits);
+  std::mutex mutex;
+  Filters filters;
+  filters.for_each(budget.threads, splits.size(), [&](std::size_t index, unsigned) {
+    std::unique_lock lock(mutex);
+    const std::shared_ptr<OutputFile> file = directory.create(std::to_string(index));
+    lock.unlock();
+    splits[index].most_window_bytes = budget.window_bytes;
+    run_mapper(filters, job.prepared.job.own_code.mapper, splits[index],
+               [&](std::string_view bytes) { file->append(bytes); });
+  });
+  return {};
+}
+
 TaskReport reduce_parts(const ClusterJob& job, std::size_t task, Committer& directory, Monitor& monitor) {
   const Monitor::TimedPhase phase(monitor, "merge");
   const PreparedJob& prepared = job.prepared;
@@ -70,7 +91,8 @@ TaskReport reduce_parts(const ClusterJob& job, std::size_t task, Committer& dire
       prepared.plan().sink->open({.directory = &directory,
                                   .parts = parts,
                                   .are_fragments = prepared.job.output.paths.directory.empty(),
-                                  .buffer_bytes = prepared.budget.output_buffer_bytes});
+                                  .buffer_bytes = prepared.budget.output_buffer_bytes,
+                                  .threads = prepared.budget.threads});
   report.stats.rows_written = write_stage(prepared, stage, *sorted.stream, bounds, parts, *sink);
   return report;
 }
@@ -80,7 +102,7 @@ TaskReport map_checked_inputs(const ClusterJob& job, std::size_t task, Committer
   job.check_inputs_of(task);
   TaskReport report;
   try {
-    report = map_inputs(job, task, directory, monitor);
+    report = (job.plan.awaits_mapper ? run_mapper_on_splits : sort_splits)(job, task, directory, monitor);
   } catch (const Error&) {
     job.check_inputs_of(task);
     throw;

@@ -56,11 +56,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Stats, backend, combined, thread
 
 namespace cluster {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MappedSplit, path, size, checksum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputRecord, path, name, size, compression, modified_ns, ends_checksum,
-                                                is_joined)
+                                                is_joined, mapped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, input, begin, end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, began_in_version_1, settings, inputs, map_tasks, reduce_tasks,
-                                   decisions, widened_types, is_settled, range_bounds, stats)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ClusterPlan, id, began_in_version_1, settings, inputs, map_tasks,
+                                                awaits_mapper, reduce_tasks, decisions, widened_types, is_settled,
+                                                range_bounds, stats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskId, round, kind, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileRecord, size, checksum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, scan, stats, task, files)

@@ -26,6 +26,7 @@ struct ClusterPlan {
   Settings settings;
   std::vector<InputRecord> inputs;
   std::vector<std::vector<Split>> map_tasks;
+  bool awaits_mapper = false;  // Then this round's map tasks only run the mapper on their splits.
   std::uint32_t reduce_tasks = 0;
   // A plan of record version 1 has no decisions, but only the types of its columns, once they have widened.
   std::optional<Decisions> decisions;

@@ -151,10 +151,17 @@ void add_stage(std::string& text, const Stage& stage, const StagePlan& plan) {
 std::string explain(const PreparedJob& prepared) {
   const Job& job = prepared.job;
   std::string text;
-  add_entry(text, "Input", {describe_input(prepared)});
-  add_entry(text, "Splits",
-            {fmt::format("{} of up to {}, one map task each", counted(prepared.count_splits(), "split"),
-                         size_text(job.resources.split_bytes))});
+  if (job.own_code.mapper.empty()) {
+    add_entry(text, "Input", {describe_input(prepared)});
+    add_entry(text, "Splits",
+              {fmt::format("{} of up to {}, one map task each", counted(prepared.count_splits(), "split"),
+                           size_text(job.resources.split_bytes))});
+  } else {
+    add_entry(
+        text, "Mapper",
+        {job.own_code.mapper, fmt::format("once for each split of up to {}", size_text(job.resources.split_bytes)),
+         "explain does not run it, so the guessed types and the backend are those of an empty input"});
+  }
   for (std::size_t s = 0; s < job.stages.size(); ++s) {
     const StagePlan& plan = prepared.plan().stages[s];
     if (job.stages.size() > 1) {
@@ -164,6 +171,7 @@ std::string explain(const PreparedJob& prepared) {
     add_stage(text, job.stages[s], plan);
   }
   add_entry(text, "Partitions", {describe_partitions(prepared)});
+  if (!job.own_code.reducer.empty()) add_entry(text, "Reducer", {job.own_code.reducer, "once for each part"});
   add_route(text, prepared);
   add_entry(text, "Resources",
             {fmt::format("{}; past {} of memory it spills to {}", counted(prepared.budget.threads, "thread"),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/commands/mapper.h"
 #include "host/engine/group_estimate.h"
 #include "host/expression/sql_habits.h"
 #include "host/job/shorthands.h"
@@ -20,7 +21,10 @@ constexpr std::size_t kMostStateColumnsPerRowColumn = 4;
 constexpr std::size_t kLeastPieceBytesPerColumn = 32;
 
 MemoryBudget budget_for(const Job& job, std::span<const Input> inputs = {}, std::span<const StagePlan> stages = {}) {
-  MemoryNeeds needs{.reads_zstd = std::ranges::count(inputs, Compression::kZstd, &Input::compression) > 0};
+  const auto has_window = [](const Input& input) {
+    return input.compression == Compression::kZstd || input.compression == Compression::kXz;
+  };
+  MemoryNeeds needs{.has_windows = std::ranges::any_of(inputs, has_window)};
   for (const StagePlan& stage : stages) {
     needs.row_columns += std::max(stage.schema.size(), stage.result.columns.size());
     if (stage.result.fold) needs.state_columns += stage.result.fold->state_storage.size();
@@ -80,7 +84,11 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed, const Decisions*
 
 void PreparedJob::open_source(const std::string* decisions) {
   const SourceRequest request{job.input, inputs, names_used_, budget, decisions};
-  source_ = job.has_join() ? std::make_unique<JoinSource>(job, format_, request) : format_.open_source(request);
+  if (job.has_join()) {
+    source_ = std::make_unique<JoinSource>(job, format_, request);
+  } else {
+    source_ = job.open_source ? job.open_source(request) : format_.open_source(request);
+  }
 }
 
 // An item such as `a-b` is first taken for a name. If the header lacks one, it shows which are expressions.
@@ -180,10 +188,20 @@ RunOptions PreparedJob::run_options(Word position) const {
           .position = position};
 }
 
+MemoryBudget budget_for_inputs(const Job& job, std::span<const Input> inputs) { return budget_for(job, inputs); }
+
+std::vector<Input> without_mapper_output(std::vector<Input> inputs) {
+  for (Input& input : inputs) {
+    if (!input.is_joined) input = mapped_input(input, {});
+  }
+  return inputs;
+}
+
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments) {
   if (arguments.empty()) throw job_error("no input: name files or directories, or - for standard input");
-  const ListOptions options{job.input.recursive, budget_for(job).kept_pipe_bytes / (job.has_join() ? 2 : 1),
-                            job.resources.temp_dir};
+  const ListOptions options{.recursive = job.input.recursive,
+                            .kept_pipe_bytes = budget_for(job).kept_pipe_bytes / (job.has_join() ? 2 : 1),
+                            .temp_dir = job.resources.temp_dir};
   if (job.join.input == "-" && std::ranges::count(arguments, "-") > 0) {
     throw job_error("standard input can be the input or the joined input, not both");
   }

@@ -69,6 +69,12 @@ class PreparedJob {
   bool folds_early_ = true;
 };
 
+// All that can be said of it before there is a plan.
+MemoryBudget budget_for_inputs(const Job& job, std::span<const Input> inputs);
+
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments);
+
+// For a job with a mapper that is not to run: the inputs as if it had written nothing.
+std::vector<Input> without_mapper_output(std::vector<Input> inputs);
 
 }  // namespace keyfold

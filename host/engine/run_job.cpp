@@ -1,5 +1,6 @@
 #include "host/engine/run_job.h"
 
+#include "host/commands/mapper.h"
 #include "host/engine/attempt.h"
 #include "host/engine/stages.h"
 
@@ -12,8 +13,8 @@ constexpr std::uint64_t kRestartsBeforeSurvey = 2;
 // One job on its way from its inputs to its place. It may be run a second time, after a GPU has failed.
 class JobRun {
  public:
-  JobRun(PreparedJob& prepared, OutputPlace& place, Monitor& monitor)
-      : prepared_(prepared), place_(place), monitor_(monitor) {}
+  JobRun(PreparedJob& prepared, const Outlet& outlet, Monitor& monitor)
+      : prepared_(prepared), outlet_(outlet), monitor_(monitor) {}
 
   Stats run(const BackendChoice& choice) {
     const Job& job = prepared_.job;
@@ -56,44 +57,61 @@ class JobRun {
   }
 
   void write_output(LaterStages& later, const SortedStage& sorted) {
-    if (place_.is_terminal()) monitor_.make_way();
+    if (outlet_.is_terminal) monitor_.make_way();
     const Monitor::TimedPhase phase(monitor_, "write", [&] { return Progress{sorted.stream->share_read()}; });
     if (sink_) {
       sink_->start_again();
     } else {
-      sink_ = open_output(prepared_, place_);
+      sink_ = open_output(prepared_, outlet_);
     }
     later.write_output(sorted, *sink_);
     sink_.reset();
-    place_.sync(prepared_.budget.threads);
   }
 
   PreparedJob& prepared_;
-  OutputPlace& place_;
+  const Outlet& outlet_;
   Monitor& monitor_;
   bool input_is_judged_ = false;  // From then on the types are final.
   std::unique_ptr<FileSink> sink_;
 };
 
+// Returns how many splits it had, or 0 without a mapper.
+std::size_t run_any_mapper(const Job& job, std::span<Input> inputs, Monitor& monitor) {
+  if (job.own_code.mapper.empty()) return 0;
+  const Monitor::TimedPhase phase(monitor, "map");
+  const MemoryBudget budget = budget_for_inputs(job, inputs);
+  for (Input& input : inputs) input.most_window_bytes = budget.window_bytes;
+  return map_inputs({job.own_code.mapper, job.resources.split_bytes, budget.threads, job.resources.temp_dir}, inputs);
+}
+
 }  // namespace
+
+Stats run_prepared(PreparedJob& prepared, const BackendChoice& choice, const Outlet& outlet, Monitor& monitor) {
+  JobRun job_run(prepared, outlet, monitor);
+  try {
+    return job_run.run(choice);
+  } catch (const gpu::GpuError& failure) {
+    return job_run.run(fall_back_to_cpu(prepared.job.resources, failure, monitor));
+  }
+}
 
 Stats run_job(Job stated, const Names& input_arguments, File standard_output, Observer& observer,
               const std::function<gpu::Probe()>& probe) {
   Monitor monitor(observer, stated.resources.quiet);
   std::vector<Input> inputs = list_job_inputs(stated, input_arguments);
   check_output_paths(stated.output.paths, inputs);
+  const std::size_t mapped_splits = run_any_mapper(stated, inputs, monitor);
   PreparedJob prepared(std::move(stated), std::move(inputs));
   const Job& job = prepared.job;
   const BackendChoice choice =
       choose_backend(job.resources, workload_of(prepared, prepared.inputs, Product::kOutput), probe);
   OutputPlace place(job.output.paths, prepared.inputs, std::move(standard_output));
 
-  JobRun job_run(prepared, place, monitor);
-  Stats stats;
-  try {
-    stats = job_run.run(choice);
-  } catch (const gpu::GpuError& failure) {
-    stats = job_run.run(fall_back_to_cpu(job.resources, failure, monitor));
+  Stats stats = run_prepared(prepared, choice, place.outlet(), monitor);
+  if (mapped_splits > 0) stats.splits = mapped_splits;
+  {
+    const Monitor::TimedPhase phase(monitor, "write");
+    place.sync(prepared.budget.threads);
   }
   stats.seconds.merge(monitor.seconds());
   // Before the output, so that no failure leaves an output that the exit status disowns.

@@ -62,11 +62,12 @@ std::optional<RangeBounds> find_part_bounds(const StagePlan& stage, const Sorted
   return find_range_bounds(stream, stage.range_keys, stage.partitions);
 }
 
-std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, OutputPlace& place) {
-  return prepared.plan().sink->open({.directory = place.directory(),
-                                     .stream = place.stream(),
+std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, const Outlet& outlet) {
+  return prepared.plan().sink->open({.directory = outlet.directory,
+                                     .stream = outlet.stream,
                                      .parts = {0, prepared.plan().stages.back().partitions},
-                                     .buffer_bytes = prepared.budget.output_buffer_bytes});
+                                     .buffer_bytes = prepared.budget.output_buffer_bytes,
+                                     .threads = prepared.budget.threads});
 }
 
 std::uint64_t write_stage(const PreparedJob& prepared, const StagePlan& stage, SortedStream& stream,

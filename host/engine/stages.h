@@ -30,7 +30,7 @@ void add_sorter_stats(const Sorter& sorter, Stats& stats);
 std::optional<RangeBounds> find_part_bounds(const StagePlan& stage, const SortedStream& stream);
 
 // The sink for all of a job's results.
-std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, OutputPlace& place);
+std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, const Outlet& outlet);
 
 // A stage's rows in order.
 struct SortedStage {

@@ -61,12 +61,13 @@ struct ResultShape {
 
 struct SinkTarget {
   // One of these is set.
-  Committer* directory = nullptr;
+  Directory* directory = nullptr;
   std::shared_ptr<OutputFile> stream;
 
   PartRange parts;             // Those to create in the directory.
   bool are_fragments = false;  // The parts are to be joined into one stream later.
   std::size_t buffer_bytes = 0;
+  unsigned threads = 1;  // For what the sink does when it finishes.
 };
 
 // How a job's results are to be written, as far as that is known before they have a place.

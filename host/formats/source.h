@@ -29,6 +29,7 @@ struct SourceInfo {
   bool count_is_final = false;                // No row has a field past those.
   bool takes_any_name = false;                // The input is empty, without even a header.
   bool finds_by_name = false;                 // Another file may hold the same names in another order.
+  bool rows_are_lines = false;                // Whole rows can be selected, and a text sink can copy them.
   std::map<std::size_t, DeclaredType> types;  // By field, where the input itself says.
 
   double bytes_per_row = 1;

@@ -19,8 +19,8 @@ class StoredStream final : public ByteStream {
     if (input_.tape) {
       size = input_.tape->read_at(data, size, offset_);
     } else {
-      if (!file_) file_ = file_system_for(input_.path).open(input_.path);
-      size = std::min(size, input_.size - offset_);
+      if (!file_) file_ = open_input(input_);
+      size = std::min(size, input_.end - offset_);
       file_->read_at(data, size, offset_);
     }
     offset_ += size;
@@ -31,8 +31,8 @@ class StoredStream final : public ByteStream {
  private:
   const Input& input_;
   std::atomic<std::uint64_t>& bytes_read_;
-  std::unique_ptr<InputFile> file_;
-  std::uint64_t offset_ = 0;
+  std::shared_ptr<const InputFile> file_;
+  std::uint64_t offset_ = input_.begin;
 };
 
 using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
@@ -131,8 +131,7 @@ bool is_single_byte(const std::string& encoding) {
 
 std::unique_ptr<ByteStream> open_stream(const Input& input, const std::string& encoding,
                                         std::atomic<std::uint64_t>& stored_bytes_read) {
-  std::unique_ptr<ByteStream> stream = std::make_unique<StoredStream>(input, stored_bytes_read);
-  if (input.compression != Compression::kNone) stream = decompressed(std::move(stream), input);
+  std::unique_ptr<ByteStream> stream = decompressed(std::make_unique<StoredStream>(input, stored_bytes_read), input);
   return encoding.empty() ? std::move(stream) : converted_to_utf8(std::move(stream), encoding, input.name);
 }
 

@@ -24,6 +24,8 @@ std::unique_ptr<ByteStream> open_stream(const Input& input, const std::string& e
 
 // The layers that open_stream() is made of. `name` is for messages.
 std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, const Input& input);
+// Hadoop's framing of Snappy or LZ4 data.
+std::unique_ptr<ByteStream> from_hadoop_blocks(std::unique_ptr<ByteStream> source, const Input& input);
 std::unique_ptr<ByteStream> converted_to_utf8(std::unique_ptr<ByteStream> source, const std::string& encoding,
                                               std::string name);
 

@@ -1,7 +1,14 @@
 #include "host/io/compress.h"
 
+#include <bzlib.h>
 #include <isa-l/igzip_lib.h>
+#include <lz4.h>
+#include <snappy.h>
+#include <zlib.h>
 #include <zstd.h>
+
+#include <array>
+#include <cassert>
 
 #include <memory>
 
@@ -41,17 +48,112 @@ void append_zstd(std::string_view text, Bytes& out) {
   out.extend(size);
 }
 
+void append_bzip2(std::string_view text, Bytes& out) {
+  auto size = static_cast<unsigned>(text.size() + text.size() / 64 + 1024);
+  const int status = BZ2_bzBuffToBuffCompress(out.room_for(size), &size, const_cast<char*>(text.data()),
+                                              static_cast<unsigned>(text.size()), /*blockSize100k=*/9, 0, 0);
+  if (status != BZ_OK) throw machine_error("bzip2 compression failed with status {}", status);
+  out.extend(size);
+}
+
+// hadoop_blocks.cpp has the layout. Each block here is one chunk, which fits the buffer that Hadoop reads it into.
+void append_hadoop_blocks(Codec codec, std::string_view text, Bytes& out) {
+  constexpr std::size_t kBlockBytes = 192 << 10;
+  const auto append_size = [&](std::size_t size) {
+    const std::uint32_t big_endian = __builtin_bswap32(static_cast<std::uint32_t>(size));
+    std::memcpy(out.extend(sizeof big_endian), &big_endian, sizeof big_endian);
+  };
+  if (text.empty()) return append_size(0);
+  Vector<char> chunk(snappy::MaxCompressedLength(kBlockBytes));  // LZ4 needs less.
+  for (std::size_t begin = 0; begin < text.size(); begin += kBlockBytes) {
+    const std::string_view block = text.substr(begin, kBlockBytes);
+    std::size_t size = 0;
+    if (codec == Codec::kSnappy) {
+      snappy::RawCompress(block.data(), block.size(), chunk.data(), &size);
+    } else {
+      size = LZ4_compress_default(block.data(), chunk.data(), static_cast<int>(block.size()),
+                                  static_cast<int>(chunk.size()));
+    }
+    append_size(block.size());
+    append_size(size);
+    out.append({chunk.data(), size});
+  }
+}
+
 }  // namespace
 
 std::string_view file_extension(Codec codec) {
-  if (codec == Codec::kNone) return "";
-  return codec == Codec::kGzip ? ".gz" : ".zst";
+  constexpr std::array kExtensions{"", ".gz", ".zst", ".bz2", ".deflate", ".snappy", ".lz4"};  // As in the enum.
+  return kExtensions.at(static_cast<std::size_t>(codec));
 }
 
 void append_compressed(Codec codec, std::string_view text, Bytes& out) {
+  assert(codec != Codec::kDeflate);
   if (codec == Codec::kNone) return out.append(text);
   if (codec == Codec::kGzip) return append_gzip(text, out);
-  append_zstd(text, out);
+  if (codec == Codec::kZstd) return append_zstd(text, out);
+  if (codec == Codec::kBzip2) return append_bzip2(text, out);
+  append_hadoop_blocks(codec, text, out);
+}
+
+// Most readers of a .deflate file stop after its first stream, so it has only one.
+class Compressor::ZlibStream {
+ public:
+  ZlibStream() {
+    if (deflateInit(&state_, Z_DEFAULT_COMPRESSION) != Z_OK) throw std::bad_alloc();
+  }
+
+  void append(std::string_view text, End end, Bytes& out) {
+    constexpr unsigned kStepBytes = 64 << 10;
+    state_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data()));
+    state_.avail_in = static_cast<unsigned>(text.size());
+    do {
+      state_.next_out = reinterpret_cast<Bytef*>(out.room_for(kStepBytes));
+      state_.avail_out = kStepBytes;
+      deflate(&state_, end == End::kOfFile ? Z_FINISH : Z_NO_FLUSH);
+      out.extend(kStepBytes - state_.avail_out);
+    } while (state_.avail_out == 0);
+  }
+
+ private:
+  z_stream state_{};
+  std::unique_ptr<z_stream, int (*)(z_stream*)> owner_{&state_, deflateEnd};
+};
+
+Compressor::Compressor(Codec codec, std::function<void(std::string_view)> write)
+    : codec_(codec),
+      write_(std::move(write)),
+      zlib_(codec == Codec::kDeflate ? std::make_unique<ZlibStream>() : nullptr) {}
+
+Compressor::~Compressor() = default;
+
+// Members are cut by size alone, so the bytes do not depend on how the text arrived.
+void Compressor::append(std::string_view text) {
+  constexpr std::size_t kMemberBytes = 768 << 10;
+  if (codec_ == Codec::kNone) return write_(text);
+  while (!text.empty()) {
+    const std::string_view some = text.substr(0, kMemberBytes - held_.size());
+    held_.append(some);
+    text.remove_prefix(some.size());
+    if (held_.size() == kMemberBytes) write_held(End::kOfMember);
+  }
+}
+
+// A compressed file needs a member even when it has no text.
+void Compressor::finish() {
+  if (zlib_ || !held_.empty() || !has_written_) write_held(End::kOfFile);
+}
+
+void Compressor::write_held(End end) {
+  compressed_.clear();
+  if (zlib_) {
+    zlib_->append(held_.view(), end, compressed_);
+  } else {
+    append_compressed(codec_, held_.view(), compressed_);
+  }
+  write_(compressed_.view());
+  held_.clear();
+  has_written_ = true;
 }
 
 }  // namespace keyfold

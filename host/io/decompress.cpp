@@ -1,6 +1,8 @@
-// Decompresses gzip, bzip2 and zstd input. A file may be several compressed members in a row, and all are read.
+// Decompresses input. A file may be several compressed members in a row, and all are read.
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
+#include <lz4frame.h>
+#include <lzma.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -16,12 +18,13 @@ namespace {
 enum class Step { kMore, kMemberEnded, kCorrupt };
 
 // A codec's step() takes what it used off the front of `in` and `out`.
-class Gzip {
+template <int kWrapper>
+class Inflate {
  public:
-  static constexpr const char* kName = "gzip";
+  static constexpr const char* kName = kWrapper == ISAL_GZIP ? "gzip" : "deflate";
   void start_member() {
     isal_inflate_init(&state_);
-    state_.crc_flag = ISAL_GZIP;
+    state_.crc_flag = kWrapper;
   }
   Step step(std::span<char>& in, std::span<char>& out) {
     state_.next_in = reinterpret_cast<std::uint8_t*>(in.data());
@@ -64,13 +67,92 @@ class Bzip2 {
   std::unique_ptr<bz_stream, int (*)(bz_stream*)> active_{nullptr, BZ2_bzDecompressEnd};
 };
 
+class Lz4Frames {
+ public:
+  static constexpr const char* kName = "LZ4";
+
+  void start_member() {
+    LZ4F_dctx* context = nullptr;
+    if (LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION)) != 0) throw std::bad_alloc();
+    context_.reset(context);
+  }
+
+  Step step(std::span<char>& in, std::span<char>& out) {
+    std::size_t used = in.size();
+    std::size_t made = out.size();
+    const std::size_t status = LZ4F_decompress(context_.get(), out.data(), &made, in.data(), &used, nullptr);
+    if (LZ4F_isError(status) != 0) return Step::kCorrupt;
+    in = in.subspan(used);
+    out = out.subspan(made);
+    return status == 0 ? Step::kMemberEnded : Step::kMore;
+  }
+
+ private:
+  std::unique_ptr<LZ4F_dctx, LZ4F_errorCode_t (*)(LZ4F_dctx*)> context_{nullptr, LZ4F_freeDecompressionContext};
+};
+
+// A window takes memory only as it fills, so a short text passes whatever its header asks for.
+class WindowGuard {
+ public:
+  explicit WindowGuard(const Input& input) : name_(input.name), most_window_bytes_(input.most_window_bytes) {}
+
+  void start_member() { member_bytes_ = 0; }
+
+  // `state_bytes` is all that the decoder holds. `option` is the usual cause of a large window.
+  void check(std::size_t new_bytes, std::size_t state_bytes, std::string_view option) {
+    constexpr std::size_t kUnit = 1 << 20;  // More than all that a decoder holds besides its window.
+    const std::size_t window_bytes = state_bytes / kUnit * kUnit;
+    member_bytes_ += new_bytes;
+    if (std::min(member_bytes_, window_bytes) <= most_window_bytes_) return;
+    throw job_error(
+        "{} was compressed with a window of {} (as by {}), which needs --memory-limit {}M, or decompress it first",
+        name_, size_text(window_bytes), option, limit_for_window(window_bytes) >> 20);
+  }
+
+ private:
+  std::string name_;
+  std::size_t most_window_bytes_;
+  std::size_t member_bytes_ = 0;
+};
+
+class Xz {
+ public:
+  static constexpr const char* kName = "xz";
+
+  explicit Xz(const Input& input) : window_(input) {}
+
+  void start_member() {
+    window_.start_member();
+    if (lzma_stream_decoder(&state_, UINT64_MAX, 0) != LZMA_OK) throw std::bad_alloc();
+  }
+
+  Step step(std::span<char>& in, std::span<char>& out) {
+    state_.next_in = reinterpret_cast<std::uint8_t*>(in.data());
+    state_.avail_in = in.size();
+    state_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
+    state_.avail_out = out.size();
+    const lzma_ret status = lzma_code(&state_, LZMA_RUN);
+    if (status == LZMA_MEM_ERROR) throw std::bad_alloc();
+    if (status != LZMA_OK && status != LZMA_STREAM_END && status != LZMA_BUF_ERROR) return Step::kCorrupt;
+    window_.check(out.size() - state_.avail_out, lzma_memusage(&state_), "xz -9");
+    in = in.last(state_.avail_in);
+    out = out.last(state_.avail_out);
+    return status == LZMA_STREAM_END ? Step::kMemberEnded : Step::kMore;
+  }
+
+ private:
+  WindowGuard window_;
+  lzma_stream state_{};
+  std::unique_ptr<lzma_stream, void (*)(lzma_stream*)> owner_{&state_, lzma_end};
+};
+
 class Zstd {
  public:
   static constexpr const char* kName = "zstd";
-  explicit Zstd(const Input& input) : name_(input.name), most_window_bytes_(input.most_window_bytes) {}
+  explicit Zstd(const Input& input) : window_(input) {}
 
   void start_member() {
-    member_bytes_ = 0;
+    window_.start_member();
     if (!context_) throw std::bad_alloc();
     // Admits files written with --long.
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
@@ -83,26 +165,12 @@ class Zstd {
     if (ZSTD_isError(status) != 0) return Step::kCorrupt;
     in = in.subspan(from.pos);
     out = out.subspan(to.pos);
-    member_bytes_ += to.pos;
-    if (member_bytes_ > most_window_bytes_) check_window();
+    window_.check(to.pos, ZSTD_sizeof_DCtx(context_.get()), "zstd --long");
     return status == 0 ? Step::kMemberEnded : Step::kMore;
   }
 
  private:
-  // A window takes memory only as it fills, so a short text passes whatever its header asks for.
-  void check_window() const {
-    constexpr std::size_t kUnit = 1 << 20;  // More than all that the context holds besides its window.
-    const std::size_t window_bytes = ZSTD_sizeof_DCtx(context_.get()) / kUnit * kUnit;
-    if (window_bytes <= most_window_bytes_) return;
-    throw job_error(
-        "{} was compressed with a window of {} (as by zstd --long), which needs --memory-limit {}M, or decompress it "
-        "first",
-        name_, size_text(window_bytes), limit_for_window(window_bytes) >> 20);
-  }
-
-  std::string name_;
-  std::size_t most_window_bytes_;
-  std::size_t member_bytes_ = 0;
+  WindowGuard window_;
   std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
@@ -164,14 +232,32 @@ class Decompressor final : public ByteStream {
   bool has_started_ = false;
 };
 
+// Two formats share the name .lz4. Read as the size of a Hadoop block, the mark of a frame would be 69 MB.
+bool starts_with_lz4_frame(const Input& input) {
+  constexpr std::uint32_t kMark = 0x184d2204;
+  std::uint32_t start = 0;
+  if (input.tape || input.size < sizeof start) return true;
+  open_input(input)->read_at(reinterpret_cast<char*>(&start), sizeof start, 0);
+  return start == kMark;
+}
+
 }  // namespace
 
 std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> source, const Input& input) {
-  if (input.compression == Compression::kGzip)
-    return std::make_unique<Decompressor<Gzip>>(std::move(source), input.name);
-  if (input.compression == Compression::kZstd)
-    return std::make_unique<Decompressor<Zstd>>(std::move(source), input.name, input);
-  return std::make_unique<Decompressor<Bzip2>>(std::move(source), input.name);
+  switch (input.compression) {
+    case Compression::kNone: return source;
+    case Compression::kGzip: return std::make_unique<Decompressor<Inflate<ISAL_GZIP>>>(std::move(source), input.name);
+    case Compression::kDeflate:
+      return std::make_unique<Decompressor<Inflate<ISAL_ZLIB>>>(std::move(source), input.name);
+    case Compression::kBzip2: return std::make_unique<Decompressor<Bzip2>>(std::move(source), input.name);
+    case Compression::kZstd: return std::make_unique<Decompressor<Zstd>>(std::move(source), input.name, input);
+    case Compression::kXz: return std::make_unique<Decompressor<Xz>>(std::move(source), input.name, input);
+    case Compression::kLz4:
+      if (starts_with_lz4_frame(input)) return std::make_unique<Decompressor<Lz4Frames>>(std::move(source), input.name);
+      break;
+    case Compression::kSnappy: break;
+  }
+  return from_hadoop_blocks(std::move(source), input);
 }
 
 }  // namespace keyfold

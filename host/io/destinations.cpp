@@ -22,7 +22,7 @@ class StreamDestination final : public Destination {
 
 class PartsDestination final : public Destination {
  public:
-  PartsDestination(Committer& directory, PartRange parts, std::string_view start, std::string_view extension)
+  PartsDestination(Directory& directory, PartRange parts, std::string_view start, std::string_view extension)
       : directory_(directory), parts_(parts), start_(start), extension_(extension), next_part_(parts.begin) {}
 
   Placement place(std::uint32_t partition, std::size_t bytes) override {
@@ -44,7 +44,7 @@ class PartsDestination final : public Destination {
     }
   }
 
-  Committer& directory_;
+  Directory& directory_;
   PartRange parts_;
   std::string start_;
   std::string extension_;
@@ -58,7 +58,7 @@ std::unique_ptr<Destination> stream_destination(std::shared_ptr<OutputFile> file
   return std::make_unique<StreamDestination>(std::move(file), start);
 }
 
-std::unique_ptr<Destination> parts_destination(Committer& directory, PartRange parts, std::string_view start,
+std::unique_ptr<Destination> parts_destination(Directory& directory, PartRange parts, std::string_view start,
                                                std::string_view extension) {
   return std::make_unique<PartsDestination>(directory, parts, start, extension);
 }

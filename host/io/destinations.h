@@ -13,7 +13,7 @@ namespace keyfold {
 
 // Every file starts with the bytes of `start`.
 std::unique_ptr<Destination> stream_destination(std::shared_ptr<OutputFile> file, std::string_view start);
-std::unique_ptr<Destination> parts_destination(Committer& directory, PartRange parts, std::string_view start,
+std::unique_ptr<Destination> parts_destination(Directory& directory, PartRange parts, std::string_view start,
                                                std::string_view extension);
 
 std::string part_name(std::uint32_t partition, std::string_view extension);

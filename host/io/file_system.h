@@ -35,15 +35,20 @@ class OutputFile {
   void append(std::string_view bytes) { write(bytes, reserve(bytes.size())); }
 };
 
+class Directory {
+ public:
+  virtual ~Directory() = default;
+  // One call at a time.
+  virtual std::shared_ptr<OutputFile> create(const std::string& name) = 0;
+};
+
 enum class IfTaken { kRefuse, kReplace };
 
 // Builds a file or a directory out of sight and then publishes it, so that it appears whole or not at all.
 // Destroying a committer throws away whatever it has not published.
-class Committer {
+// When the target is itself a file, create() takes an empty name.
+class Committer : public Directory {
  public:
-  virtual ~Committer() = default;
-  // One call at a time. `name` is that of a file in the directory, or empty when the target is itself a file.
-  virtual std::shared_ptr<OutputFile> create(const std::string& name) = 0;
   // Puts a copy of a finished local file into the directory.
   virtual void adopt(const std::string& path, const std::string& name) = 0;
   // Waits until the files made so far would survive a crash.

@@ -1,6 +1,7 @@
 #include "host/io/input_list.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "host/io/file_system.h"
@@ -13,10 +14,9 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMostDepth = 40;
 
 Compression compression_of(std::string_view path) {
-  const std::string extension = lowered(fs::path(path).extension().string());
-  if (extension == ".gz") return Compression::kGzip;
-  if (extension == ".bz2") return Compression::kBzip2;
-  return extension == ".zst" ? Compression::kZstd : Compression::kNone;
+  constexpr std::array kExtensions{"", ".gz", ".bz2", ".zst", ".deflate", ".snappy", ".lz4", ".xz"};  // As in the enum.
+  const auto* const found = std::ranges::find(kExtensions, lowered(fs::path(path).extension().string()));
+  return found == kExtensions.end() ? Compression::kNone : static_cast<Compression>(found - kExtensions.begin());
 }
 
 void keep_visible_in_order(Names& paths) {
@@ -72,7 +72,8 @@ class Lister {
   }
 
   void add_directory(const std::string& path, std::size_t depth) {
-    if (depth > 0 && !options_.recursive) throw job_error("{} is a subdirectory (try --recursive)", path);
+    if (depth > 0 && !options_.recursive)
+      throw job_error("{} is a subdirectory (try {})", path, options_.recursive_hint);
     if (depth > kMostDepth) throw job_error("{} is more than {} directories deep", path, kMostDepth);
     Names paths = file_system_for(path).list(path);
     keep_visible_in_order(paths);
@@ -93,15 +94,8 @@ std::vector<Input> list_inputs(const Names& arguments, const ListOptions& option
   return lister.take();
 }
 
-void check_unchanged(const Input& input) {
-  if (input.tape) return;
-  const FileSystem& file_system = file_system_for(input.path);
-  if (!file_system.exists(input.path)) return;
-  const PathInfo now = file_system.examine(input.path);
-  if (now.size < input.size) throw truncated_error(input.name);
-  if (now.size == input.size && now.modified_ns != input.modified_ns.value_or(now.modified_ns)) {
-    throw machine_error("{} was changed while it was being read", input.name);
-  }
+std::shared_ptr<const InputFile> open_input(const Input& input) {
+  return input.content ? input.content : file_system_for(input.path).open(input.path);
 }
 
 std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs) {

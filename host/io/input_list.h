@@ -8,11 +8,21 @@
 #include <vector>
 
 #include "host/base/strings.h"
+#include "host/io/file_system.h"
 #include "host/io/pipe_tape.h"
 
 namespace keyfold {
 
-enum class Compression { kNone, kGzip, kBzip2, kZstd };
+enum class Compression {
+  kNone,
+  kGzip,
+  kBzip2,
+  kZstd,
+  kDeflate,
+  kSnappy,
+  kLz4,
+  kXz
+};  // A cluster's plan stores these numbers.
 
 struct Input {
   std::string path;  // "-" for standard input.
@@ -25,7 +35,8 @@ struct Input {
   std::size_t most_window_bytes = SIZE_MAX;  // zstd data that needs a larger window is refused.
   bool is_joined = false;                    // It came from --join. Those follow all the others.
   bool is_pipe = false;
-  std::shared_ptr<PipeTape> tape;  // For a pipe, or a file that claims to be empty.
+  std::shared_ptr<PipeTape> tape;            // For a pipe, or a file that claims to be empty.
+  std::shared_ptr<const InputFile> content;  // When set, this is read in place of the file: it is a mapper's output.
   // A map task reads only these bytes of a plain file. They start a row, and are expected to end one.
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
@@ -33,15 +44,15 @@ struct Input {
 
 struct ListOptions {
   bool recursive = false;
+  std::string_view recursive_hint = "--recursive";  // How the user would ask for that.
   std::size_t kept_pipe_bytes = 0;
   std::string temp_dir;
 };
 
 std::vector<Input> list_inputs(const Names& arguments, const ListOptions& options);
 
-// Throws, with status 3, if the input is shorter than when it was listed, or was written to without growing. Only the
-// listed bytes are ever read, so a log that has grown passes. So do a pipe and a file that has been removed.
-void check_unchanged(const Input& input);
+// Not for one with a tape.
+std::shared_ptr<const InputFile> open_input(const Input& input);
 
 // The bytes that the inputs take where they are stored. None when one of them is a pipe.
 std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs);

@@ -23,6 +23,14 @@ struct OutputPaths {
 // Throws if the job may not write where it says: over an earlier output, an input, or files that are not Hadoop's.
 void check_output_paths(const OutputPaths& paths, std::span<const Input> inputs);
 
+// What a sink writes to.
+struct Outlet {
+  // One of these is set.
+  Directory* directory = nullptr;
+  std::shared_ptr<OutputFile> stream;
+  bool is_terminal = false;
+};
+
 class OutputPlace {
  public:
   // Checks the paths and starts a committer, so that a wrong path fails before any work.
@@ -31,7 +39,7 @@ class OutputPlace {
   // The results go to one of these, and the other is null.
   [[nodiscard]] Committer* directory() const { return stream_ ? nullptr : committer_.get(); }
   [[nodiscard]] const std::shared_ptr<OutputFile>& stream() const { return stream_; }
-  [[nodiscard]] bool is_terminal() const { return is_terminal_; }
+  [[nodiscard]] Outlet outlet() const { return {directory(), stream_, is_terminal_}; }
 
   // Call these in order, once the results are written.
   void sync(unsigned threads);

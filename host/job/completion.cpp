@@ -109,6 +109,7 @@ bool has_setting(const Settings& settings, std::string_view name) {
 
 void check_and_complete(Job& job, const Settings& settings) {
   if (!has_setting(settings, "compress")) choose_codec_by_name(job);
+  if (!job.own_code.reducer.empty()) job.own_code.reducer_codec = std::exchange(job.output.codec, Codec::kNone);
   if (job.input.keeps_comments && job.input.dialect.comment.empty()) throw job_error("--keep-comments needs --comment");
   if (!job.output.paths.directory.empty() && !job.output.paths.file.empty())
     throw job_error("give --output or --output-file, not both");

@@ -7,10 +7,13 @@
 #include <vector>
 
 #include "host/formats/options.h"
+#include "host/formats/source.h"
 #include "host/functions/result_plan.h"
 #include "host/job/lists.h"
 
 namespace keyfold {
+
+constexpr std::uint32_t kMostPartitions = 100'000;
 
 // One sort, with what is computed before and after it.
 struct Stage {
@@ -65,8 +68,18 @@ struct Resources {
   bool quiet = false;
 };
 
+// Shell commands, or empty.
+struct OwnCode {
+  std::string mapper;
+  std::string reducer;
+  Codec reducer_codec = Codec::kNone;  // The job's, since the reducer's own input is never compressed.
+};
+
 struct Job {
   InputOptions input;
+  // When set, this reads the inputs, whatever format they seem to have.
+  std::function<std::unique_ptr<Source>(const SourceRequest&)> open_source;
+  OwnCode own_code;
   Join join;
   // Never empty. Each stage after the first reads the results of the one before, by their headings. A join is the first
   // stage, and that has no options of its own.

@@ -17,7 +17,6 @@ namespace {
 using Value = const std::string&;
 using enum OptionForm;
 
-constexpr std::uint64_t kMostPartitions = 100'000;
 constexpr std::uint64_t kMostThreads = 1024;
 constexpr std::size_t kMostStages = 100;
 
@@ -80,6 +79,12 @@ void set_types(Job& job, Value list) {
 
 std::string path(Value text) {
   if (text.empty()) throw job_error("the path is empty");
+  return text;
+}
+
+std::string command(Value text) {
+  if (trimmed(text).empty()) throw job_error("the command is empty");
+  if (text.find('\0') != std::string::npos) throw job_error("a command cannot hold a zero byte");
   return text;
 }
 
@@ -176,7 +181,12 @@ constexpr std::array kOptions{
   Option{"Results", "limit", "N", "Keep the first N results", [](Job& job, Value v) { job.stages.back().limit = parse_count(v, 0); }},
   Option{"Results", "then", "", "Start another stage, with its own Keys and Results options, which reads these results", nullptr},
 
-  Option{"Output", "output", "DIR", "Write part-r-00000 and up, and _SUCCESS, to DIR (default: standard output)",
+  Option{"Your own code", "mapper", "COMMAND", "Run COMMAND by sh -c on each split; its output is the job's input",
+           [](Job& job, Value v) { job.own_code.mapper = command(v); }},
+    Option{"Your own code", "reducer", "COMMAND", "Run COMMAND by sh -c on each part; its output is the part",
+           [](Job& job, Value v) { job.own_code.reducer = command(v); }},
+
+    Option{"Output", "output", "DIR", "Write part-r-00000 and up, and _SUCCESS, to DIR (default: standard output)",
          [](Job& job, Value v) { job.output.paths.directory = path(v); }, kPlain, 'o'},
   Option{"Output", "output-file", "FILE", "Write what standard output would get to FILE",
          [](Job& job, Value v) { job.output.paths.file = path(v); }},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/commands/reducer.h"
 #include "host/plan/join_plan.h"
 
 namespace keyfold {
@@ -32,9 +33,11 @@ JobPlan plan_with_types(const Job& job, const Format& format, const Source& sour
   JobPlan plan;
   if (stages[0].join) match_key_types(stages[0]);
   for (std::size_t index = 0; index < stages.size(); ++index) {
-    const StageSetting setting{.syntax = job.input.syntax,
-                               .key_separator = source.info().key_separator,
-                               .writes_part_files = index + 1 == stages.size() && !job.output.paths.directory.empty()};
+    const StageSetting setting{
+        .syntax = job.input.syntax,
+        .key_separator = source.info().key_separator,
+        .writes_part_files =
+            index + 1 == stages.size() && (!job.output.paths.directory.empty() || !job.own_code.reducer.empty())};
     std::vector<std::optional<std::size_t>> taken;
     if (index > 0) taken = take_results(plan.stages.back(), stages[index]);
     plan.stages.push_back(plan_stage(job.stages[index], std::move(stages[index]), setting));
@@ -42,6 +45,10 @@ JobPlan plan_with_types(const Job& job, const Format& format, const Source& sour
   }
   plan.sink =
       format.plan_sink({job.output, plan.stages.back().shape, source.main(), plan.stages.front().bound.selection});
+  if (const OwnCode& code = job.own_code; !code.reducer.empty()) {
+    plan.sink = with_reducer(std::move(plan.sink),
+                             {code.reducer, plan.stages.back().partitions, code.reducer_codec, job.resources.temp_dir});
+  }
   return plan;
 }
 

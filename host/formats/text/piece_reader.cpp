@@ -46,17 +46,19 @@ std::unique_ptr<ByteStream> PieceReader::take_stream(std::size_t index) {
 std::shared_ptr<PieceReader::OpenInput> PieceReader::open(std::size_t index) {
   const Input& input = inputs_[index];
   const bool resumes = input.begin > 0;
-  auto source = std::make_shared<OpenInput>(OpenInput{
-      .input = input,
-      .cutter = {options_.header, options_.dialect, input.name, resumes ? read_layout(input, options_) : nullptr},
-      .offset = input.begin,
-      .rows_started = resumes});
+  std::shared_ptr<const FileLayout> layout = options_.has_preamble ? nullptr : std::make_shared<FileLayout>();
+  if (resumes) layout = read_layout(input, options_);
+  auto source = std::make_shared<OpenInput>(
+      OpenInput{.input = input,
+                .cutter = {options_.header, options_.dialect, input.name, std::move(layout)},
+                .offset = input.begin,
+                .rows_started = resumes});
   if (!is_seekable(input, options_.encoding)) {
     source->stream = take_stream(index);
     return source;
   }
-  source->file = file_system_for(input.path).open(input.path);
-  if (input.size < kSmallestMappedFile) return source;
+  source->file = open_input(input);
+  if (input.content || input.size < kSmallestMappedFile) return source;
   const bool maps = options_.map_files && large_files_.size() < kMostMappedFiles;
   large_files_.push_back({&input, file_system_for(input.path).examine(input.path).modified_ns, maps});
   if (maps) source->mapping = source->file->map(input.size);

@@ -10,6 +10,7 @@
 
 #include "host/base/threads.h"
 #include "host/columns/chunk.h"
+#include "host/formats/source.h"
 #include "host/formats/text/row_cutter.h"
 #include "host/io/byte_stream.h"
 #include "host/io/file_system.h"
@@ -19,6 +20,7 @@ namespace keyfold {
 struct ReadOptions {
   Dialect dialect;
   HeaderRule header;
+  bool has_preamble = true;  // Otherwise the rows start at the first byte, whatever it is.
   std::string encoding;
   std::size_t piece_bytes = 64 << 10;
   std::size_t most_row_bytes = 0;
@@ -51,6 +53,16 @@ struct Piece {
 
   Buffer buffer;
   Bytes overflow;
+
+  // All that is known before its rows are parsed.
+  [[nodiscard]] PieceReport report() const {
+    return {.number = number,
+            .input = input,
+            .bytes = text.size(),
+            .failure = failure,
+            .long_row_message = long_row_message,
+            .ends_inside_row = ends_inside_row};
+  }
 };
 
 class PieceReader {
@@ -71,7 +83,7 @@ class PieceReader {
   struct OpenInput {
     const Input& input;
     RowCutter cutter;
-    std::unique_ptr<InputFile> file;
+    std::shared_ptr<const InputFile> file;
     Buffer mapping;
     std::unique_ptr<ByteStream> stream;
     std::uint64_t offset = 0;

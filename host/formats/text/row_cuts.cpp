@@ -21,7 +21,7 @@ std::uint64_t past_line_end(const InputFile& file, std::uint64_t size, std::uint
 }  // namespace
 
 std::vector<std::uint64_t> cuts_at_line_ends(const Input& input, const ReadOptions& read, std::uint64_t split_bytes) {
-  const std::unique_ptr<InputFile> file = file_system_for(input.path).open(input.path);
+  const std::shared_ptr<const InputFile> file = open_input(input);
   std::vector<std::uint64_t> cuts;
   for (std::uint64_t cut = read_layout(input, read)->bytes; cut < input.size;) {
     cut = cuts.emplace_back(past_line_end(*file, input.size, cut + split_bytes - 1));

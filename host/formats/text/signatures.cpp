@@ -18,8 +18,8 @@ struct Signature {
 };
 
 constexpr std::string_view kZstdData = "zstd data (name it *.zst, or pipe it through zstd -dc)";
-constexpr std::string_view kLz4Data = "LZ4 data (pipe it through lz4 -dc)";
-constexpr std::string_view kZlibData = "zlib data (pipe it through pigz -dz or hadoop fs -text)";
+
+constexpr std::string_view kZlibData = "zlib data (name it *.deflate, or pipe it through pigz -dz)";
 constexpr std::string_view kSnappyData = "Snappy data (decompress it first)";
 constexpr std::string_view kArrowData = "Arrow (export it as CSV)";
 
@@ -29,10 +29,10 @@ constexpr std::array kSignatures{
     Signature{"BZh", "bzip2 data (name it *.bz2, or pipe it through bzip2 -dc)"},
     Signature{"\x28\xb5\x2f\xfd", kZstdData},
     Signature{"\x50\x2a\x4d\x18", kZstdData},
-    Signature{"\3757zXZ", "xz data (pipe it through xz -dc)"},
+    Signature{"\3757zXZ", "xz data (name it *.xz, or pipe it through xz -dc)"},
     Signature{"\x5d\0\0"sv, "LZMA data (pipe it through xz -dc)"},
-    Signature{"\x04\x22\x4d\x18", kLz4Data},
-    Signature{"\x02\x21\x4c\x18", kLz4Data},
+    Signature{"\x04\x22\x4d\x18", "LZ4 data (name it *.lz4, or pipe it through lz4 -dc)"},
+    Signature{"\x02\x21\x4c\x18", "LZ4 data (pipe it through lz4 -dc)"},
     Signature{"\x89LZO", "LZO data (pipe it through lzop -dc)"},
     Signature{"\x78\x01", kZlibData},
     Signature{"\x78\x5e", kZlibData},
@@ -111,7 +111,7 @@ void refuse_unless_text(std::string_view start, const std::string& file_name) {
     if (start.starts_with(signature.start)) throw data_error("{} is not text but {}", file_name, signature.description);
   }
   if (starts_with_hadoop_lengths(start)) {
-    throw data_error("{} is not text but Hadoop's Snappy or LZ4 data (pipe it through hadoop fs -text)", file_name);
+    throw data_error("{} is not text but Hadoop's Snappy or LZ4 data (name it *.snappy or *.lz4)", file_name);
   }
 }
 

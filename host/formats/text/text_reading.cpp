@@ -54,12 +54,7 @@ class TextReader final : public BlockReader {
 
   bool next(PieceReport& report) override {
     if (!reading_.pieces_.next(piece_)) return false;
-    report = {.number = piece_.number,
-              .input = piece_.input,
-              .bytes = piece_.text.size(),
-              .failure = piece_.failure,
-              .long_row_message = piece_.long_row_message,
-              .ends_inside_row = piece_.ends_inside_row};
+    report = piece_.report();
     if (piece_.starts_rows) report_preamble(*piece_.layout, report);
     return true;
   }

@@ -204,9 +204,9 @@ class TextSinkPlan final : public SinkPlan {
  public:
   explicit TextSinkPlan(const SinkRequest& request) : codec_(request.options.codec) {
     const auto* const source = dynamic_cast<const TextSource*>(&request.source);
-    assert(source != nullptr || !request.shape.whole_rows);
     style_ = {request.shape, cell_format(request, source)};
-    if (request.shape.whole_rows) style_.rewrite = rewrite_rule(request, *source, style_.cells.delimiter);
+    if (request.shape.whole_rows && source != nullptr)
+      style_.rewrite = rewrite_rule(request, *source, style_.cells.delimiter);
     header_ = (source != nullptr ? source->leading_comments() : "") + header_line(request, source, style_);
   }
 

@@ -134,6 +134,7 @@ SourceInfo TextSource::make_info() const {
   const bool is_fixed_width = dialect.fields == Dialect::Fields::kFixedWidth;
   SourceInfo info{.count_is_final = is_fixed_width || header_text(),
                   .finds_by_name = read_.header.has_header && options_.columns.empty(),
+                  .rows_are_lines = true,
                   .bytes_per_row = found_.bytes_per_row,
                   .notes = found_.notes};
   if (!is_fixed_width) {
@@ -217,7 +218,5 @@ std::vector<std::uint64_t> TextSource::cut(const Input& input, const Selection& 
 }
 
 std::unique_ptr<Source> open_text_source(const SourceRequest& request) { return std::make_unique<TextSource>(request); }
-
-bool is_text_source(const Source& source) { return dynamic_cast<const TextSource*>(&source) != nullptr; }
 
 }  // namespace keyfold

@@ -1,0 +1,32 @@
+// --mapper: runs a command on each split, and keeps what it writes, so that a job which starts again finds it there.
+#pragma once
+
+#include <span>
+
+#include "host/commands/filters.h"
+
+namespace keyfold {
+
+// Just past the first LF at or after `offset`, or the file's size.
+std::uint64_t past_line_feed(const InputFile& file, std::uint64_t size, std::uint64_t offset);
+
+// The offsets at which a mapper's splits of the input end. Only a plain file has more than one.
+std::vector<std::uint64_t> mapper_split_ends(const Input& input, std::uint64_t split_bytes);
+
+// `split` is the input with the split's range. The outputs of an input's splits can be joined as they are.
+void run_mapper(Filters& filters, const std::string& command, const Input& split, const Take& take);
+
+// What the job reads in place of the input.
+Input mapped_input(const Input& input, std::vector<FileSpan> outputs);
+
+struct MapperOptions {
+  std::string command;
+  std::uint64_t split_bytes = 0;
+  unsigned threads = 1;
+  std::string temp_dir;
+};
+
+// Replaces each input but a joined one, and returns how many splits they had.
+std::size_t map_inputs(const MapperOptions& options, std::span<Input> inputs);
+
+}  // namespace keyfold

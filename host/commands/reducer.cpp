@@ -1,0 +1,111 @@
+#include "host/commands/reducer.h"
+
+#include "host/base/spool.h"
+#include "host/base/threads.h"
+#include "host/commands/filters.h"
+
+namespace keyfold {
+namespace {
+
+class ReducerPlan final : public SinkPlan {
+ public:
+  ReducerPlan(std::unique_ptr<SinkPlan> parts, ReducerOptions options)
+      : parts_(std::move(parts)), options_(std::move(options)) {}
+
+  [[nodiscard]] std::string part_name(std::uint32_t part) const override {
+    return parts_->part_name(part).append(file_extension(options_.codec));
+  }
+  [[nodiscard]] std::optional<PlainStyle> plain_style() const override { return parts_->plain_style(); }
+  [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override;
+
+  void join(const Names& fragments, std::shared_ptr<OutputFile> stream) const override {
+    for (const std::string& path : fragments)
+      read_in_parts(path, [&](std::string_view bytes) { stream->append(bytes); });
+    stream->finish();
+  }
+
+ private:
+  friend class ReducerSink;
+
+  std::unique_ptr<SinkPlan> parts_;
+  ReducerOptions options_;
+};
+
+class ReducerSink final : public FileSink {
+ public:
+  ReducerSink(const ReducerPlan& plan, const SinkTarget& target)
+      : plan_(plan),
+        options_(plan.options_),
+        target_(target),
+        scratch_(options_.temp_dir),
+        parts_(
+            plan.parts_->open({.directory = &scratch_, .parts = target.parts, .buffer_bytes = target.buffer_bytes})) {}
+
+  std::unique_ptr<BlockWriter> writer() override { return parts_->writer(); }
+  void cancel() override { parts_->cancel(); }
+  void start_again() override { parts_->start_again(); }
+
+  void finish() override {
+    parts_->finish();
+    Filters filters;
+    filters.for_each(
+        target_.threads, target_.parts.end - target_.parts.begin,
+        [&](std::size_t index, unsigned) {
+          if (target_.stream) return reduce_to_stream(filters, index);
+          reduce_to_file(filters, index);
+        },
+        [&] { turns_.cancel(); });
+    if (target_.stream) target_.stream->finish();
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t part_at(std::size_t index) const {
+    return static_cast<std::uint32_t>(target_.parts.begin + index);
+  }
+
+  void reduce(Filters& filters, std::size_t index, const Take& write) const {
+    const std::string part = std::to_string(part_at(index));
+    const Variables variables{{"KEYFOLD_PARTITION", part}, {"KEYFOLD_PARTITIONS", std::to_string(options_.partitions)}};
+    Compressor compressor(options_.codec, write);
+    filters.run(shell_invocation(options_.command, "reducer", "part " + part, variables), feed_of(scratch_.part(index)),
+                [&](std::string_view bytes) { compressor.append(bytes); });
+    compressor.finish();
+  }
+
+  void reduce_to_file(Filters& filters, std::size_t index) {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<OutputFile> file = target_.directory->create(plan_.part_name(part_at(index)));
+    lock.unlock();
+    reduce(filters, index, [&](std::string_view bytes) { file->append(bytes); });
+    file->finish();
+  }
+
+  // Nothing is shown of a command that fails.
+  void reduce_to_stream(Filters& filters, std::size_t index) {
+    Spool output(options_.temp_dir, target_.buffer_bytes / 2);
+    reduce(filters, index, [&](std::string_view bytes) { output.append(bytes); });
+    turns_.wait_for(index);
+    output.read([&](std::string_view bytes) { target_.stream->append(bytes); });
+    turns_.pass();
+  }
+
+  const ReducerPlan& plan_;
+  const ReducerOptions& options_;
+  SinkTarget target_;
+  ScratchParts scratch_;
+  std::unique_ptr<FileSink> parts_;
+  std::mutex mutex_;
+  Turnstile turns_;
+};
+
+std::unique_ptr<FileSink> ReducerPlan::open(const SinkTarget& target) const {
+  return std::make_unique<ReducerSink>(*this, target);
+}
+
+}  // namespace
+
+std::unique_ptr<SinkPlan> with_reducer(std::unique_ptr<SinkPlan> parts, ReducerOptions options) {
+  return std::make_unique<ReducerPlan>(std::move(parts), std::move(options));
+}
+
+}  // namespace keyfold

@@ -1,0 +1,25 @@
+// Bytes as Java sees them once they are a String. Some of Hadoop's hashes and orders are those of Strings.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "host/base/strings.h"
+
+namespace keyfold::streaming {
+
+inline bool is_ascii(std::string_view bytes) {
+  return std::ranges::all_of(bytes, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+}
+
+// As Long.parseLong() reads it.
+inline std::optional<std::int64_t> java_long(std::string_view text) {
+  return whole_number<std::int64_t>(text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0));
+}
+
+// Each stretch that Java finds to be no UTF-8 becomes U+FFFD.
+std::string repaired_utf8(std::string_view bytes);
+std::u16string java_string(std::string_view bytes);
+
+}  // namespace keyfold::streaming

@@ -1,0 +1,59 @@
+#include "host/streaming/job_output.h"
+
+#include <algorithm>
+
+namespace keyfold::streaming {
+namespace {
+
+Error output_exists(const std::string& path) {
+  return {Status::kBadHadoopPath, fmt::format("the output {} already exists", path)};
+}
+
+// Hadoop makes the directories above the output too.
+const std::string& with_place_made(const std::string& path) {
+  if (file_system_for(path).exists(path)) throw output_exists(path);
+  const std::string parent = resolved_path(path).parent_path();
+  std::error_code error;
+  std::filesystem::create_directories(parent, error);
+  if (error) throw path_error("create", parent, error);
+  return path;
+}
+
+}  // namespace
+
+JobOutput::JobOutput(const StreamingJob& job) : job_(job), committer_(with_place_made(job.arguments.output)) {
+  committer_.create_directory();
+}
+
+void JobOutput::publish() {
+  if (job_.arguments.properties.flag("mapreduce.fileoutputcommitter.marksuccessfuljobs", true))
+    committer_.create("_SUCCESS");
+  if (!committer_.publish(IfTaken::kRefuse)) throw output_exists(job_.arguments.output);
+}
+
+JobOutput::Part::Part(JobOutput& output, std::size_t number)
+    : output_(output),
+      number_(number),
+      compressor_(output.job_.codec, [this](std::string_view bytes) { file_->append(bytes); }) {
+  if (!output.job_.arguments.is_lazy) create_file();
+}
+
+void JobOutput::Part::create_file() {
+  const std::lock_guard lock(output_.mutex_);
+  file_ = output_.committer_.create(fmt::format("part-{:05}{}", number_, file_extension(output_.job_.codec)));
+}
+
+void JobOutput::Part::write(std::string_view lines) {
+  if (lines.empty()) return;
+  if (!file_) create_file();
+  output_.lines_written_ += static_cast<std::uint64_t>(std::ranges::count(lines, '\n'));
+  compressor_.append(lines);
+}
+
+void JobOutput::Part::finish() {
+  if (!file_) return;
+  compressor_.finish();
+  file_->finish();
+}
+
+}  // namespace keyfold::streaming

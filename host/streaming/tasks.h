@@ -1,0 +1,55 @@
+// Runs a job's commands as Hadoop's tasks: with its environment, in its working directory, and heeding their reports.
+#pragma once
+
+#include <mutex>
+
+#include "host/commands/filters.h"
+#include "host/streaming/counters.h"
+#include "host/streaming/map_input.h"
+#include "host/streaming/workspace.h"
+
+namespace keyfold::streaming {
+
+struct Task {
+  enum class Role { kMapper, kCombiner, kReducer };
+
+  Role role;
+  const MapSplit* split = nullptr;  // Null for a reducer.
+  std::size_t partition = 0;        // A reducer's.
+  bool keeps_counters = true;
+};
+
+class Tasks {
+ public:
+  // Finds all the programs, so that a missing one fails the job before any work. Files that tasks write in `output_dir`
+  // join the parts.
+  Tasks(const StreamingJob& job, std::size_t map_tasks, const std::string& output_dir, const std::string& temp_dir,
+        std::size_t most_line_bytes);
+
+  // As Filters::for_each().
+  void for_each(unsigned threads, std::size_t count, const std::function<void(std::size_t, unsigned)>& work) {
+    filters_.for_each(threads, count, work);
+  }
+  // For any thread. A task without a command passes its input on. `take` gets empty bytes at the end, and only then.
+  void run(const Task& task, const Feed& feed, const Take& take);
+
+  void print_counters() const { errors_.write(counters_.totals()); }
+
+ private:
+  [[nodiscard]] Variables variables_for(const Task& task) const;
+  [[nodiscard]] Invocation invocation_for(const Task& task) const;
+
+  const StreamingJob& job_;
+  std::size_t most_line_bytes_;
+  Workspace workspace_;
+  std::array<Names, 3> commands_;  // By role.
+  std::string job_name_;           // As it stands in the ids.
+  Properties properties_;
+  std::string temp_dir_;
+  Filters filters_;
+  std::mutex mutex_;
+  File errors_;
+  Counters counters_;
+};
+
+}  // namespace keyfold::streaming
