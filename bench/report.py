@@ -153,6 +153,16 @@ def spill(races: list[Race]) -> list[str]:
     ]
 
 
+def streaming(races: list[Race]) -> list[str]:
+    (race,) = races
+    ratio = _ratio(race.median("GNU"), race.median("keyfold"), least=8)
+    return [
+        "`keyfold streaming` with `cat` as mapper and reducer, which also syncs its output, against\n"
+        "`cat | LC_ALL=C sort -s -S 50% | cat`. The two write the same bytes.",
+        _table([{**_described(race), **_times(race, ["keyfold", "GNU"]), "Ratio": ratio, "Goal": "8"}]),
+    ]
+
+
 def failures(races: list[Race]) -> list[str]:
     return [
         f"{label} failed on {race.workload.name}: `{measurement.failure}`"

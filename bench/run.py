@@ -39,10 +39,12 @@ SECTIONS = [
     ),
     Section("scaling", "Scaling", sections.scaling, report.scaling),
     Section("scaling", "A tiny job", sections.tiny, report.tiny),
+    Section("streaming", "Hadoop Streaming", sections.streaming, report.streaming),
     Section("spill", "Larger than memory", sections.spill, report.spill),
 ]
 FLAGS = {flag: suite.meaning for flag, suite in SUITES.items()} | {
     "scaling": "rows, threads, instruction sets and a tiny job",
+    "streaming": "a Streaming job against GNU sort",
     "spill": "a sort of eight times the memory limit",
 }
 TOOLS = ["keyfold", *tools.PEERS]
@@ -109,7 +111,7 @@ def is_sound(race: Race) -> bool:
 
 def main() -> int:
     arguments = parse_arguments()
-    used = arguments.tools or sections.USUAL_TOOLS + (["gnu"] if "spill" in arguments.sections else [])
+    used = arguments.tools or sections.USUAL_TOOLS + (["gnu"] if {"spill", "streaming"} & {*arguments.sections} else [])
     hardware, versions = machine.hardware(), machine.versions(used, arguments.keyfold)
     print(f"- Command: `{shlex.join(sys.argv)}`\n- Hardware: {hardware}\n- Versions: {', '.join(versions)}\n")
     print(report.METHOD.format(runs=arguments.runs), end="\n\n", flush=True)

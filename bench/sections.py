@@ -112,6 +112,12 @@ def tiny(settings: Settings) -> list[Race]:
     return [_race(task, _commands(task, settings, settings.tools or USUAL_TOOLS), settings)]
 
 
+def streaming(settings: Settings) -> list[Race]:
+    """A Hadoop Streaming job, beside the pipeline with which people try one out."""
+    task = _task(workloads.SECONDARY_SORT.scaled(settings.scale), settings)
+    return [_race(task, tools.streaming_pair(settings.keyfold, task), settings)]
+
+
 def spill(settings: Settings) -> list[Race]:
     """A sort of many times the memory limit, beside keyfold's with no limit."""
     unlimited = _task(workloads.SECONDARY_SORT.scaled(settings.scale), settings)

@@ -128,6 +128,30 @@ def gnu(task: Task) -> Command | None:
     )
 
 
+def streaming_pair(binary: Path, task: Task) -> list[Command]:
+    """A secondary sort of three columns with `cat` on both sides: as a Streaming job, and as a pipeline."""
+    library, order = "org.apache.hadoop.mapred.lib.", "-k1,1 -k2,2nr"
+    properties = {
+        "stream.map.output.field.separator": ",",
+        "stream.num.map.output.key.fields": "2",
+        "mapreduce.map.output.key.field.separator": ",",
+        "mapreduce.job.output.key.comparator.class": f"{library}KeyFieldBasedComparator",
+        "mapreduce.partition.keycomparator.options": order,
+        "mapreduce.partition.keypartitioner.options": "-k1,1",
+        "stream.reduce.input.field.separator": ",",
+        "stream.reduce.output.field.separator": ",",
+        "mapreduce.output.textoutputformat.separator": ",",
+    }
+    folder, output = task.scratch / "streaming", task.scratch / "keyfold.out"
+    job = [str(binary.absolute()), "streaming", *(f"-D{name}={value}" for name, value in properties.items())]
+    job += ["-input", str(task.source), "-output", str(folder), "-mapper", "cat", "-reducer", "cat"]
+    job += ["-partitioner", f"{library}KeyFieldBasedPartitioner", "--temp-dir", str(task.scratch)]
+    script = '"${@:2}" && mv "$0/part-00000" "$1" && rm -r "$0"'
+    pipeline = gnu(replace(task, workload=replace(task.workload, gnu=f"cat | sort -s -t , {order} | cat")))
+    assert pipeline
+    return [Command("keyfold", ["bash", "-c", script, str(folder), str(output), *job], output, ","), pipeline]
+
+
 def read_only(task: Task) -> Command:
     """Reads the input and does nothing with it."""
     arguments = ["dd", f"if={task.source}", "of=/dev/null", "bs=256K"]

@@ -11,6 +11,7 @@ set(options ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=halt
 
 add_e2e_test(random_jobs random_jobs ${binary} KEYFOLD_SEEDS=0.4 ${options})
 add_e2e_test(cluster cluster ${binary} KEYFOLD_SEEDS=0.2 ${options})
+add_e2e_test(streaming streaming ${binary} KEYFOLD_SEEDS=0.1 ${options})
 if(TARGET keyfold-emulated)
   add_e2e_test(random_jobs-emulated random_jobs ${binary} KEYFOLD_BACKEND=cuda KEYFOLD_SEEDS=0.15 ${options})
   add_e2e_test(gpu_failures gpu_failures ${binary} ${options})

@@ -131,6 +131,24 @@ class ClusterSteps(harness.SeededTest):
 
         self.for_each_seed(30, check)
 
+    def test_own_code(self):
+        job = "--mapper 'sed s/^1/0.5/' --sort-by user,time --partitions 3 --reducer 'echo $KEYFOLD_PARTITION; tac'"
+        for options in ({"to_directory": True}, {"to_file": True}):
+            self.for_each_seed(
+                2, lambda rng, space, how=options: check_same(rng, space, [*shlex.split(job), *save(space, events(rng))], **how)
+            )
+
+    def test_a_mapper_runs_once_though_a_type_widens(self):
+        def check(rng, space):
+            inputs = save(space, ["n", *map(str, range(5000)), "0.5"])
+            cluster = Cluster(rng, space)
+            mapper = f"tee -a {shlex.quote(str(space.path / 'seen'))}"
+            self.assertTrue(cluster.run("--mapper", mapper, "--select", "sum(n)", *inputs), cluster.notes)
+            self.assertEqual(cluster.last.stdout, b"sum(n)\n12497500.5\n")
+            self.assertEqual(sorted(space.read("seen").split()), sorted(space.read("in.csv").split()))
+
+        self.for_each_seed(2, check)
+
     def test_range_partitions(self):
         self.check_events("--sort-by user,time:desc --partitioner range --partitions 5", to_directory=True)
         self.check_events("--group-by user --select user,count() --partitioner range --partitions 4", to_directory=True)

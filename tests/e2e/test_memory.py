@@ -100,6 +100,9 @@ class MemoryTest(unittest.TestCase):
     def test_whole_rows(self):
         self.check("--sort-by amount in.csv")
 
+    def test_own_code(self):
+        self.check("--mapper cat --sort-by amount --partitions 4 --reducer 'cat; seq 9' in.csv")
+
     def test_millions_of_groups(self):
         job = "--group-by id --select id,sum(amount),max(word) in.csv"
         self.assertEqual(self.check_bounded(f"{job} --combine on"), self.check_bounded(f"{job} --combine auto"))
