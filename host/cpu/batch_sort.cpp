@@ -187,8 +187,8 @@ std::vector<PartitionStart> find_partition_starts(const SortPlan& plan, const So
 SortedBatch sort_batch(const SortPlan& plan, Batch batch, unsigned threads, std::span<Entry> entries) {
   assert(batch.rows() > 0 && entries.size() == batch.rows());
   SortedBatch sorted{std::move(batch), entries};
-  const SortKeys keys(sorted.batch,
-                      plan_key_layout(plan, [&](std::uint32_t column) { return sorted.batch.column(column); }));
+  const SortKeys keys(
+      sorted.batch, plan_key_layout(plan, [&](std::uint32_t column) { return sorted.batch.column(column); }), threads);
   BatchSort(keys, entries, threads).run();
   sorted.partition_starts = find_partition_starts(plan, sorted);
   return sorted;

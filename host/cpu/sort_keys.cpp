@@ -4,6 +4,46 @@
 
 namespace keyfold::cpu {
 
+namespace {
+
+constexpr std::size_t kLeastRowsToCode = 256;
+
+std::uint64_t short_text_bits(const KeyBits& part, const ShortTextCoder& coder, const ColumnView& view,
+                              std::size_t row) {
+  return is_null(view, row) ? 0 : place_code(part, directed_code(part.field, coder.code(text_at(view, row))));
+}
+
+}  // namespace
+
+SortKeys::SortKeys(const Batch& batch, const KeyLayout& layout, unsigned threads) : batch_(batch) {
+  // Looking through a column pays only while the fields before it leave many ties.
+  bool leaves_ties = batch.rows() >= kLeastRowsToCode;
+  const auto is_empty = [](const ColumnView& view) { return view.length_bits == 0; };
+  for (std::size_t f = 0; f < layout.fields.size(); ++f) {
+    KeyField field = layout.fields[f];
+    if (field.kind == KeyKind::kText && std::ranges::all_of(batch.column(field.column), is_empty)) continue;
+    if (field.kind == KeyKind::kText) {
+      leaves_ties = leaves_ties && total_bits(layout_.fields) < 64;
+      std::optional<ShortTextCoder> coder =
+          leaves_ties ? ShortTextCoder::fit(batch, field.column, threads) : std::nullopt;
+      leaves_ties = coder.has_value();
+      if (coder && coder->bits() == 0) continue;
+      if (coder) {
+        field = {
+            .column = field.column, .descending = field.descending, .bits = static_cast<std::uint8_t>(coder->bits())};
+        coders_.emplace(field.column, std::move(*coder));
+      }
+    }
+    layout_.fields.push_back(field);
+    if (f < layout.group_fields) layout_.group_fields = layout_.fields.size();
+  }
+}
+
+const ShortTextCoder* SortKeys::coder_of(const KeyField& field) const {
+  const auto found = coders_.find(field.column);
+  return found == coders_.end() || field.kind == KeyKind::kNullFlag ? nullptr : &found->second;
+}
+
 WordWindow SortKeys::word_window(KeyDepth tied, unsigned most_bits) const {
   WordWindow window{.next = tied};
   KeyDepth& next = window.next;
@@ -29,8 +69,9 @@ void SortKeys::pack(const WordWindow& window, std::span<const RowPlace> places, 
   std::fill_n(keys, places.size(), 0);
   for (const KeyBits& part : window.parts) {
     for_each_place(batch_.column(part.field.column), places,
-                   [part, keys](std::size_t i, const ColumnView& view, std::size_t row) {
-                     keys[i] |= place_code(part, key_code(part.field, view, row));
+                   [part, keys, coder = coder_of(part.field)](std::size_t i, const ColumnView& view, std::size_t row) {
+                     keys[i] |= coder != nullptr ? short_text_bits(part, *coder, view, row)
+                                                 : place_code(part, key_code(part.field, view, row));
                    });
   }
 }
@@ -42,6 +83,10 @@ void SortKeys::pack_chunk(const WordWindow& window, std::size_t chunk, std::size
   // Copies, so that the compiler sees that the loops do not change them.
   for (const KeyBits part : window.parts) {
     const ColumnView view = batch_.column(part.field.column)[chunk];
+    if (const ShortTextCoder* const coder = coder_of(part.field)) {
+      for (std::size_t i = 0; i < count; ++i) keys[i] |= short_text_bits(part, *coder, view, begin + i);
+      continue;
+    }
     if (view.nulls != nullptr || view.width == 0 || part.field.kind == KeyKind::kNullFlag) {
       for (std::size_t i = 0; i < count; ++i) keys[i] |= place_code(part, key_code(part.field, view, begin + i));
       continue;

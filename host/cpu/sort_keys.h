@@ -1,10 +1,12 @@
 // Reads a batch's keys a window at a time, for rows that tie on everything before the window.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
 #include "host/cpu/radix_sort.h"
+#include "host/cpu/short_text.h"
 #include "host/sort/key_layout.h"
 
 namespace keyfold::cpu {
@@ -32,7 +34,8 @@ struct WordWindow {
 
 class SortKeys {
  public:
-  SortKeys(const Batch& batch, KeyLayout layout) : batch_(batch), layout_(std::move(layout)) {}
+  // The layout's short texts become fields of bits.
+  SortKeys(const Batch& batch, const KeyLayout& layout, unsigned threads);
 
   [[nodiscard]] const Batch& batch() const { return batch_; }
   [[nodiscard]] const KeyField& field(KeyDepth tied) const { return layout_.fields[tied.field]; }
@@ -51,8 +54,12 @@ class SortKeys {
   void gather_texts(KeyDepth tied, std::span<const RowPlace> places, Text* texts) const;
 
  private:
+  // Null unless the field is a short text.
+  [[nodiscard]] const ShortTextCoder* coder_of(const KeyField& field) const;
+
   const Batch& batch_;
   KeyLayout layout_;
+  std::map<std::uint32_t, ShortTextCoder> coders_;  // By column.
 };
 
 // How many bytes from `depth` on two padded texts share, up to `most`.

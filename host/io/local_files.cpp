@@ -48,11 +48,8 @@ class LocalOutputFile final : public OutputFile {
   void write(std::string_view bytes, std::optional<std::uint64_t> offset) override {
     if (!offset) return file_->write(bytes);
     file_->write_at(bytes, *offset);
-    // The later sync reports any failure of this call.
-    if (write_back_ == WriteBack::kEager && bytes.size() >= kLeastWriteBackBytes) {
-      sync_file_range(file_->descriptor(), static_cast<off_t>(*offset), static_cast<off_t>(bytes.size()),
-                      SYNC_FILE_RANGE_WRITE);
-    }
+    const std::uint64_t begin = *offset / kWriteBackBytes * kWriteBackBytes;
+    start_write_back(begin, (*offset + bytes.size()) / kWriteBackBytes * kWriteBackBytes);
   }
 
   // The shell may go on writing to the same file.
@@ -61,7 +58,15 @@ class LocalOutputFile final : public OutputFile {
   }
 
  private:
-  static constexpr std::size_t kLeastWriteBackBytes = 4096;
+  // Starting the disk for each small write costs more than it gains.
+  static constexpr std::uint64_t kWriteBackBytes = 2 << 20;
+
+  // The later sync reports any failure of this call.
+  void start_write_back(std::uint64_t begin, std::uint64_t end) const {
+    if (write_back_ == WriteBack::kEager && end > begin)
+      sync_file_range(file_->descriptor(), static_cast<off_t>(begin), static_cast<off_t>(end - begin),
+                      SYNC_FILE_RANGE_WRITE);
+  }
 
   std::shared_ptr<const File> file_;
   WriteBack write_back_;

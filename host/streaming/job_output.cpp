@@ -1,7 +1,5 @@
 #include "host/streaming/job_output.h"
 
-#include <algorithm>
-
 namespace keyfold::streaming {
 namespace {
 
@@ -43,11 +41,11 @@ void JobOutput::Part::create_file() {
   file_ = output_.committer_.create(fmt::format("part-{:05}{}", number_, file_extension(output_.job_.codec)));
 }
 
-void JobOutput::Part::write(std::string_view lines) {
-  if (lines.empty()) return;
+void JobOutput::Part::write(CountedLines lines) {
+  if (lines.text.empty()) return;
   if (!file_) create_file();
-  output_.lines_written_ += static_cast<std::uint64_t>(std::ranges::count(lines, '\n'));
-  compressor_.append(lines);
+  output_.lines_written_ += lines.count;
+  compressor_.append(lines.text);
 }
 
 void JobOutput::Part::finish() {

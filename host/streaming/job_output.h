@@ -1,11 +1,12 @@
 // A Streaming job's output directory, which appears whole or not at all.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 
 #include "host/io/local_committer.h"
-#include "host/streaming/streaming_job.h"
+#include "host/streaming/part_lines.h"
 
 namespace keyfold::streaming {
 
@@ -26,7 +27,8 @@ class JobOutput {
    public:
     Part(JobOutput& output, std::size_t number);
 
-    void write(std::string_view lines);
+    void write(CountedLines lines);
+    void write(std::string_view lines) { write({lines, static_cast<std::size_t>(std::ranges::count(lines, '\n'))}); }
     void finish();
 
    private:

@@ -60,10 +60,17 @@ class LineCutter {
   LineCutter(std::string source, std::size_t most_line_bytes, std::string ending = "")
       : source_(std::move(source)), most_line_bytes_(most_line_bytes), ending_(std::move(ending)) {}
 
-  // The lines that these bytes complete, valid until the next call. Empty bytes mean the end.
-  const std::vector<Line>& add(std::string_view bytes);
+  // These give the lines that the bytes complete, valid until the next bytes. Empty bytes mean the end.
+  std::string_view add_whole(std::string_view bytes);
+  const std::vector<Line>& add(std::string_view bytes) {
+    add_whole(bytes);
+    return lines();
+  }
+  const std::vector<Line>& lines();
 
  private:
+  [[nodiscard]] std::size_t whole_lines_length(std::string_view text) const;
+
   std::string source_;
   std::size_t most_line_bytes_;
   std::string ending_;
@@ -74,13 +81,12 @@ class LineCutter {
   std::vector<Line> lines_;
 };
 
-// Calls use(line) for each line that ends in LF, CRLF or CR, and returns the bytes that those take. No ending starts
-// before `from`.
+// Calls use(line) for each line that ends in LF, CRLF or CR, and returns the bytes that those take.
 template <class Use>
-std::size_t for_each_line(std::string_view text, std::size_t from, Use use) {
+std::size_t for_each_line(std::string_view text, Use use) {
   std::size_t start = 0;
-  std::size_t next_return = offset_of("\r", text, from);
-  std::size_t next_feed = offset_of("\n", text, from);
+  std::size_t next_return = offset_of("\r", text);
+  std::size_t next_feed = offset_of("\n", text);
   for (std::size_t end = 0; (end = std::min(next_return, next_feed)) < text.size();) {
     use(text.substr(start, end - start));
     start = end + (end + 1 == next_feed && next_feed < text.size() ? 2 : 1);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "host/formats/dialect.h"
+
 namespace keyfold::streaming {
 namespace {
 
@@ -67,6 +69,37 @@ void split_by_lines(const Input& input, const InputRules& rules, std::size_t mos
   });
   cut_at(input.size);
 }
+
+// The usual input needs no cutting: only its line ends change.
+class PlainMapperFeed {
+ public:
+  explicit PlainMapperFeed(const Input& split) : stored_(feed_of(split)), is_at_file_start_(split.begin == 0) {}
+
+  std::string_view operator()() {
+    for (std::string_view bytes = stored_(); !bytes.empty(); bytes = stored_()) {
+      if (std::exchange(is_at_file_start_, false) && bytes.starts_with(kByteOrderMark))
+        bytes.remove_prefix(kByteOrderMark.size());
+      if (bytes.empty()) continue;
+      const bool follows_return = std::exchange(last_byte_, bytes.back()) == '\r';
+      if (follows_return && bytes.starts_with('\n')) bytes.remove_prefix(1);
+      if (!bytes.empty()) return bytes.find('\r') == std::string_view::npos ? bytes : with_line_feeds(bytes);
+    }
+    return is_line_end(std::exchange(last_byte_, '\n')) ? "" : "\n";
+  }
+
+ private:
+  std::string_view with_line_feeds(std::string_view bytes) {
+    lines_.clear();
+    const std::size_t cut_bytes = for_each_line(bytes, [&](std::string_view line) { append_line({line}, "", lines_); });
+    lines_.append(bytes.substr(cut_bytes));
+    return lines_.view();
+  }
+
+  Feed stored_;
+  bool is_at_file_start_;
+  char last_byte_ = '\n';
+  Bytes lines_;
+};
 
 class MapperFeed {
  public:
@@ -142,6 +175,8 @@ std::vector<MapSplit> map_splits(std::span<const Input> inputs, const InputRules
 }
 
 Feed mapper_feed(const Input& split, const InputRules& rules, std::size_t most_line_bytes) {
+  if (rules.key == InputRules::Key::kNone && !rules.drops_first_field && rules.line_ending.empty())
+    return PlainMapperFeed(split);
   return MapperFeed(split, rules, most_line_bytes);
 }
 

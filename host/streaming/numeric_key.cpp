@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/base/strings.h"
+#include "kernels/plain_values.h"
 
 namespace keyfold::streaming {
 namespace {
@@ -35,6 +36,10 @@ Text in_reverse_order(std::string_view digits, TextArena& arena) {
 }  // namespace
 
 NumericKey numeric_key(std::string_view range, TextArena& arena) {
+  const Digits leading = leading_digits(range.data(), range.size());
+  const bool is_plain_integer = leading.count == range.size() && !range.empty() && range[0] != '0';
+  if (is_plain_integer) return {.whole = static_cast<Word>(leading.value), .rest = {range.data(), 0}};
+
   std::string_view unread = range;
   const bool is_negative = take_byte(unread, '-');
   std::string_view digits = take_digits(unread);

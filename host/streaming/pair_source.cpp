@@ -36,7 +36,7 @@ class PairReader final : public BlockReader {
 
   void parse(Block& block, PieceReport& report) override {
     lines_.clear();
-    for_each_line(piece_.text, 0, [&](std::string_view line) { lines_.push_back(line); });
+    for_each_line(piece_.text, [&](std::string_view line) { lines_.push_back(line); });
     block.rows = report.lines = lines_.size();
     bad_rows_.reset(block.rows);
     for (std::size_t c = 0; c < selection_.columns.size(); ++c) {

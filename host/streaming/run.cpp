@@ -6,6 +6,7 @@
 #include "host/streaming/aggregate.h"
 #include "host/streaming/job_output.h"
 #include "host/streaming/pair_source.h"
+#include "host/streaming/part_lines.h"
 #include "host/streaming/tasks.h"
 
 namespace keyfold::streaming {
@@ -70,16 +71,8 @@ class StreamingRun {
   }
 
   void run_into_part(const Task& task, const Feed& feed, const PairRule& pairs, JobOutput::Part& part) {
-    LineCutter cutter("a task's output", budget_.row_bytes);
-    Bytes lines;
-    tasks_.run(task, feed, [&](std::string_view bytes) {
-      lines.clear();
-      for (const Line& line : cutter.add(bytes)) {
-        job_.writes_only_keys ? append_line(line.text, lines)
-                              : append_line(pairs.split(line.text), job_.part_separator, lines);
-      }
-      part.write(lines.view());
-    });
+    PartLines lines(job_, pairs, budget_.row_bytes);
+    tasks_.run(task, feed, [&](std::string_view bytes) { part.write(lines.add(bytes)); });
   }
 
   void map_to_parts() {

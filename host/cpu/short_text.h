@@ -1,0 +1,34 @@
+// Ids, codes and digits are short, and have few different bytes at each place. Such a text key sorts as one number, in
+// which each place is a digit with a base of its own, however many values it has.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "host/columns/batch.h"
+
+namespace keyfold::cpu {
+
+class ShortTextCoder {
+ public:
+  // Nothing when the column's texts are too long or too varied for a word.
+  static std::optional<ShortTextCoder> fit(const Batch& batch, std::uint32_t column, unsigned threads);
+
+  [[nodiscard]] unsigned bits() const { return bits_; }
+
+  // In the order of the texts. Only for those of the column.
+  [[nodiscard]] Word code(Text text) const {
+    Word code = 0;
+    for (std::size_t place = 0; place < text.size; ++place)
+      code += worth_[place][static_cast<unsigned char>(text.data[place])];
+    return code;
+  }
+
+ private:
+  std::vector<std::array<Word, 256>> worth_;  // By place and byte.
+  unsigned bits_ = 0;
+};
+
+}  // namespace keyfold::cpu
