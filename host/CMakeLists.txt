@@ -4,7 +4,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 keyfold_layer(base LINKS fmt::fmt Threads::Threads)
 keyfold_layer(types USES base LINKS FastFloat::fast_float ${CCTZ_LIBRARY})
 keyfold_layer(columns USES base LINKS PkgConfig::HWY PkgConfig::XXHASH)
-keyfold_layer(io USES base LINKS BZip2::BZip2 PkgConfig::ISAL PkgConfig::LZ4 PkgConfig::LZMA PkgConfig::SNAPPY
+keyfold_layer(io USES base LINKS ${CMAKE_DL_LIBS} BZip2::BZip2 PkgConfig::ISAL PkgConfig::LZ4 PkgConfig::LZMA PkgConfig::SNAPPY
   PkgConfig::ZLIB PkgConfig::ZSTD)
 
 keyfold_layer(sort USES columns)
@@ -12,18 +12,25 @@ keyfold_layer(cpu USES sort)
 keyfold_layer(reduce USES sort LINKS PkgConfig::GMP)
 keyfold_layer(runs USES cpu io reduce)
 
-keyfold_layer(formats USES columns io types)
+keyfold_layer(formats USES columns io types LINKS simdjson::simdjson)
 keyfold_layer(formats/text USES formats LINKS nlohmann_json::nlohmann_json)
+keyfold_layer(formats/jsonl USES text)
+keyfold_layer(formats/arrow USES formats LINKS nlohmann_json::nlohmann_json)
 keyfold_layer(commands USES formats)
 keyfold_layer(expression USES columns types LINKS PkgConfig::RE2)
 keyfold_layer(functions USES expression formats runs)
 
 keyfold_layer(job USES functions LINKS tomlplusplus::tomlplusplus)
-keyfold_layer(plan USES commands job text LINKS nlohmann_json::nlohmann_json)
+keyfold_layer(plan USES arrow commands job jsonl text LINKS nlohmann_json::nlohmann_json)
 keyfold_layer(engine USES plan)  # Also calls cuda/gpu.h. Each executable chooses what implements that.
 keyfold_layer(cluster USES engine)
 keyfold_layer(streaming USES engine)
 keyfold_layer(cli USES cluster streaming)
+
+if(TARGET keyfold::arrow)
+  keyfold_plugin(arrow keyfold::arrow)
+  keyfold_plugin(s3 keyfold::s3)
+endif()
 
 keyfold_embed_jobs(built_in_jobs.cpp)
 target_sources(keyfold_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in_jobs.cpp)
@@ -37,6 +44,7 @@ function(keyfold_executable name gpu_library)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE keyfold_main keyfold_cli keyfold_cluster keyfold_streaming keyfold_engine
     ${gpu_library})
+  add_dependencies(${name} plugins)
 endfunction()
 
 keyfold_executable(keyfold keyfold_gpu)

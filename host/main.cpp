@@ -11,6 +11,7 @@
 #include "host/base/signals.h"
 #include "host/cli/help.h"
 #include "host/formats/text/separators.h"
+#include "host/io/s3_files.h"
 
 namespace keyfold::cli {
 namespace {
@@ -71,7 +72,9 @@ Status run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return static_cast<int>(keyfold::cli::run(argc, argv));
+    const keyfold::Status status = keyfold::cli::run(argc, argv);
+    keyfold::leave_s3();
+    return static_cast<int>(status);
   } catch (const std::bad_alloc&) {
     keyfold::exit_out_of_memory();
   } catch (const std::exception& error) {

@@ -23,6 +23,9 @@ constexpr std::size_t kFreeColumnBytes = 20 << 20;
 // The bound on memory is promised from this limit up, so no smaller one refuses more columns.
 constexpr std::size_t kSmallestKeptLimit = 64 << 20;
 
+// A row group that is being encoded takes up to 24M, with its pages.
+constexpr std::size_t kLimitPerTablePart = 128 << 20;
+
 constexpr std::size_t kLimitPerWindowByte = 4;
 constexpr std::size_t kUsualWindowBytes = 8 << 20;  // Of zstd's levels up to 19.
 constexpr std::size_t kLargestWindowBytes = std::size_t{2} << 30;
@@ -59,6 +62,8 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
   budget.device_piece_bytes = share(per_thread, 256, std::clamp((64U << 20) / budget.threads, 256U << 10, 8U << 20));
   budget.row_bytes = share(per_thread, 8, kMostRowBytes);
   budget.read_ahead_bytes = share(budget.limit, 16, budget.threads * std::size_t{64 << 20});
+  budget.table_parts =
+      static_cast<unsigned>(std::clamp<std::size_t>(budget.limit / kLimitPerTablePart, 1, budget.threads));
   budget.kept_pipe_bytes = share(budget.limit, 16, 1 << 30);
   // Inputs that are read ahead fill no more of their windows than they have read, so one window is set aside.
   const std::size_t window_share =
@@ -67,7 +72,8 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
   const std::size_t rows_share = budget.limit / 16 * 11 - window_share;
   const std::size_t columns_share = std::max(budget.threads * column_bytes, kFreeColumnBytes) - kFreeColumnBytes;
   // Combiners take an eighth of the limit out of the batch's share, so it keeps more than that.
-  budget.batch_bytes = rows_share - std::min(columns_share, rows_share - budget.limit / 4);
+  budget.batch_bytes =
+      rows_share - std::min(columns_share + needs.format_bytes * budget.table_parts, rows_share - budget.limit / 4);
   budget.combiner_bytes = share(per_thread, 8, 256 << 20);
   budget.merge_range_bytes = share(per_thread, 8, 64 << 20);
   budget.run_packet_bytes = share(budget.merge_range_bytes, 128, 256 << 10);

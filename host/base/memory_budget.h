@@ -15,6 +15,8 @@ struct MemoryNeeds {
   std::size_t row_columns = 0;    // That it reads, derives or writes.
   std::size_t state_columns = 0;  // Of a group's state.
   bool has_windows = false;       // An input is zstd or xz data.
+  std::size_t format_bytes = 0;   // For each row group of a binary format that is being worked on.  // For a library
+                                  // that reads or writes the job's files.
 };
 
 // While reading: the pieces being parsed, read-ahead, a kept pipe, GPU staging, and the batch or the combiner.
@@ -26,6 +28,7 @@ struct MemoryBudget {
   std::size_t device_piece_bytes = 0;  // For text that a GPU parses. Each thread pins one such piece.
   std::size_t row_bytes = 0;           // The longest row.
   std::size_t read_ahead_bytes = 0;
+  unsigned table_parts = 1;  // How many row groups of binary files are decoded or encoded at once.
   std::size_t kept_pipe_bytes = 0;
   std::size_t window_bytes = 0;  // For the earlier text that compressed data refers back to.
   std::size_t batch_bytes = 0;

@@ -29,7 +29,7 @@ namespace fs = std::filesystem;
 // Tasks run in other directories.
 Settings with_absolute_paths(Settings settings) {
   for (auto& [name, value] : settings) {
-    if (find_option(job_options(), name)->takes_path() && !value.empty()) value = fs::absolute(value);
+    if (find_option(job_options(), name)->takes_path() && !value.empty()) value = absolute_path(value);
   }
   return settings;
 }
@@ -121,34 +121,41 @@ std::vector<std::string> settle_range_bounds(const ClusterJob& job) {
   return find_part_bounds(stage, *stream).value().last_keys;
 }
 
-// The paths of all the parts in order, once each has been read and found as its task wrote it.
-Names checked_parts(const ClusterJob& job, std::span<const TaskReport> reports) {
-  struct Part {
-    std::size_t task;
-    std::string name;
-  };
+struct Part {
+  std::size_t task;
+  std::string name;
+  std::string path;
+};
+
+// All the parts in order, once each has been read and found as its task wrote it.
+std::vector<Part> checked_parts(const ClusterJob& job, std::span<const TaskReport> reports) {
   std::vector<Part> parts;
   for (std::size_t task = 0; task < reports.size(); ++task) {
+    if (job.prepared.job.has_folders()) {
+      for (const auto& [name, record] : reports[task].files) parts.push_back({task, name});
+      continue;
+    }
     const PartRange range = job.parts_of(task);
     for (std::uint32_t part = range.begin; part < range.end; ++part) {
       parts.push_back({task, job.prepared.plan().sink->part_name(part)});
     }
   }
-  Names paths(parts.size());
   parallel_for(job.prepared.budget.threads, parts.size(), [&](std::size_t i, unsigned) {
     const std::string directory = job.work.task_path(job.plan, "reduce", parts[i].task);
     check_file(directory, parts[i].name, reports[parts[i].task]);
-    paths[i] = directory + "/" + parts[i].name;
+    parts[i].path = directory + "/" + parts[i].name;
   });
-  return paths;
+  return parts;
 }
 
-void adopt_parts(const ClusterJob& job, const Names& parts, OutputPlace& place) {
+void adopt_parts(const ClusterJob& job, const std::vector<Part>& parts, OutputPlace& place) {
   if (Committer* const directory = place.directory()) {
-    for (const std::string& part : parts) directory->adopt(part, fs::path(part).filename());
-  } else {
-    job.prepared.plan().sink->join(parts, place.stream());
+    for (const Part& part : parts) directory->adopt(part.path, part.name);
+    return;
   }
+  Names paths;
+  for (const Part& part : parts) paths.push_back(part.path);
+  job.prepared.plan().sink->join(paths, place.stream());
 }
 
 // This process may well have no GPU, whatever the tasks had.
@@ -174,7 +181,8 @@ NextTasks plan_job(const std::string& work_dir, const Settings& settings, const 
   for (const Input& input : inputs) plan.inputs.push_back(record_input(input));
   check_output_paths(stated.output.paths, inputs);
   const std::string& output = stated.output.paths.directory;
-  if (!output.empty() && (work.path() + "/").starts_with(resolved_path(output).string() + "/")) {
+  if (!output.empty() && is_local_path(output) &&
+      (work.path() + "/").starts_with(resolved_path(output).string() + "/")) {
     throw job_error("--work-dir must lie outside the output, {}", output);
   }
   plan.awaits_mapper = !stated.own_code.mapper.empty();
@@ -229,7 +237,7 @@ void commit_output(const std::string& work_dir, const Settings& local) {
   for (std::size_t task = 0; task < job.plan.reduce_tasks; ++task) {
     job.plan.stats.add(reports.emplace_back(job.work.load_report(job.plan, "reduce", task)).stats);
   }
-  const Names parts = job.has_later_stages() ? Names() : checked_parts(job, reports);
+  const std::vector<Part> parts = job.has_later_stages() ? std::vector<Part>() : checked_parts(job, reports);
   OutputPlace place(paths, job.prepared.inputs, File::standard(STDOUT_FILENO, "standard output"));
   job.has_later_stages() ? run_later_stages(job, place) : adopt_parts(job, parts, place);
   place.sync(job.prepared.budget.threads);

@@ -29,7 +29,7 @@ InputRecord record_input(const Input& input) {
   if (char byte = 0; input.tape && input.tape->read_at(&byte, 1, 0) > 0) {
     throw job_error("{} has text but no size, so a cluster's tasks cannot share it: copy it to a file", input.name);
   }
-  return {.path = std::filesystem::absolute(input.path),
+  return {.path = absolute_path(input.path),
           .name = input.name,
           .size = input.size,
           .compression = input.compression,

@@ -23,10 +23,11 @@ FileRecord record_file(const std::string& path) {
 }
 
 void record_files(const std::string& directory, unsigned threads, TaskReport& report) {
-  const Names paths = local_file_system().list(directory);
-  std::vector<FileRecord> records(paths.size());
-  parallel_for(threads, paths.size(), [&](std::size_t i, unsigned) { records[i] = record_file(paths[i]); });
-  for (std::size_t i = 0; i < paths.size(); ++i) report.files[std::filesystem::path(paths[i]).filename()] = records[i];
+  const Names names = files_below(directory);
+  std::vector<FileRecord> records(names.size());
+  parallel_for(threads, names.size(),
+               [&](std::size_t i, unsigned) { records[i] = record_file(directory + "/" + names[i]); });
+  for (std::size_t i = 0; i < names.size(); ++i) report.files[names[i]] = records[i];
 }
 
 void check_file(const std::string& directory, const std::string& name, const TaskReport& report) {

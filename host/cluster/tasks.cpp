@@ -56,13 +56,14 @@ TaskReport run_mapper_on_splits(const ClusterJob& job, std::size_t task, Committ
   const Monitor::TimedPhase phase(monitor, "map");
   std::vector<Input> splits = job.inputs_of(task);
   const MemoryBudget budget = budget_for_inputs(job.prepared.job, splits);
+  fit_to_budget(splits, budget);
   std::mutex mutex;
   Filters filters;
   filters.for_each(budget.threads, splits.size(), [&](std::size_t index, unsigned) {
     std::unique_lock lock(mutex);
     const std::shared_ptr<OutputFile> file = directory.create(std::to_string(index));
     lock.unlock();
-    splits[index].most_window_bytes = budget.window_bytes;
+
     run_mapper(filters, job.prepared.job.own_code.mapper, splits[index],
                [&](std::string_view bytes) { file->append(bytes); });
   });
@@ -92,7 +93,8 @@ TaskReport reduce_parts(const ClusterJob& job, std::size_t task, Committer& dire
                                   .parts = parts,
                                   .are_fragments = prepared.job.output.paths.directory.empty(),
                                   .buffer_bytes = prepared.budget.output_buffer_bytes,
-                                  .threads = prepared.budget.threads});
+                                  .threads = prepared.budget.threads,
+                                  .table_parts = prepared.budget.table_parts});
   report.stats.rows_written = write_stage(prepared, stage, *sorted.stream, bounds, parts, *sink);
   return report;
 }

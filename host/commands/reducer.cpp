@@ -19,6 +19,7 @@ class ReducerPlan final : public SinkPlan {
   [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override;
 
   void join(const Names& fragments, std::shared_ptr<OutputFile> stream) const override {
+    stream = compressing(stream, stream_codec());
     for (const std::string& path : fragments)
       read_in_parts(path, [&](std::string_view bytes) { stream->append(bytes); });
     stream->finish();
@@ -26,6 +27,9 @@ class ReducerPlan final : public SinkPlan {
 
  private:
   friend class ReducerSink;
+
+  // The commands' outputs are compressed side by side, unless together they are one deflate stream.
+  [[nodiscard]] Codec stream_codec() const { return options_.codec == Codec::kDeflate ? options_.codec : Codec::kNone; }
 
   std::unique_ptr<SinkPlan> parts_;
   ReducerOptions options_;
@@ -47,6 +51,7 @@ class ReducerSink final : public FileSink {
 
   void finish() override {
     parts_->finish();
+    if (target_.stream) target_.stream = compressing(target_.stream, plan_.stream_codec());
     Filters filters;
     filters.for_each(
         target_.threads, target_.parts.end - target_.parts.begin,
@@ -66,7 +71,8 @@ class ReducerSink final : public FileSink {
   void reduce(Filters& filters, std::size_t index, const Take& write) const {
     const std::string part = std::to_string(part_at(index));
     const Variables variables{{"KEYFOLD_PARTITION", part}, {"KEYFOLD_PARTITIONS", std::to_string(options_.partitions)}};
-    Compressor compressor(options_.codec, write);
+    const bool is_compressed_later = (target_.stream || target_.are_fragments) && plan_.stream_codec() != Codec::kNone;
+    Compressor compressor(is_compressed_later ? Codec::kNone : options_.codec, write);
     filters.run(shell_invocation(options_.command, "reducer", "part " + part, variables), feed_of(scratch_.part(index)),
                 [&](std::string_view bytes) { compressor.append(bytes); });
     compressor.finish();

@@ -13,7 +13,7 @@ constexpr std::size_t kRejectsInMemoryBytes = 256 << 10;
 // Mapping spares a copy of the text that is sorted. Mapped pages stay resident, so it needs room for them all.
 std::size_t bytes_to_map(const PreparedJob& prepared, std::span<const Input> inputs) {
   const StagePlan& plan = prepared.first_stage();
-  if (keeps_overall_top(plan.sort)) return 0;
+  if (keeps_overall_top(plan.sort) || prepared.source().main().info().line_format.empty()) return 0;
   bool stores_text = false;
   for (std::size_t c = 0; c < plan.stored.size(); ++c) stores_text |= plan.stored[c] && is_text(plan.schema[c]);
   std::uint64_t bytes = 0;
@@ -29,12 +29,12 @@ SorterRequest first_sorter(const PreparedJob& prepared, const Route& route, Word
 }
 
 // A combiner takes a piece whole, and each of its rows may start a group.
-std::size_t most_combined_piece_bytes(const PreparedJob& prepared) {
+void suit_to_combiner(const PreparedJob& prepared, ReadingOptions& options) {
   constexpr double kLeastBytes = 4096;
-  constexpr double kMostBytes = 1 << 30;
-  const auto rows =
-      static_cast<double>(groups_that_fit(prepared.first_stage().sort.fold, prepared.budget.combiner_bytes));
-  return static_cast<std::size_t>(std::clamp(rows * prepared.source().info().bytes_per_row, kLeastBytes, kMostBytes));
+  options.most_rows = groups_that_fit(prepared.first_stage().sort.fold, prepared.budget.combiner_bytes);
+  const double bytes = static_cast<double>(options.most_rows) * prepared.source().info().bytes_per_row;
+  options.piece_bytes =
+      static_cast<std::size_t>(std::min(static_cast<double>(options.piece_bytes), std::max(bytes, kLeastBytes)));
 }
 
 // For a GPU that takes every piece: large ones, and in memory that it can reach when it parses them too.
@@ -59,8 +59,7 @@ Attempt::Attempt(const PreparedJob& prepared, std::span<const Input> inputs, con
       rejects_(prepared.job.resources.temp_dir, kRejectsInMemoryBytes) {
   ReadingOptions options = prepared.reading_options();
   options.maps_files = mapped_bytes_ > 0;
-  if (route_.host_combines.yes)
-    options.piece_bytes = std::min(options.piece_bytes, most_combined_piece_bytes(prepared));
+  if (route_.host_combines.yes) suit_to_combiner(prepared, options);
   if (choice.is_gpu() && !route_.host_combines.yes) suit_to_gpu(prepared, route_, sorter_.backend(), options);
   reading_ = prepared.source().read(inputs, prepared.selection(), options);
 }

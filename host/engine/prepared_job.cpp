@@ -6,6 +6,7 @@
 #include "host/engine/group_estimate.h"
 #include "host/expression/sql_habits.h"
 #include "host/job/shorthands.h"
+#include "host/plan/folder_source.h"
 #include "host/plan/join_source.h"
 #include "host/plan/known_formats.h"
 #include "host/plan/names_used.h"
@@ -20,11 +21,12 @@ constexpr std::size_t kMostStateColumnsPerRowColumn = 4;
 // Enough rows of short fields that a chunk's data is worth its descriptions.
 constexpr std::size_t kLeastPieceBytesPerColumn = 32;
 
-MemoryBudget budget_for(const Job& job, std::span<const Input> inputs = {}, std::span<const StagePlan> stages = {}) {
+MemoryBudget budget_for(const Job& job, std::span<const Input> inputs = {}, std::span<const StagePlan> stages = {},
+                        std::size_t format_bytes = 0) {
   const auto has_window = [](const Input& input) {
     return input.compression == Compression::kZstd || input.compression == Compression::kXz;
   };
-  MemoryNeeds needs{.has_windows = std::ranges::any_of(inputs, has_window)};
+  MemoryNeeds needs{.has_windows = std::ranges::any_of(inputs, has_window), .format_bytes = format_bytes};
   for (const StagePlan& stage : stages) {
     needs.row_columns += std::max(stage.schema.size(), stage.result.columns.size());
     if (stage.result.fold) needs.state_columns += stage.result.fold->state_storage.size();
@@ -33,7 +35,7 @@ MemoryBudget budget_for(const Job& job, std::span<const Input> inputs = {}, std:
 }
 
 std::vector<Input> within_budget(std::vector<Input> inputs, const MemoryBudget& budget) {
-  for (Input& input : inputs) input.most_window_bytes = budget.window_bytes;
+  fit_to_budget(inputs, budget);
   return inputs;
 }
 
@@ -58,14 +60,15 @@ PreparedJob::PreparedJob(Job stated, std::vector<Input> listed, const Decisions*
     : job(std::move(stated)),
       budget(budget_for(job, listed)),
       inputs(within_budget(std::move(listed), budget)),
-      format_(decisions != nullptr ? format_named(decisions->format) : format_of(inputs)) {
+      format_(decisions != nullptr ? format_named(decisions->format) : format_of(job.input, inputs)),
+      output_format_(output_format_of(job, format_, inputs)) {
   if (decisions != nullptr) {
     names_used_ = decisions->names_used;
     open_source(&decisions->source);
   } else {
     find_names_and_open_source();
   }
-  std::vector<BoundStage> stages = bind_job(job, format_, *source_);
+  std::vector<BoundStage> stages = bind_job(job, output_format_, *source_);
   BoundStage& first = stages.front();
   if (decisions != nullptr) {
     for (std::size_t c = 0; c < decisions->rules.size(); ++c) first.selection.columns.at(c).rule = decisions->rules[c];
@@ -87,7 +90,7 @@ void PreparedJob::open_source(const std::string* decisions) {
   if (job.has_join()) {
     source_ = std::make_unique<JoinSource>(job, format_, request);
   } else {
-    source_ = job.open_source ? job.open_source(request) : format_.open_source(request);
+    source_ = job.open_source ? job.open_source(request) : open_input_source(format_, request, filters_on_input(job));
   }
 }
 
@@ -115,9 +118,9 @@ std::vector<BoundStage> PreparedJob::bound_stages() const {
 }
 
 void PreparedJob::make_plan(const std::vector<BoundStage>& stages) {
-  plan_ = plan_job(job, format_, *source_, stages);
+  plan_ = plan_job(job, output_format_, *source_, stages);
   if (!folds_early_) plan_.stages.front().sort.fold.reset();
-  budget = budget_for(job, inputs, plan_.stages);
+  budget = budget_for(job, inputs, plan_.stages, format_.memory_bytes + output_format_.memory_bytes);
 }
 
 // Folding early pays when it makes the data smaller. Wide states that a combiner cannot hold make it far larger.
@@ -200,6 +203,7 @@ std::vector<Input> without_mapper_output(std::vector<Input> inputs) {
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments) {
   if (arguments.empty()) throw job_error("no input: name files or directories, or - for standard input");
   const ListOptions options{.recursive = job.input.recursive,
+                            .reads_key_folders = job.input.reads_folders,
                             .kept_pipe_bytes = budget_for(job).kept_pipe_bytes / (job.has_join() ? 2 : 1),
                             .temp_dir = job.resources.temp_dir};
   if (job.join.input == "-" && std::ranges::count(arguments, "-") > 0) {

@@ -62,6 +62,7 @@ class PreparedJob {
   void decide_on_folding();
 
   const Format& format_;
+  const Format& output_format_;
   Names names_used_;
   std::unique_ptr<Source> source_;
   JobPlan plan_;

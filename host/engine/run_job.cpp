@@ -80,7 +80,7 @@ std::size_t run_any_mapper(const Job& job, std::span<Input> inputs, Monitor& mon
   if (job.own_code.mapper.empty()) return 0;
   const Monitor::TimedPhase phase(monitor, "map");
   const MemoryBudget budget = budget_for_inputs(job, inputs);
-  for (Input& input : inputs) input.most_window_bytes = budget.window_bytes;
+  fit_to_budget(inputs, budget);
   return map_inputs({job.own_code.mapper, job.resources.split_bytes, budget.threads, job.resources.temp_dir}, inputs);
 }
 

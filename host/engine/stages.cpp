@@ -67,7 +67,8 @@ std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, const Outlet&
                                      .stream = outlet.stream,
                                      .parts = {0, prepared.plan().stages.back().partitions},
                                      .buffer_bytes = prepared.budget.output_buffer_bytes,
-                                     .threads = prepared.budget.threads});
+                                     .threads = prepared.budget.threads,
+                                     .table_parts = prepared.budget.table_parts});
 }
 
 std::uint64_t write_stage(const PreparedJob& prepared, const StagePlan& stage, SortedStream& stream,

@@ -63,6 +63,14 @@ class Parser {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
   }
   [[nodiscard]] std::string_view word() const { return {rest_.begin(), std::ranges::find_if_not(rest_, is_name_byte)}; }
+  // Words joined by dots, as in user.id.
+  [[nodiscard]] std::string_view path() const {
+    std::size_t size = word().size();
+    while (size > 0 && size + 1 < rest_.size() && rest_[size] == '.' && is_name_byte(rest_[size + 1])) {
+      for (++size; size < rest_.size() && is_name_byte(rest_[size]);) ++size;
+    }
+    return rest_.substr(0, size);
+  }
   [[nodiscard]] bool sees(std::string_view symbol) const {
     return is_name_byte(symbol[0]) ? lowered(word()) == symbol : rest_.starts_with(symbol);
   }
@@ -178,7 +186,7 @@ class Parser {
       return node;
     }
     if (!rest_.empty() && (is_digit(rest_[0]) || rest_[0] == '.')) return parse_number();
-    node.text = word();
+    node.text = path();
     const std::string lower = lowered(node.text);
     if (lower.empty() || lower == "and" || lower == "or") fail("expected a column, a number or 'text'");
     advance(node.text.size());

@@ -64,6 +64,10 @@ Formula type_node(Setting& setting, const Syntax& node) {
     return constant(read_literal(setting, node, {node.kind == Syntax::Kind::kString ? Type::kText : Type::kDecimal}));
   }
   assert(node.kind == Syntax::Kind::kCall);
+  for (const Syntax& argument : node.arguments) {
+    if (argument.is_column() && setting.schema[argument.column].scale > kMostDecimalDigits && node.text != "float")
+      throw setting.expression.error_at(argument.offset, kTooManyPlaces);
+  }
   return find_scalar_function(node.text)->make(CallSite(setting, node));
 }
 

@@ -7,12 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "host/base/error.h"
 #include "host/base/strings.h"
 #include "host/types/type.h"
 
 namespace keyfold {
 
 constexpr std::size_t kMostColumns = 65536;
+inline Error too_many_columns(const std::string& file_name) {
+  return data_error("{}: more than {} columns", file_name, kMostColumns);
+}
 
 struct ColumnRef {
   std::string name;

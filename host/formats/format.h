@@ -1,6 +1,7 @@
 // What a file format gives the engine. Each format has a folder below this one, and a row in plan/known_formats.cpp.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string_view>
 
@@ -19,11 +20,14 @@ struct SinkRequest {
 
 struct Format {
   std::string_view name;
-  bool (*recognizes)(const Input& input);
+  std::array<std::string_view, 4> extensions;  // Of the files that are taken to have it.
+  std::array<std::string_view, 2> signatures;  // What a binary format's files start with.
+  bool needs_utf8 = false;
+  std::size_t memory_bytes = 0;  // That its library takes to read it, or to write it.
   std::unique_ptr<Source> (*open_source)(const SourceRequest& request);
-  // Whether its sink can copy that source's rows as they were read. If not, whole rows are selected as `*`.
-  bool (*copies_rows_of)(const Source& source);
   std::unique_ptr<SinkPlan> (*plan_sink)(const SinkRequest& request);
+
+  [[nodiscard]] bool is_binary() const { return !signatures[0].empty(); }
 };
 
 }  // namespace keyfold

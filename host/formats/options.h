@@ -16,7 +16,10 @@
 namespace keyfold {
 
 struct InputOptions {
+  std::string format;  // Empty when the files are to tell.
   bool recursive = false;
+  bool reads_folders = false;  // Hive's, whose names give columns.
+  bool states_dialect = false;
   bool hadoop_dialect = false;
   Dialect dialect;
   bool has_delimiter = false;
@@ -27,6 +30,7 @@ struct InputOptions {
   bool keeps_comments = false;
   ValueSyntax syntax;
   std::string encoding;
+  std::string temp_dir;  // The job's, for a source that must copy its input.
   // For a cluster job that the first release began, whose finished tasks used that release's guesses.
   bool guesses_as_first_release = false;
 
@@ -37,13 +41,14 @@ struct InputOptions {
 
 struct OutputOptions {
   OutputPaths paths;
+  std::string format;  // Empty when it is to follow from the input and the paths.
   std::optional<std::string> delimiter;
   std::optional<char> quote;
   std::optional<bool> header;
   ValueFormat values;
   std::optional<std::string> null_text;
   bool has_float_format = false;
-  Codec codec = Codec::kNone;
+  std::optional<Codec> codec;  // By default text has none, and a binary format its usual one.
   bool escape_formulas = false;
 };
 

@@ -14,6 +14,8 @@
 
 #include "host/base/part_range.h"
 #include "host/columns/block.h"
+#include "host/formats/stored_type.h"
+#include "host/io/destinations.h"
 #include "host/io/file_system.h"
 #include "host/types/type.h"
 #include "kernels/plain_format.h"
@@ -57,6 +59,12 @@ struct ResultShape {
   Names headings;
   Schema types;
   bool whole_rows = false;  // Then the one column is each row as the source read it.
+  std::vector<StoredType> stored_types;
+  std::vector<SortKey> sorted_by;  // Within each part.
+  std::size_t folder_columns = 0;  // The last so many name each row's folders.
+
+  // For a format whose columns are known by their names.
+  void require_distinct_headings(std::string_view format) const;
 };
 
 struct SinkTarget {
@@ -65,9 +73,11 @@ struct SinkTarget {
   std::shared_ptr<OutputFile> stream;
 
   PartRange parts;             // Those to create in the directory.
+  FolderParts folder_parts;    // When set, the writers give its numbers in place of partitions.
   bool are_fragments = false;  // The parts are to be joined into one stream later.
   std::size_t buffer_bytes = 0;
-  unsigned threads = 1;  // For what the sink does when it finishes.
+  unsigned threads = 1;
+  unsigned table_parts = 1;  // As in MemoryBudget.
 };
 
 // How a job's results are to be written, as far as that is known before they have a place.

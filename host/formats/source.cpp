@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/types/advice.h"
+
 namespace keyfold {
 
 void Uses::add(const Uses& more) {
@@ -12,6 +14,36 @@ void Uses::add(const Uses& more) {
                                  &Uses::told_apart, &Uses::in_expression, &Uses::written}) {
     this->*use |= more.*use;
   }
+}
+
+void report_rejects(const BlockReader& reader, const BadRows& bad_rows, std::size_t rows, bool keeps_rejects,
+                    PieceReport& report) {
+  report.bad_rows = bad_rows.count();
+  report.good_rows = rows - bad_rows.count();
+  if (bad_rows.count() == 0) return;
+  report.first_bad_line = bad_rows.first_row();
+  report.first_bad_reason = bad_rows.first_reason();
+  for (std::size_t row = 0; keeps_rejects && row < rows; ++row) {
+    if (bad_rows.contains(row)) report.rejected_text.append(reader.row_text(row)).push_back('\n');
+  }
+}
+
+TypeRule guessed_rule(Type type, const Uses& uses) {
+  TypeRule rule{.type = {type},
+                .guessed = true,
+                .refuses_leading_zero = !uses.calculated,
+                .refuses_long_whole = true,
+                .keeps_nanos = type == Type::kTimestamp,
+                .may_be_text = !uses.calculated && !uses.as_time && !uses.measured};
+  if (!uses.needs_its_type() && (uses.is_key() || uses.written))
+    rule.text_if = uses.is_only_copied() ? TextIf::kChanged : TextIf::kMerged;
+  return rule;
+}
+
+std::string describe_rounding(const std::string& name, const TypeRule& rule) {
+  return fmt::format("column {} is read as {}, which drops some of this value's digits{}", shown(name),
+                     type_name(rule.type),
+                     rule.may_be_text ? fmt::format(" ({} keeps them)", types_option(name, "text")) : "");
 }
 
 void add_needs(const TypeNeeds& more, TypeNeeds& needs) {

@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +21,7 @@
 #include "host/columns/plain_text.h"
 #include "host/formats/bad_rows.h"
 #include "host/formats/options.h"
+#include "host/formats/stored_type.h"
 
 namespace keyfold {
 
@@ -29,8 +31,10 @@ struct SourceInfo {
   bool count_is_final = false;                // No row has a field past those.
   bool takes_any_name = false;                // The input is empty, without even a header.
   bool finds_by_name = false;                 // Another file may hold the same names in another order.
-  bool rows_are_lines = false;                // Whole rows can be selected, and a text sink can copy them.
+  std::string_view line_format;               // Set when whole rows can be selected, which that format's sink can copy.
   std::map<std::size_t, DeclaredType> types;  // By field, where the input itself says.
+  std::map<std::size_t, StoredType> stored_types;
+  std::set<std::size_t> unlisted_fields;  // Only their names reach these, and `*` does not.
 
   double bytes_per_row = 1;
   std::string key_separator = "\t";  // What joins the keys for the keyfield partitioner.
@@ -79,6 +83,7 @@ struct SelectedColumn {
   std::size_t field = 0;                   // In the first file.
   std::optional<std::string> header_name;  // When set, each file's field is found by this name.
   std::optional<DeclaredType> declared;
+  StoredType stored;
   Uses uses;
   TypeRule rule;
   bool shows_no_values = false;  // Then its guessed type is only a stand-in.
@@ -153,6 +158,10 @@ class BlockReader {
   [[nodiscard]] virtual LastingText lasting_text() const { return {}; }
 };
 
+// For BlockReader::report_bad_rows(), where each row is one line.
+void report_rejects(const BlockReader& reader, const BadRows& bad_rows, std::size_t rows, bool keeps_rejects,
+                    PieceReport& report);
+
 // One pass over some inputs, shared by the threads.
 class Reading {
  public:
@@ -168,9 +177,10 @@ class Reading {
 
 struct ReadingOptions {
   std::size_t piece_bytes = 0;
-  bool reads_ahead = false;    // Other threads may be started to decompress.
-  bool maps_files = false;     // There is memory to hold the splittable inputs whole.
-  bool keeps_rejects = false;  // Reports then have the bad rows' text.
+  std::size_t most_rows = SIZE_MAX;  // In a piece, for a source that knows where its rows are.
+  bool reads_ahead = false;          // Other threads may be started to decompress.
+  bool maps_files = false;           // There is memory to hold the splittable inputs whole.
+  bool keeps_rejects = false;        // Reports then have the bad rows' text.
   // For the memory that each reader reads its pieces into.
   std::function<Buffer(std::size_t bytes)> allocate = allocate_heap_buffer;
 };
@@ -227,6 +237,11 @@ class MissingColumn : public Error {
  private:
   std::shared_ptr<const Names> names_;  // Shared, so that a copy of the error cannot fail.
 };
+
+// How far later values may change a column whose first ones suggest this type.
+TypeRule guessed_rule(Type type, const Uses& uses);
+// For a column in which a guessed type dropped digits.
+std::string describe_rounding(const std::string& name, const TypeRule& rule);
 
 void add_needs(const TypeNeeds& more, TypeNeeds& needs);
 // False when the types already meet the needs.

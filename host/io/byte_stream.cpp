@@ -19,7 +19,7 @@ class StoredStream final : public ByteStream {
     if (input_.tape) {
       size = input_.tape->read_at(data, size, offset_);
     } else {
-      if (!file_) file_ = open_input(input_);
+      if (!file_) file_ = open_in_order(input_);
       size = std::min(size, input_.end - offset_);
       file_->read_at(data, size, offset_);
     }

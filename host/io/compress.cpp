@@ -3,10 +3,13 @@
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
 #include <lz4.h>
+#include <lz4frame.h>
+#include <lzma.h>
 #include <snappy.h>
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 #include <cassert>
 
@@ -56,6 +59,26 @@ void append_bzip2(std::string_view text, Bytes& out) {
   out.extend(size);
 }
 
+// A member is a few megabytes at most, so a larger window would only take memory, here and in its reader.
+void append_xz(std::string_view text, Bytes& out) {
+  constexpr std::uint32_t kPreset = 0;
+  const std::size_t room = lzma_stream_buffer_bound(text.size());
+  std::size_t size = 0;
+  const lzma_ret status =
+      lzma_easy_buffer_encode(kPreset, LZMA_CHECK_CRC64, nullptr, reinterpret_cast<const std::uint8_t*>(text.data()),
+                              text.size(), reinterpret_cast<std::uint8_t*>(out.room_for(room)), &size, room);
+  if (status != LZMA_OK) throw machine_error("xz compression failed with status {}", static_cast<int>(status));
+  out.extend(size);
+}
+
+void append_lz4_frame(std::string_view text, Bytes& out) {
+  const LZ4F_preferences_t preferences{.frameInfo = {.contentChecksumFlag = LZ4F_contentChecksumEnabled}};
+  const std::size_t room = LZ4F_compressFrameBound(text.size(), &preferences);
+  const std::size_t size = LZ4F_compressFrame(out.room_for(room), room, text.data(), text.size(), &preferences);
+  if (LZ4F_isError(size) != 0) throw machine_error("LZ4 compression failed: {}", LZ4F_getErrorName(size));
+  out.extend(size);
+}
+
 // hadoop_blocks.cpp has the layout. Each block here is one chunk, which fits the buffer that Hadoop reads it into.
 void append_hadoop_blocks(Codec codec, std::string_view text, Bytes& out) {
   constexpr std::size_t kBlockBytes = 192 << 10;
@@ -80,11 +103,42 @@ void append_hadoop_blocks(Codec codec, std::string_view text, Bytes& out) {
   }
 }
 
+// As in the enum.
+constexpr std::array<std::string_view, 9> kCodecExtensions{"",     ".gz",  ".zst",    ".bz2",    ".xz",
+                                                           ".lz4", ".lz4", ".snappy", ".deflate"};
+
+class CompressingFile final : public OutputFile {
+ public:
+  CompressingFile(std::shared_ptr<OutputFile> file, Codec codec)
+      : file_(std::move(file)), compressor_(codec, [this](std::string_view bytes) { file_->append(bytes); }) {}
+
+  std::optional<std::uint64_t> reserve(std::size_t /*bytes*/) override { return std::nullopt; }
+  void write(std::string_view bytes, std::optional<std::uint64_t> /*offset*/) override { compressor_.append(bytes); }
+  void finish() override {
+    compressor_.finish();
+    file_->finish();
+  }
+
+ private:
+  std::shared_ptr<OutputFile> file_;
+  Compressor compressor_;
+};
+
 }  // namespace
 
-std::string_view file_extension(Codec codec) {
-  constexpr std::array kExtensions{"", ".gz", ".zst", ".bz2", ".deflate", ".snappy", ".lz4"};  // As in the enum.
-  return kExtensions.at(static_cast<std::size_t>(codec));
+std::string_view file_extension(Codec codec) { return kCodecExtensions.at(static_cast<std::size_t>(codec)); }
+
+Codec codec_of_name(std::string_view path) {
+  const auto ends_it = [name = lowered(path)](std::string_view ending) {
+    return !ending.empty() && name.ends_with(ending);
+  };
+  const auto* const found = std::ranges::find_if(kCodecExtensions, ends_it);
+  return found == kCodecExtensions.end() ? Codec::kNone : static_cast<Codec>(found - kCodecExtensions.begin());
+}
+
+std::shared_ptr<OutputFile> compressing(std::shared_ptr<OutputFile> file, Codec codec) {
+  if (codec == Codec::kNone) return file;
+  return std::make_shared<CompressingFile>(std::move(file), codec);
 }
 
 void append_compressed(Codec codec, std::string_view text, Bytes& out) {
@@ -93,6 +147,8 @@ void append_compressed(Codec codec, std::string_view text, Bytes& out) {
   if (codec == Codec::kGzip) return append_gzip(text, out);
   if (codec == Codec::kZstd) return append_zstd(text, out);
   if (codec == Codec::kBzip2) return append_bzip2(text, out);
+  if (codec == Codec::kXz) return append_xz(text, out);
+  if (codec == Codec::kLz4) return append_lz4_frame(text, out);
   append_hadoop_blocks(codec, text, out);
 }
 

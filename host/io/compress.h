@@ -6,13 +6,16 @@
 #include <string_view>
 
 #include "host/base/buffer.h"
+#include "host/io/file_system.h"
 
 namespace keyfold {
 
-// Snappy and LZ4 are in Hadoop's framing.
-enum class Codec { kNone, kGzip, kZstd, kBzip2, kDeflate, kSnappy, kLz4 };
+// In the order of the choices of --compress. Snappy is in Hadoop's framing.
+enum class Codec { kNone, kGzip, kZstd, kBzip2, kXz, kLz4, kHadoopLz4, kSnappy, kDeflate };
 
 std::string_view file_extension(Codec codec);
+// By its ending.
+Codec codec_of_name(std::string_view path);
 
 // Makes a whole member, which may follow any other in a file, so all threads can work at once. Not for kDeflate.
 void append_compressed(Codec codec, std::string_view text, Bytes& out);
@@ -41,5 +44,8 @@ class Compressor {
   Bytes compressed_;
   bool has_written_ = false;
 };
+
+// Compresses all that is written to the file, on the writer's thread.
+std::shared_ptr<OutputFile> compressing(std::shared_ptr<OutputFile> file, Codec codec);
 
 }  // namespace keyfold

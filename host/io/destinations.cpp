@@ -22,33 +22,36 @@ class StreamDestination final : public Destination {
 
 class PartsDestination final : public Destination {
  public:
-  PartsDestination(Directory& directory, PartRange parts, std::string_view start, std::string_view extension)
-      : directory_(directory), parts_(parts), start_(start), extension_(extension), next_part_(parts.begin) {}
+  PartsDestination(Directory& directory, PartNames names, std::string_view start, Codec whole_codec)
+      : directory_(directory), names_(std::move(names)), start_(start), whole_codec_(whole_codec) {}
 
   Placement place(std::uint32_t partition, std::size_t bytes) override {
-    assert(parts_.contains(partition) && partition + 1 >= next_part_);
-    create_parts_before(partition + 1);
+    create(names_.due_for(partition));
     return {file_, file_->reserve(bytes)};
   }
 
   void finish() override {
-    create_parts_before(parts_.end);
-    file_.reset();
+    create(names_.due_at_end());
+    finish_file();
   }
 
  private:
-  void create_parts_before(std::uint32_t end) {
-    for (; next_part_ < end; ++next_part_) {
-      file_ = directory_.create(part_name(next_part_, extension_));
+  void finish_file() {
+    if (file_) std::exchange(file_, nullptr)->finish();
+  }
+
+  void create(const Names& names) {
+    for (const std::string& name : names) {
+      finish_file();
+      file_ = compressing(directory_.create(name), whole_codec_);
       file_->append(start_);
     }
   }
 
   Directory& directory_;
-  PartRange parts_;
+  PartNames names_;
   std::string start_;
-  std::string extension_;
-  std::uint32_t next_part_;
+  Codec whole_codec_;
   std::shared_ptr<OutputFile> file_;
 };
 
@@ -58,9 +61,22 @@ std::unique_ptr<Destination> stream_destination(std::shared_ptr<OutputFile> file
   return std::make_unique<StreamDestination>(std::move(file), start);
 }
 
-std::unique_ptr<Destination> parts_destination(Directory& directory, PartRange parts, std::string_view start,
-                                               std::string_view extension) {
-  return std::make_unique<PartsDestination>(directory, parts, start, extension);
+std::unique_ptr<Destination> parts_destination(Directory& directory, PartNames names, std::string_view start,
+                                               Codec whole_codec) {
+  return std::make_unique<PartsDestination>(directory, std::move(names), start, whole_codec);
+}
+
+Names PartNames::due_for(std::uint32_t part) {
+  if (std::exchange(last_part_, part) == part) return {};
+  if (folders_) return {folders_(part) + extension_};
+  assert(parts_.contains(part) && part >= next_part_);
+  return names_before(part + 1);
+}
+
+Names PartNames::names_before(std::uint32_t end) {
+  Names names;
+  for (; next_part_ < end; ++next_part_) names.push_back(part_name(next_part_, extension_));
+  return names;
 }
 
 std::string part_name(std::uint32_t partition, std::string_view extension) {

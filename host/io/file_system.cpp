@@ -1,12 +1,60 @@
 #include "host/io/file_system.h"
 
 #include "host/io/local_files.h"
+#include "host/io/s3_files.h"
 
 namespace keyfold {
 
+namespace {
+
+// The address is not shown, since it would show the secret.
+void refuse_secrets(std::string_view address) {
+  const std::size_t at = address.find('@');
+  const std::size_t host = address.find_first_not_of(":/", address.find(':'));
+  if (at != std::string_view::npos && std::min(at, address.find(':', host)) < address.find('/', host))
+    throw job_error("an address may not hold a user or a password; S3's come from AWS_ACCESS_KEY_ID and the like");
+}
+
+}  // namespace
+
+bool is_local_path(std::string_view path) {
+  const std::size_t scheme_end = lowered(path).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+.-_");
+  return scheme_end == 0 || scheme_end == std::string::npos || is_digit(path[0]) || path.substr(scheme_end, 2) != ":/";
+}
+
+void require_local_path(const std::string& path) {
+  if (is_local_path(path)) return;
+  refuse_secrets(path);
+  throw job_error("{}: {}:// addresses are not supported{} (for a local path of that name, start it with ./)", path,
+                  path.substr(0, path.find(':')), is_s3_path(path) ? " here" : "");
+}
+
+std::string absolute_path(const std::string& path) {
+  return is_local_path(path) ? std::filesystem::absolute(path).string() : path;
+}
+
 const FileSystem& file_system_for(const std::string& path) {
+  if (is_s3_path(path)) {
+    refuse_secrets(path);
+    return s3_file_system();
+  }
   require_local_path(path);
   return local_file_system();
+}
+
+Names files_below(const std::string& directory) {
+  const FileSystem& file_system = file_system_for(directory);
+  Names names;
+  for (const std::string& path : file_system.list(directory)) {
+    const std::string name = path.substr(path.rfind('/') + 1);
+    if (file_system.examine(path).kind != PathInfo::Kind::kDirectory) {
+      names.push_back(name);
+      continue;
+    }
+    for (const std::string& below : files_below(path)) names.push_back(fmt::format("{}/{}", name, below));
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 void write_file_atomically(const std::string& path, const std::function<void(OutputFile&)>& write) {

@@ -29,7 +29,7 @@ class OutputFile {
   // One call at a time. A file such as a pipe has no offsets: its bytes must be written in the order reserved.
   virtual std::optional<std::uint64_t> reserve(std::size_t bytes) = 0;
   virtual void write(std::string_view bytes, std::optional<std::uint64_t> offset) = 0;
-  // Call after the last write.
+  // Call after the last write. Where bytes have offsets, after the last reserve() will do.
   virtual void finish() = 0;
 
   void append(std::string_view bytes) { write(bytes, reserve(bytes.size())); }
@@ -38,9 +38,11 @@ class OutputFile {
 class Directory {
  public:
   virtual ~Directory() = default;
-  // One call at a time.
+  // One call at a time. The name may have folders before it.
   virtual std::shared_ptr<OutputFile> create(const std::string& name) = 0;
 };
+
+constexpr const char* kSuccessMark = "_SUCCESS";
 
 enum class IfTaken { kRefuse, kReplace };
 
@@ -51,6 +53,8 @@ class Committer : public Directory {
  public:
   // Puts a copy of a finished local file into the directory.
   virtual void adopt(const std::string& path, const std::string& name) = 0;
+  // Has _SUCCESS appear in the directory, after all else.
+  virtual void mark_success() { create(kSuccessMark); }
   // Waits until the files made so far would survive a crash.
   virtual void sync(unsigned threads) = 0;
   // False when the target exists and is not to be replaced.
@@ -80,8 +84,17 @@ class FileSystem {
   [[nodiscard]] virtual std::unique_ptr<Committer> begin_directory(const std::string& target) const = 0;
 };
 
+// False when the path starts with scheme:/, as s3://bucket and Hadoop's hdfs:/user do.
+bool is_local_path(std::string_view path);
+// Throws unless it is.
+void require_local_path(const std::string& path);
+std::string absolute_path(const std::string& path);
+
 // Refuses an address, such as hdfs://host/path, whose scheme no file system serves.
 const FileSystem& file_system_for(const std::string& path);
+
+// The files in a directory and all below it, in order, as paths from there.
+Names files_below(const std::string& directory);
 
 // Replaces the file at `path` with what `write` puts in, or leaves it as it was.
 void write_file_atomically(const std::string& path, const std::function<void(OutputFile&)>& write);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "host/io/file_system.h"
+#include "host/io/folder_names.h"
 
 namespace keyfold {
 namespace {
@@ -19,17 +20,19 @@ Compression compression_of(std::string_view path) {
   return found == kExtensions.end() ? Compression::kNone : static_cast<Compression>(found - kExtensions.begin());
 }
 
-void keep_visible_in_order(Names& paths) {
-  std::erase_if(paths, [](const std::string& path) {
+bool is_key_folder(const std::string& path) { return read_folder_name(fs::path(path).filename().string()).has_value(); }
+
+void keep_visible_in_order(Names& paths, const ListOptions& options) {
+  std::erase_if(paths, [&](const std::string& path) {
     const std::string name = fs::path(path).filename();
-    return name.starts_with('_') || name.starts_with('.');
+    return (name.starts_with('_') && !(options.reads_key_folders && is_key_folder(path))) || name.starts_with('.');
   });
   std::ranges::sort(paths);
 }
 
-Names expand_glob(const std::string& pattern) {
+Names expand_glob(const std::string& pattern, const ListOptions& options) {
   Names paths = file_system_for(pattern).match(pattern);
-  keep_visible_in_order(paths);
+  keep_visible_in_order(paths, options);
   if (paths.empty()) throw job_error("no file matches {}", pattern);
   return paths;
 }
@@ -46,7 +49,7 @@ class Lister {
     }
     if (argument.find_first_of("*?[{") == std::string::npos || file_system_for(argument).exists(argument))
       return add_path(argument, 0);
-    for (const std::string& path : expand_glob(argument)) add_path(path, 0);
+    for (const std::string& path : expand_glob(argument, options_)) add_path(path, 0);
   }
 
   std::vector<Input> take() { return std::move(inputs_); }
@@ -56,7 +59,7 @@ class Lister {
     const auto [kind, size, modified_ns] = file_system_for(path).examine(path);
     if (kind == PathInfo::Kind::kDirectory) return add_directory(path, depth);
     // Files under /proc have text but no size.
-    if (size == 0) return add_stream(path, path, kind);
+    if (size == 0 && is_local_path(path)) return add_stream(path, path, kind);
     inputs_.push_back({.path = path,
                        .name = path,
                        .size = size,
@@ -72,11 +75,14 @@ class Lister {
   }
 
   void add_directory(const std::string& path, std::size_t depth) {
-    if (depth > 0 && !options_.recursive)
-      throw job_error("{} is a subdirectory (try {})", path, options_.recursive_hint);
+    if (depth > 0 && !options_.recursive && !(options_.reads_key_folders && is_key_folder(path))) {
+      const bool may_be_hive = is_key_folder(path) && options_.recursive_hint == ListOptions().recursive_hint;
+      throw job_error("{} is a subdirectory (try {}{})", path, may_be_hive ? "--hive-partitioning or " : "",
+                      options_.recursive_hint);
+    }
     if (depth > kMostDepth) throw job_error("{} is more than {} directories deep", path, kMostDepth);
     Names paths = file_system_for(path).list(path);
-    keep_visible_in_order(paths);
+    keep_visible_in_order(paths, options_);
     for (const std::string& child : paths) add_path(child, depth + 1);
   }
 
@@ -96,6 +102,13 @@ std::vector<Input> list_inputs(const Names& arguments, const ListOptions& option
 
 std::shared_ptr<const InputFile> open_input(const Input& input) {
   return input.content ? input.content : file_system_for(input.path).open(input.path);
+}
+
+void fit_to_budget(std::span<Input> inputs, const MemoryBudget& budget) {
+  for (Input& input : inputs) {
+    input.most_window_bytes = budget.window_bytes;
+    input.prefetch_bytes = budget.read_ahead_bytes / budget.threads;
+  }
 }
 
 std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs) {

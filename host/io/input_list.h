@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "host/base/memory_budget.h"
 #include "host/base/strings.h"
 #include "host/io/file_system.h"
 #include "host/io/pipe_tape.h"
@@ -33,6 +34,7 @@ struct Input {
   std::optional<std::int64_t> modified_ns;
   Compression compression = Compression::kNone;
   std::size_t most_window_bytes = SIZE_MAX;  // zstd data that needs a larger window is refused.
+  std::size_t prefetch_bytes = 0;            // What open_in_order() may hold of it.
   bool is_joined = false;                    // It came from --join. Those follow all the others.
   bool is_pipe = false;
   std::shared_ptr<PipeTape> tape;            // For a pipe, or a file that claims to be empty.
@@ -45,6 +47,7 @@ struct Input {
 struct ListOptions {
   bool recursive = false;
   std::string_view recursive_hint = "--recursive";  // How the user would ask for that.
+  bool reads_key_folders = false;                   // Those named key=value are read, even if they start with _.
   std::size_t kept_pipe_bytes = 0;
   std::string temp_dir;
 };
@@ -53,6 +56,11 @@ std::vector<Input> list_inputs(const Names& arguments, const ListOptions& option
 
 // Not for one with a tape.
 std::shared_ptr<const InputFile> open_input(const Input& input);
+// The same, for reading its range from start to end.
+std::shared_ptr<const InputFile> open_in_order(const Input& input);
+
+// Gives each input its shares of memory.
+void fit_to_budget(std::span<Input> inputs, const MemoryBudget& budget);
 
 // The bytes that the inputs take where they are stored. None when one of them is a pipe.
 std::optional<std::uint64_t> stored_bytes(std::span<const Input> inputs);

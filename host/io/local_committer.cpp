@@ -124,14 +124,28 @@ void LocalCommitter::create_directory() const {
   if (mkdir(staged_path().c_str(), 0777) != 0) throw errno_error("create", staged_path());
 }
 
+void LocalCommitter::create_folders_for(const std::string& name) {
+  const auto signals = hold_off_signals();
+  for (std::size_t end = name.find('/'); end != std::string::npos; end = name.find('/', end + 1)) {
+    const std::string folder = name.substr(0, end);
+    if (mkdir(staged_path(folder).c_str(), 0777) == 0) {
+      unsynced_names_.push_back(folder);
+    } else if (errno != EEXIST) {
+      throw errno_error("create", staged_path(folder));
+    }
+  }
+}
+
 std::shared_ptr<OutputFile> LocalCommitter::create(const std::string& name) {
   const auto signals = hold_off_signals();
+  create_folders_for(name);
   unsynced_names_.push_back(name);
   return local_output(File::open(staged_path(name), O_RDWR | O_CREAT | O_EXCL), WriteBack::kEager);
 }
 
 // A link costs nothing, and leaves the original in place in case the commit has to be tried again.
 void LocalCommitter::adopt(const std::string& path, const std::string& name) {
+  create_folders_for(name);
   if (const auto signals = hold_off_signals(); link(path.c_str(), staged_path(name).c_str()) == 0) return;
   const std::shared_ptr<OutputFile> copy = create(name);
   read_in_parts(path, [&](std::string_view bytes) { copy->append(bytes); });
@@ -140,7 +154,7 @@ void LocalCommitter::adopt(const std::string& path, const std::string& name) {
 // The files are opened again because there may be more of them than a process can keep open.
 void LocalCommitter::sync(unsigned threads) {
   parallel_for(threads, unsynced_names_.size(),
-               [&](std::size_t i, unsigned) { File::open(staged_path(unsynced_names_[i]), O_WRONLY).sync(); });
+               [&](std::size_t i, unsigned) { File::open(staged_path(unsynced_names_[i]), O_RDONLY).sync(); });
   unsynced_names_.clear();
 }
 

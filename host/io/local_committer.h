@@ -39,6 +39,7 @@ class LocalCommitter final : public Committer {
 
  private:
   void create_home();
+  void create_folders_for(const std::string& name);
   void discard() noexcept;
   void replace_in_two_steps();
 

@@ -127,14 +127,6 @@ const FileSystem& local_file_system() {
   return file_system;
 }
 
-void require_local_path(const std::string& path) {
-  const std::size_t scheme_end = lowered(path).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+.-_");
-  if (scheme_end == 0 || scheme_end == std::string::npos || is_digit(path[0]) || path.compare(scheme_end, 2, ":/") != 0)
-    return;
-  throw job_error("{}: {}:// addresses are not supported (for a local path of that name, start it with ./)", path,
-                  path.substr(0, scheme_end));
-}
-
 std::shared_ptr<OutputFile> local_output(std::shared_ptr<const File> file, WriteBack write_back) {
   return std::make_shared<LocalOutputFile>(std::move(file), write_back);
 }

@@ -14,9 +14,6 @@ namespace keyfold {
 
 const FileSystem& local_file_system();
 
-// Throws if the path starts with scheme:/, as s3://bucket and Hadoop's hdfs:/user do.
-void require_local_path(const std::string& path);
-
 // kEager starts the disk as the file grows, so that a later sync has little left to wait for.
 enum class WriteBack { kLazy, kEager };
 

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "host/io/compress.h"
+#include "host/io/folder_names.h"
 #include "host/io/local_files.h"
 
 namespace keyfold {
@@ -31,14 +33,15 @@ File open_special(const std::string& path) {
 
 bool is_hadoop_file(std::string_view name) {
   if (name.starts_with('.') && name.ends_with(".crc") && name.size() > 5) name = name.substr(1, name.size() - 5);
-  for (const std::string_view extension : {".gz", ".zst", ".bz2", ".deflate", ".snappy", ".lz4"}) {
+  name.remove_suffix(file_extension(codec_of_name(name)).size());
+  for (const std::string_view extension : {".jsonl", ".parquet", ".orc", ".arrow"}) {
     if (name.ends_with(extension)) name.remove_suffix(extension.size());
   }
   const auto is_numbered = [&](std::string_view prefix) {
     return name.starts_with(prefix) && name.size() >= prefix.size() + 5 &&
            std::ranges::all_of(name.substr(prefix.size()), is_digit);
   };
-  return name == "_SUCCESS" || is_numbered("part-r-") || is_numbered("part-m-") || is_numbered("part-");
+  return name == kSuccessMark || is_numbered("part-r-") || is_numbered("part-m-") || is_numbered("part-");
 }
 
 void check_is_no_input(std::string_view option, const fs::path& path, std::span<const Input> inputs) {
@@ -50,28 +53,59 @@ void check_is_no_input(std::string_view option, const fs::path& path, std::span<
   }
 }
 
+Error not_replaceable(const std::string& directory, const std::string& name) {
+  return job_error("--overwrite replaces only a job's output, and {} holds {}", directory, shown(name));
+}
+
 void check_directory_is_replaceable(const std::string& directory, std::span<const Input> inputs) {
   if (!fs::is_directory(status_of(directory)))
     throw job_error("--overwrite: {} is not a directory (try --output-file)", directory);
-  const fs::path resolved = resolved_path(directory);
+  const std::string inside = (resolved_path(directory) / "").string();
   for (const Input& input : inputs) {
-    if (input.path != "-" && input.is_pipe) continue;
-    if (resolved_path(input.path == "-" ? "/dev/stdin" : input.path).parent_path() == resolved)
+    if ((input.path != "-" && input.is_pipe) || !is_local_path(input.path)) continue;
+    if (resolved_path(input.path == "-" ? "/dev/stdin" : input.path).string().starts_with(inside))
       throw job_error("--overwrite would replace the input {}", input.name);
   }
   std::error_code error;
-  for (fs::directory_iterator entry(directory, error); entry != fs::directory_iterator(); entry.increment(error)) {
-    if (is_hadoop_file(entry->path().filename().string()) && !fs::is_directory(status_of(entry->path()))) continue;
-    throw job_error("--overwrite replaces only a job's output, and {} holds {}", directory,
-                    shown(entry->path().filename().string()));
+  for (fs::recursive_directory_iterator entry(directory, error); entry != fs::end(entry); entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (fs::is_directory(status_of(entry->path())) ? !read_folder_name(name) : !is_hadoop_file(name))
+      throw not_replaceable(directory, entry->path().lexically_relative(directory));
   }
   if (error) throw path_error("list", directory, error);
 }
 
 Error exists_error(const std::string& path) { return job_error("{} already exists (try --overwrite)", path); }
 
+// The same rules as on a disk, where a directory is only the start of some keys.
+void check_remote_result_path(const OutputPaths& paths, std::span<const Input> inputs) {
+  const std::string& path = paths.result();
+  const FileSystem& files = file_system_for(path);
+  if (!files.exists(path)) return;
+  const bool is_file = files.examine(path).kind == PathInfo::Kind::kFile;
+  const Names names = is_file ? Names() : files_below(path);
+  if (!is_file && names.empty()) return;
+  if (!paths.overwrite) throw exists_error(path);
+  if (is_file != paths.directory.empty())
+    throw job_error("--overwrite: {} is {} (try {})", path, is_file ? "not a directory" : "a directory",
+                    is_file ? "--output-file" : "--output");
+  for (const Input& input : inputs) {
+    if (input.path == path || input.path.starts_with(path.substr(0, path.find_last_not_of('/') + 1) + "/"))
+      throw job_error("--overwrite would replace the input {}", input.name);
+  }
+  for (const std::string& name : names) {
+    Names folders = pieces_of(name, '/');
+    const bool is_part = is_hadoop_file(folders.back());
+    folders.pop_back();
+    if (!is_part ||
+        !std::ranges::all_of(folders, [](const std::string& folder) { return read_folder_name(folder).has_value(); }))
+      throw not_replaceable(path, name);
+  }
+}
+
 void check_result_path(const OutputPaths& paths, std::span<const Input> inputs) {
-  const std::string& path = paths.directory.empty() ? paths.file : paths.directory;
+  const std::string& path = paths.result();
+  if (!is_local_path(path)) return check_remote_result_path(paths, inputs);
   if (path.empty() || !fs::exists(status_of(resolved_path(path))) || (paths.directory.empty() && is_special(path)))
     return;
   if (!paths.overwrite) throw exists_error(path);
@@ -98,8 +132,7 @@ void check_side_path(std::string_view option, const std::string& path, const Out
 }  // namespace
 
 void check_output_paths(const OutputPaths& paths, std::span<const Input> inputs) {
-  for (const std::string* path : {&paths.directory, &paths.file, &paths.rejects, &paths.stats})
-    require_local_path(*path);
+  for (const std::string* path : {&paths.rejects, &paths.stats}) require_local_path(*path);
   check_result_path(paths, inputs);
   check_side_path("--rejects", paths.rejects, paths, inputs);
   check_side_path("--stats", paths.stats, paths, inputs);
@@ -126,11 +159,11 @@ void OutputPlace::sync(unsigned threads) {
 
 void OutputPlace::publish() {
   if (!committer_) return;
-  if (directory() != nullptr) committer_->create("_SUCCESS");
-  // The place may have changed while the job ran.
-  check_result_path(paths_, inputs_);
+  if (directory() != nullptr) committer_->mark_success();
+  // The place may have changed while the job ran. In S3 the job itself has changed it.
+  if (is_local_path(paths_.result())) check_result_path(paths_, inputs_);
   if (!committer_->publish(paths_.overwrite ? IfTaken::kReplace : IfTaken::kRefuse)) {
-    throw exists_error(paths_.directory.empty() ? paths_.file : paths_.directory);
+    throw exists_error(paths_.result());
   }
 }
 

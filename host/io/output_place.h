@@ -18,6 +18,8 @@ struct OutputPaths {
   bool overwrite = false;
   std::string rejects;
   std::string stats;
+
+  [[nodiscard]] const std::string& result() const { return directory.empty() ? file : directory; }
 };
 
 // Throws if the job may not write where it says: over an earlier output, an input, or files that are not Hadoop's.

@@ -52,14 +52,14 @@ void inherit_files(const fs::path& earlier, const fs::path& replacement) {
   const auto rights = [](const Permissions& file) { return std::popcount(file.status.st_mode & ACCESSPERMS); };
   std::optional<Permissions> most_private;
   std::error_code ignored;  // Another job may be replacing the directory too.
-  for (fs::directory_iterator entry(earlier, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
+  for (fs::recursive_directory_iterator entry(earlier, ignored); entry != fs::end(entry); entry.increment(ignored)) {
     const std::optional<Permissions> file = permissions_of(entry->path());
-    if (file && (!most_private || rights(*file) < rights(*most_private))) most_private = file;
+    if (file && !S_ISDIR(file->status.st_mode) && (!most_private || rights(*file) < rights(*most_private)))
+      most_private = file;
   }
   if (!most_private) return;
-  for (const fs::path path : local_file_system().list(replacement)) {
-    set_permissions(path, permissions_of(earlier / path.filename()).value_or(*most_private));
-  }
+  for (const std::string& name : files_below(replacement))
+    set_permissions(replacement / name, permissions_of(earlier / name).value_or(*most_private));
 }
 
 }  // namespace

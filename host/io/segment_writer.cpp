@@ -74,6 +74,10 @@ void SegmentWriter::write_extents(std::string_view bytes, Turn turn) {
   std::vector<DeferredWrite> writes;
   for (const Extent& extent : extents_) {
     Placement placement = output_.destination.place(extent.partition, extent.end - extent.begin);
+    if (!placement.offset) {
+      placement.file->write(bytes.substr(extent.begin, extent.end - extent.begin), std::nullopt);
+      continue;
+    }
     if (!writes.empty() && writes.back().placement.file == placement.file) {
       writes.back().end = extent.end;  // Neighbours in one file go out in one call.
       continue;
@@ -81,8 +85,7 @@ void SegmentWriter::write_extents(std::string_view bytes, Turn turn) {
     if (writes.size() == kMostDeferredWrites) write_all(writes, bytes);
     writes.push_back({std::move(placement), extent.begin, extent.end});
   }
-  const auto must_write_in_turn = [](const DeferredWrite& write) { return !write.placement.offset; };
-  if (std::ranges::any_of(writes, must_write_in_turn)) write_all(writes, bytes);
+
   if (turn == Turn::kPass) output_.turnstile.pass();
   write_all(writes, bytes);
   extents_.clear();

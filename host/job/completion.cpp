@@ -58,6 +58,7 @@ void complete_join(Job& job, const Settings& settings) {
   InputOptions& options = join.options;
   options.columns = stated.columns;
   options.types.clear();
+  options.format.clear();
   options.skip_rows = 0;
   options.keeps_comments = false;
   // Keys by position say nothing about a header, so then it is as in the main input.
@@ -79,11 +80,8 @@ void complete_join(Job& job, const Settings& settings) {
 
 void choose_codec_by_name(Job& job) {
   const std::string name = lowered(job.output.paths.file);
-  for (const Codec codec : {Codec::kGzip, Codec::kZstd}) {
-    if (name.ends_with(file_extension(codec))) job.output.codec = codec;
-  }
-  for (const std::string_view other : {".bz2", ".xz", ".lz4", ".snappy", ".deflate", ".zip", ".parquet", ".orc",
-                                       ".arrow", ".json", ".jsonl", ".xlsx"}) {
+  if (const Codec codec = codec_of_name(name); codec != Codec::kNone) job.output.codec = codec;
+  for (const std::string_view other : {".zip", ".xlsx", ".avro"}) {
     if (!name.ends_with(other)) continue;
     job.notes.push_back(fmt::format("--output-file gets plain text, since keyfold does not write {} files", other));
   }
@@ -109,7 +107,11 @@ bool has_setting(const Settings& settings, std::string_view name) {
 
 void check_and_complete(Job& job, const Settings& settings) {
   if (!has_setting(settings, "compress")) choose_codec_by_name(job);
-  if (!job.own_code.reducer.empty()) job.own_code.reducer_codec = std::exchange(job.output.codec, Codec::kNone);
+  if (!job.own_code.reducer.empty())
+    job.own_code.reducer_codec = std::exchange(job.output.codec, std::nullopt).value_or(Codec::kNone);
+  if (job.has_folders() && job.output.paths.directory.empty()) throw job_error("--partition-dirs needs --output");
+  if (job.has_folders() && !job.own_code.reducer.empty())
+    throw job_error("give --partition-dirs or --reducer, not both");
   if (job.input.keeps_comments && job.input.dialect.comment.empty()) throw job_error("--keep-comments needs --comment");
   if (!job.output.paths.directory.empty() && !job.output.paths.file.empty())
     throw job_error("give --output or --output-file, not both");
@@ -127,6 +129,7 @@ void check_and_complete(Job& job, const Settings& settings) {
   const char* const from_environment = std::getenv("TMPDIR");
   if (job.resources.temp_dir.empty())
     job.resources.temp_dir = from_environment != nullptr && *from_environment != 0 ? from_environment : "/var/tmp";
+  job.input.temp_dir = job.join.options.temp_dir = job.resources.temp_dir;
 }
 
 }  // namespace keyfold

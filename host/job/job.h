@@ -31,6 +31,7 @@ struct Stage {
   bool unique = false;
   std::vector<KeyItem> order_by;
   std::optional<std::uint64_t> limit;
+  std::vector<ColumnRef> folders;  // Only the last stage has these, from --partition-dirs.
 };
 
 struct Join {
@@ -85,9 +86,11 @@ struct Job {
   // stage, and that has no options of its own.
   std::vector<Stage> stages = std::vector<Stage>(1);
   OutputOptions output;
+  std::vector<ColumnRef> folders;  // As stated, until they are given to a stage.
   Resources resources;
   Names notes;  // For the user, about options that may not do what was meant.
 
+  [[nodiscard]] bool has_folders() const { return !stages.back().folders.empty(); }
   [[nodiscard]] bool has_join() const { return !join.input.empty(); }
 };
 

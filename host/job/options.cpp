@@ -28,9 +28,11 @@ void set_delimiter(InputOptions& input, Value text) {
   input.dialect.delimiter_rest = bytes.substr(1);
 }
 
-void set_join_type(Job& job, Value name) {
-  const Names names{"inner", "left", "semi", "anti"};  // In the order of JoinType.
-  job.join.type = static_cast<JoinType>(std::ranges::find(names, name) - names.begin());
+// For an option whose choices are listed in the order of an enum.
+template <class Enum>
+Enum choice_of(std::string_view option, Value text) {
+  const Names choices = find_option(job_options(), option)->choices();
+  return static_cast<Enum>(std::ranges::find(choices, text) - choices.begin());
 }
 
 void set_as_of(Job& job, Value text) {
@@ -48,6 +50,7 @@ void set_thousands(Job& job, Value text) {
 }
 
 void set_dialect(Job& job, Value name) {
+  job.input.states_dialect = true;
   job.input.hadoop_dialect = name == "hadoop";
   if (!job.input.hadoop_dialect) return;
   set_delimiter(job.input, "tab");
@@ -88,16 +91,12 @@ std::string command(Value text) {
   return text;
 }
 
-// For choices that are listed in the order of an enum with three values.
-template <class Enum>
-Enum one_of(Value text, std::string_view second, std::string_view third) {
-  return static_cast<Enum>((text == second ? 1 : 0) + (text == third ? 2 : 0));
-}
-
 // clang-format off
 constexpr std::array kOptions{
   Option{"Jobs", "job", "NAME|FILE", "Load a built-in job or a TOML file of options; the command line overrides it", nullptr},
 
+  Option{"Input", "input-format", "text|jsonl|parquet|orc|arrow", "The input's format (default: by the first file's name or first bytes)",
+         [](Job& job, Value v) { job.input.format = v; }},
   Option{"Input", "delimiter", "C", "One or more characters, an escape such as \\001, tab, space, or whitespace for runs of blanks (default: found from the input)",
          [](Job& job, Value v) { set_delimiter(job.input, v); }, kPlain, 'd'},
   Option{"Input", "dialect", "csv|hadoop", "hadoop: tabs in and out, no quoting, trimming or header, and java floats", set_dialect},
@@ -134,6 +133,8 @@ constexpr std::array kOptions{
          [](Job& job, Value v) { job.input.syntax.zone = Zone(v); }},
   Option{"Input", "encoding", "NAME", "Convert the input from this encoding to UTF-8", [](Job& job, Value v) { job.input.encoding = v; }},
   Option{"Input", "recursive", "", "Read subdirectories too", [](Job& job, Value v) { job.input.recursive = v == "true"; }},
+  Option{"Input", "hive-partitioning", "", "Read key=value folders: their names give columns, and --where skips whole ones",
+         [](Job& job, Value v) { job.input.reads_folders = v == "true"; }},
   Option{"Input", "on-bad-row", "fail|skip", "What a bad row does (default: fail)",
          [](Job& job, Value v) { job.input.skips_bad_rows = v == "skip"; }},
   Option{"Input", "rejects", "FILE", "Copy skipped rows to FILE", [](Job& job, Value v) { job.output.paths.rejects = path(v); }},
@@ -147,7 +148,8 @@ constexpr std::array kOptions{
   Option{"Joins", "on", "LIST", "The keys to join on: id, or station=id where their names differ",
          [](Job& job, Value v) { job.join.keys = parse_pair_list(v); }},
   Option{"Joins", "asof", "COLUMN", "Match each row with the last one whose COLUMN is not after its own", set_as_of},
-  Option{"Joins", "join-type", "inner|left|semi|anti", "Which rows to keep (default: inner)", set_join_type},
+  Option{"Joins", "join-type", "inner|left|semi|anti", "Which rows to keep (default: inner)", 
+         [](Job& job, Value v) { job.join.type = choice_of<JoinType>("join-type", v); }},
   Option{"Joins", "join-columns", "LIST", "--columns for the joined input",
          [](Job& job, Value v) { job.join.options.columns = parse_declarations(v); }},
   Option{"Joins", "join-delimiter", "C", "--delimiter for the joined input", [](Job& job, Value v) { set_delimiter(job.join.options, v); }},
@@ -190,6 +192,10 @@ constexpr std::array kOptions{
          [](Job& job, Value v) { job.output.paths.directory = path(v); }, kPlain, 'o'},
   Option{"Output", "output-file", "FILE", "Write what standard output would get to FILE",
          [](Job& job, Value v) { job.output.paths.file = path(v); }},
+  Option{"Output", "output-format", "text|jsonl|parquet|orc|arrow", "The output's format (default: by the name of --output-file, else the input's)",
+         [](Job& job, Value v) { job.output.format = v; }},
+  Option{"Output", "partition-dirs", "LIST", "Write a key=value folder for each value of these columns",
+         [](Job& job, Value v) { job.folders = parse_column_list(v); }},
   Option{"Output", "overwrite", "", "Replace an earlier output once the new one is complete",
          [](Job& job, Value v) { job.output.paths.overwrite = v == "true"; }},
   Option{"Output", "output-delimiter", "C", "As --delimiter, but not whitespace (default: the input's)",
@@ -199,17 +205,17 @@ constexpr std::array kOptions{
   Option{"Output", "output-header", "", "Give each part a header (default: when the input has one)",
          [](Job& job, Value v) { job.output.header = v == "true"; }, kNegatable},
   Option{"Output", "float-format", "F", "shortest (default), java, or a number of places", set_float_format},
-  Option{"Output", "compress", "none|gzip|zstd", "Compress the output (default: by the name of --output-file)",
-         [](Job& job, Value v) { job.output.codec = one_of<Codec>(v, "gzip", "zstd"); }},
+  Option{"Output", "compress", "none|gzip|zstd|bzip2|xz|lz4|hadoop-lz4|snappy|deflate", "Compress the output (default: by the name of --output-file)",
+         [](Job& job, Value v) { job.output.codec = choice_of<Codec>("compress", v); }},
   Option{"Output", "escape-formulas", "", "Put ' before text that a spreadsheet would run",
          [](Job& job, Value v) { job.output.escape_formulas = v == "true"; }},
 
   Option{"Resources", "backend", "auto|cpu|cuda", "Where to run; auto takes a GPU where it pays",
-         [](Job& job, Value v) { job.resources.backend = one_of<BackendWish>(v, "cpu", "cuda"); }},
+         [](Job& job, Value v) { job.resources.backend = choice_of<BackendWish>("backend", v); }},
   Option{"Resources", "parse", "auto|host|device", "Where a job on a GPU parses its text; auto leaves it to the GPU while that pays",
-         [](Job& job, Value v) { job.resources.parse = one_of<ParseWish>(v, "host", "device"); }},
+         [](Job& job, Value v) { job.resources.parse = choice_of<ParseWish>("parse", v); }},
   Option{"Resources", "combine", "auto|on|off", "Fold rows into their groups while parsing, where the aggregates allow",
-         [](Job& job, Value v) { job.resources.combine = one_of<CombineWish>(v, "on", "off"); }},
+         [](Job& job, Value v) { job.resources.combine = choice_of<CombineWish>("combine", v); }},
   Option{"Resources", "threads", "N", "How many threads (default: the cores this process may use)",
          [](Job& job, Value v) { job.resources.threads = static_cast<unsigned>(parse_count(v, 1, kMostThreads)); }},
   Option{"Resources", "split-size", "SIZE", "The input for one map task (default: 64M)",
@@ -276,15 +282,7 @@ void apply_settings_of(const Option& option, const Settings& settings, Job& job)
 
 Names Option::choices() const {
   if (value.find('|') == std::string_view::npos || value != lowered(value)) return {};
-  Names words(1);
-  for (const char c : value) {
-    if (c == '|') {
-      words.emplace_back();
-    } else {
-      words.back().push_back(c);
-    }
-  }
-  return words;
+  return pieces_of(value, '|');
 }
 
 std::span<const Option> job_options() { return kOptions; }
@@ -339,6 +337,7 @@ Job make_job(const Settings& expanded) {
     }
     std::ranges::move(spelled_out(std::exchange(job.stages.back(), {})), std::back_inserter(stages));
   }
+  add_folders(stages, std::exchange(job.folders, {}));
   if (job.has_join()) stages.emplace(stages.begin());
 
   job.stages = std::move(stages);

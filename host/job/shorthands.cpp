@@ -44,6 +44,30 @@ std::vector<Stage> spelled_out(Stage stated) {
   return stages;
 }
 
+std::optional<ColumnRef> column_behind(const Stage& stage, const ColumnRef& ref) {
+  const SelectItem* const item = item_named(stage, ref.name);
+  if (item == nullptr) return ref;
+  const Syntax& root = item->expression.root;
+  return root.is_column() ? std::optional(ColumnRef{root.text, root.quoted}) : std::nullopt;
+}
+
+void add_folders(std::vector<Stage>& stages, std::vector<ColumnRef> folders) {
+  if (folders.empty()) return;
+  Stage& last = stages.back();
+  const auto keeps_groups_whole = [&](const ColumnRef& ref) {
+    const std::optional<ColumnRef> column = column_behind(last, ref);
+    if (!column || (last.group_by.empty() && !needs_its_groups(last))) return column.has_value();
+    return std::ranges::count(last.group_by, column->name, &ColumnRef::name) > 0;
+  };
+  const bool needs_its_order =
+      last.unique || !last.order_by.empty() || last.limit || last.partitioner.kind == PartitionerChoice::Kind::kRange;
+  if (needs_its_order || !std::ranges::all_of(folders, keeps_groups_whole)) {
+    last.partitions = 1;
+    stages.emplace_back();
+  }
+  stages.back().folders = std::move(folders);
+}
+
 bool has_group_calls(const Stage& stage) {
   const auto calls = [](const Expression& expression) { return expression.root.has(Syntax::Kind::kGroupCall); };
   return std::ranges::any_of(stage.select, calls, &SelectItem::expression) || std::ranges::any_of(stage.having, calls);

@@ -28,6 +28,7 @@ class Binder {
     bind_partition_keys(group);
     if (stage_.unique) bind_unique();
     if (!stage_.order_by.empty() || stage_.limit) bind_order();
+    for (const ColumnRef& ref : stage_.folders) bind_folder(ref);
     note_frame_key();
     results_.finish();
     bound_.selection = catalog_.selection();
@@ -121,6 +122,23 @@ class Binder {
     }
     bound_.group_keys = bound_.keys.size();
     bound_.top = 1;
+  }
+
+  // The column moves to the end of the results, and sorts before the stage's own keys.
+  void bind_folder(const ColumnRef& ref) {
+    const std::uint32_t column = catalog_.resolve(column_behind(stage_, ref).value());
+    const SelectItem* const item = item_named(stage_, ref.name);
+    const std::string heading = item != nullptr && item->alias ? *item->alias : catalog_.column(column).name;
+    std::vector<BoundItem>& items = bound_.items;
+    if (std::ranges::count(std::span(items).last(bound_.folders), heading, &BoundItem::heading) > 0)
+      throw job_error("--partition-dirs names {} twice", shown(heading));
+    std::erase_if(items, [&](const BoundItem& other) { return other.heading == heading; });
+    if (items.size() == bound_.folders) throw job_error("--partition-dirs leaves no column for the files");
+    results_.add_column_item(column, items.size(), {.told_apart = true, .written = true});
+    items.back().heading = heading;
+    bound_.keys.insert(bound_.keys.begin() + static_cast<std::ptrdiff_t>(bound_.folders++),
+                       {.column = column, .names_folder = true});
+    if (bound_.group_keys > 0) ++bound_.group_keys;
   }
 
   // A frame by distance measures the first key after the group's.

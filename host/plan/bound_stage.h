@@ -22,6 +22,7 @@ struct BoundKey {
   bool descending = false;
   bool nulls_first = false;
   bool natural = false;
+  bool names_folder = false;  // Then empty text goes with null, since they share one.
 };
 
 // One column that is made from the sorted rows: a column of theirs, or what a function gives.
@@ -62,6 +63,7 @@ struct BoundStage {
   std::vector<Expression> having;  // Over the values too.
   bool aggregates = false;
   bool writes_whole_rows = false;  // Then that is the one item.
+  std::size_t folders = 0;         // So many of the first keys, and of the last items.
   std::optional<BoundJoin> join;
   StageInput results;  // As the next stage sees them.
 

@@ -43,11 +43,13 @@ bool Catalog::has(const std::string& name) const {
 }
 
 StageInput Catalog::passed_on() const {
-  StageInput next{
-      .info = {.names = names_, .field_count = selection_.input_names.size(), .count_is_final = info_.count_is_final},
-      .derived_names = input_.derived_names,
-      .has_whole_rows = input_.has_whole_rows,
-      .advice_on_names = input_.advice_on_names};
+  StageInput next{.info = {.names = names_,
+                           .field_count = selection_.input_names.size(),
+                           .count_is_final = info_.count_is_final,
+                           .unlisted_fields = info_.unlisted_fields},
+                  .derived_names = input_.derived_names,
+                  .has_whole_rows = input_.has_whole_rows,
+                  .advice_on_names = input_.advice_on_names};
   for (const std::string& name : derived_names_) {
     if (!has_name(names_, name) && !has_name(next.derived_names, name)) next.derived_names.push_back(name);
   }
@@ -95,6 +97,7 @@ std::uint32_t Catalog::input_column(const Field& field) {
         .field = field.index};
     if (field.index >= kFirstDerivedField) column.name = input_.derived_names[field.index - kFirstDerivedField];
     if (selection_.declared_types.contains(field.index)) column.declared = selection_.declared_types[field.index];
+    if (info_.stored_types.contains(field.index)) column.stored = info_.stored_types.at(field.index);
     known->second = add(std::move(column));
   }
   if (field.header_name) selection_.columns[known->second].header_name = field.header_name;
@@ -127,7 +130,7 @@ std::vector<std::uint32_t> Catalog::expand(const ColumnRef& ref) {
   select_all_fields();
   std::vector<std::uint32_t> all;
   for (std::size_t field = 0; field < std::max<std::size_t>(selection_.input_names.size(), 1); ++field) {
-    all.push_back(resolve_field(field));
+    if (!info_.unlisted_fields.contains(field)) all.push_back(resolve_field(field));
   }
   return all;
 }

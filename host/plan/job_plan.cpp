@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "host/commands/reducer.h"
+#include "host/formats/folder_sink.h"
+#include "host/formats/utf8.h"
 #include "host/plan/join_plan.h"
 
 namespace keyfold {
@@ -24,9 +26,34 @@ std::vector<std::optional<std::size_t>> take_results(const StagePlan& before, Bo
   for (SelectedColumn& column : bound.selection.columns) {
     const std::optional<std::size_t>& result =
         taken.emplace_back(column.is_read() ? std::optional(result_of_field.at(column.field)) : std::nullopt);
-    if (result) column.rule = {before.shape.types[*result]};
+    if (!result) continue;
+    column.rule = {before.shape.types[*result]};
+    column.stored = before.shape.stored_types[*result];
   }
   return taken;
+}
+
+// Text that the output cannot hold makes its row bad, which can be skipped and has a line number.
+void add_utf8_checks(const Format& format, StagePlan& plan) {
+  const auto rule = [](const Computation& in, std::size_t row) -> Word {
+    if (is_valid_utf8(in.text(0, row))) return 1;
+    return in.fail(row, "the output's format needs UTF-8 (try --encoding)", in.arguments[0]->texts[row]);
+  };
+  // A filter drops the rows for which it is null.
+  const auto check = [rule](const Computation& in) {
+    in.out.words.resize(in.rows);
+    for (std::size_t row = 0; row < in.rows; ++row) in.out.words[row] = in.out.is_null(row) ? 1 : rule(in, row);
+    in.out.nulls.clear();
+  };
+  const std::vector<SelectedColumn>& columns = plan.bound.selection.columns;
+  for (std::uint32_t c = 0; c < columns.size(); ++c) {
+    const SelectedColumn& column = columns[c];
+    const bool is_written_text =
+        column.form == SelectedColumn::Form::kValue && is_text(column.rule.type) && column.uses.written;
+    if (!is_written_text || (format.is_binary() && !column.stored.format.empty())) continue;
+    plan.formulas.push_back({computed({Type::kBool}, check, column_formula(column.rule.type, c)),
+                             "column " + shown(column.name), std::nullopt, /*follows_filters=*/true});
+  }
 }
 
 JobPlan plan_with_types(const Job& job, const Format& format, const Source& source, std::vector<BoundStage> stages) {
@@ -43,8 +70,11 @@ JobPlan plan_with_types(const Job& job, const Format& format, const Source& sour
     plan.stages.push_back(plan_stage(job.stages[index], std::move(stages[index]), setting));
     plan.stages.back().taken_results = std::move(taken);
   }
+  if (format.needs_utf8) add_utf8_checks(format, plan.stages.front());
+  const ResultShape& shape = plan.stages.back().shape;
   plan.sink =
-      format.plan_sink({job.output, plan.stages.back().shape, source.main(), plan.stages.front().bound.selection});
+      format.plan_sink({job.output, without_folder_columns(shape), source.main(), plan.stages.front().bound.selection});
+  if (job.has_folders()) plan.sink = with_folders(std::move(plan.sink), shape, job.output.values.zone);
   if (const OwnCode& code = job.own_code; !code.reducer.empty()) {
     plan.sink = with_reducer(std::move(plan.sink),
                              {code.reducer, plan.stages.back().partitions, code.reducer_codec, job.resources.temp_dir});
@@ -75,7 +105,8 @@ std::vector<BoundStage> bind_job(const Job& job, const Format& format, const Sou
   std::vector<StageInput> inputs{{.info = source.info(),
                                   .names = job.input.columns,
                                   .types = job.input.types,
-                                  .has_whole_rows = format.copies_rows_of(source.main()),
+                                  .has_whole_rows = source.main().info().line_format == format.name &&
+                                                    !job.has_folders() && !job.input.reads_folders,
                                   .is_source = true}};
   const auto bind = [&](std::size_t index, const std::optional<Demand>& demand) {
     if (index > 0 || !job.has_join()) return bind_stage(job.stages[index], inputs[index], demand);

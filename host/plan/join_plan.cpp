@@ -69,7 +69,11 @@ BoundStage bind_join(const Join& join, const JoinSource& source, const StageInpu
                                           ? "a semi or anti join keeps only the main input's columns"
                                           : "a name takes no table before it, and the joined input's gains _right if "
                                             "it clashes; with keys by position, try --header"};
-  for (const std::size_t field : fields) bound.results.info.names.push_back(bound.selection.input_names[field]);
+  SourceInfo& joined_row = bound.results.info;
+  for (const std::size_t field : fields) {
+    if (source.info().unlisted_fields.contains(field)) joined_row.unlisted_fields.insert(joined_row.names.size());
+    joined_row.names.push_back(bound.selection.input_names[field]);
+  }
   return bound;
 }
 

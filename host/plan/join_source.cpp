@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/plan/catalog.h"
+#include "host/plan/folder_source.h"
 #include "host/plan/join_reading.h"
 #include "host/plan/known_formats.h"
 #include "host/plan/names_used.h"
@@ -56,8 +57,10 @@ JoinSource::JoinSource(const Job& job, const Format& main_format, const SourceRe
     if (!pair.joined.field_number()) joined_names.push_back(pair.joined.name);
   }
   const std::size_t main_count = count_main(request.inputs);
-  main_.source = main_format.open_source({request.options, request.inputs.first(main_count), request.names_used,
-                                          request.budget, decided ? &decided->main : nullptr});
+  main_.source = open_input_source(main_format,
+                                   {request.options, request.inputs.first(main_count), request.names_used,
+                                    request.budget, decided ? &decided->main : nullptr},
+                                   filters_on_input(job));
   open_joined(join, {joined_options_, request.inputs.subspan(main_count), joined_names, request.budget,
                      decided ? &decided->joined : nullptr});
 
@@ -80,10 +83,13 @@ JoinSource::JoinSource(const Job& job, const Format& main_format, const SourceRe
 
 // The main input's stated delimiter is tried first, since it may be one that no guess finds.
 void JoinSource::open_joined(const Join& join, const SourceRequest& request) {
-  const Format& format = format_of(request.inputs);
+  InputOptions own_options = joined_options_;
+  own_options.has_delimiter = join.has_own_delimiter;
+  own_options.states_dialect = false;
+  const Format& format = format_of(own_options, request.inputs);
   if (joined_options_.has_delimiter && !join.has_own_delimiter && request.decisions == nullptr) {
     try {
-      joined_.source = format.open_source(request);
+      joined_.source = open_input_source(format, request);
     } catch (const MissingColumn&) {
       joined_.source = nullptr;
     }
@@ -91,7 +97,7 @@ void JoinSource::open_joined(const Join& join, const SourceRequest& request) {
     forget_delimiter(joined_options_);
   }
   try {
-    joined_.source = format.open_source(request);
+    joined_.source = open_input_source(format, request);
   } catch (const MissingColumn& missing) {
     throw job_error(
         "--join: {}; for the joined input these options are --join-delimiter and --join-columns, and a key "
@@ -114,6 +120,8 @@ std::vector<std::size_t> JoinSource::add_fields(Side& side, const Names& other_n
     fields.push_back(side.first_field + field);
   }
   for (const auto& [field, type] : catalog.selection().declared_types) info_.types[side.first_field + field] = type;
+  for (const auto& [field, type] : input.info.stored_types) info_.stored_types[side.first_field + field] = type;
+  for (const std::size_t field : input.info.unlisted_fields) info_.unlisted_fields.insert(side.first_field + field);
   const Names taken = info_.names;
   for (std::string name : side.names) {
     const auto is_in = [&](const Names& names) { return std::ranges::find(names, name) != names.end(); };

@@ -22,7 +22,7 @@ class JoinSource final : public Source {
   [[nodiscard]] const std::vector<std::pair<std::size_t, std::size_t>>& paired_fields() const { return paired_fields_; }
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  [[nodiscard]] const Source& main() const override { return *main_.source; }
+  [[nodiscard]] const Source& main() const override { return main_.source->main(); }
   [[nodiscard]] std::string decisions() const override;
   void guess_types(Selection& selection) override;
   [[nodiscard]] std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,

@@ -8,6 +8,14 @@ namespace {
 
 ColumnType one_word_type(ColumnType wide) { return {wide.scale > 0 ? Type::kDecimal : Type::kInt, wide.scale}; }
 
+Formula null_if_empty(Formula text) {
+  const auto rule = [](const Computation& in, std::size_t row) {
+    if (in.text(0, row).empty()) in.set_null(row);
+    return in.text(0, row);
+  };
+  return row_by_row({Type::kText}, rule, std::move(text));
+}
+
 }  // namespace
 
 Formula joined_halves(Formula high, Formula low) {
@@ -41,6 +49,7 @@ Halves ExtraColumns::halves_of(std::uint32_t wide_column) {
 TypedColumn ExtraColumns::narrowed(std::uint32_t column) {
   if (!is_wide(plan_.schema[column])) return {column, plan_.schema[column]};
   const ColumnType type = one_word_type(plan_.schema[column]);
+  if (type.scale > kMostDecimalDigits) throw job_error("{}: {}", shown(bound_.name_of(column)), kTooManyPlaces);
   return {add(convert(read(column), type, syntax_), "a function of " + shown(bound_.name_of(column))), type};
 }
 
@@ -50,7 +59,12 @@ TypedColumn ExtraColumns::sortable(std::uint32_t column) {
 }
 
 void ExtraColumns::append_sort_keys(const BoundKey& key, std::vector<SortKey>& keys) {
-  const auto append = [&](std::uint32_t column) { keys.push_back({column, key.descending, key.nulls_first}); };
+  const auto append = [&](std::uint32_t column) {
+    if (std::ranges::count(keys, column, &SortKey::column) == 0)
+      keys.push_back({column, key.descending, key.nulls_first});
+  };
+  if (key.names_folder && is_text(plan_.schema[key.column]))
+    return append(add(null_if_empty(read(key.column)), "a folder"));
   if (is_wide(plan_.schema[key.column])) append(halves_of(key.column).high);
   if (key.natural && is_text(plan_.schema[key.column])) append(add(natural_key(read(key.column)), "the natural order"));
   append(sortable(key.column).column);

@@ -3,25 +3,71 @@
 #include <algorithm>
 #include <array>
 
+#include "host/formats/arrow/arrow_formats.h"
+#include "host/formats/jsonl/jsonl_format.h"
+#include "host/formats/text/signatures.h"
 #include "host/formats/text/text_format.h"
+#include "host/io/byte_stream.h"
 
 namespace keyfold {
 namespace {
 
-// They are tried in this order. The last recognizes anything.
-constexpr std::array kFormats{kTextFormat};
+constexpr std::array kFormats{&kTextFormat, &kJsonLinesFormat, &kParquetFormat, &kOrcFormat, &kArrowFormat};
+
+// A codec's ending may follow the format's. Null for none.
+const Format* format_by_name(std::string_view path) {
+  const std::string name = lowered(path.substr(0, path.size() - file_extension(codec_of_name(path)).size()));
+  for (const Format* const format : kFormats) {
+    const auto ends_it = [&](std::string_view ending) { return !ending.empty() && name.ends_with(ending); };
+    if (std::ranges::any_of(format->extensions, ends_it)) return format;
+  }
+  return nullptr;
+}
+
+// Text may well start with ORC, but it has no control bytes.
+const Format* format_by_start(const Input& input) {
+  if (input.compression != Compression::kNone) return nullptr;
+  std::atomic<std::uint64_t> bytes_read = 0;
+  std::string start(kSignatureBytes, 0);
+  start.resize(open_stream(input, "", bytes_read)->read(start.data(), start.size()));
+  for (const Format* const format : kFormats) {
+    const auto starts_it = [&](std::string_view mark) { return !mark.empty() && start.starts_with(mark); };
+    if (std::ranges::any_of(format->signatures, starts_it) && std::ranges::any_of(start, is_control_byte))
+      return format;
+  }
+  return nullptr;
+}
 
 }  // namespace
 
-const Format& format_of(std::span<const Input> inputs) {
-  if (inputs.empty()) return kFormats.back();
-  return *std::ranges::find_if(kFormats, [&](const Format& format) { return format.recognizes(inputs[0]); });
+const Format& format_of(const InputOptions& options, std::span<const Input> inputs) {
+  if (!options.format.empty()) return format_named(options.format);
+  if (inputs.empty() || options.guesses_as_first_release) return kTextFormat;
+  if (const Format* const marked = format_by_start(inputs[0])) return *marked;
+  // A mapper's output has only the name of its input.
+  const bool is_said_to_be_text =
+      options.has_delimiter || options.states_dialect || !options.columns.empty() || inputs[0].content;
+  const Format* const named = is_said_to_be_text ? nullptr : format_by_name(inputs[0].path);
+  return named != nullptr ? *named : kTextFormat;
+}
+
+const Format& output_format_of(const Job& job, const Format& input_format, std::span<const Input> inputs) {
+  const OutputPaths& paths = job.output.paths;
+  if (!job.output.format.empty()) return format_named(job.output.format);
+  if (job.input.guesses_as_first_release || job.output.delimiter) return kTextFormat;
+  const bool has_reducer = !job.own_code.reducer.empty();
+  const Format* const named = has_reducer ? nullptr : format_by_name(paths.file);
+  // Lines that were read as text, whatever their name said, stay text under such a name.
+  if (named != nullptr && (inputs.empty() || named != format_by_name(inputs[0].path))) return *named;
+  const bool is_for_reading =
+      has_reducer || (paths.directory.empty() && (paths.file.empty() || paths.file.starts_with("/dev/std")));
+  return input_format.is_binary() && is_for_reading ? kTextFormat : input_format;
 }
 
 const Format& format_named(std::string_view name) {
   const auto* const found = std::ranges::find(kFormats, name, &Format::name);
   if (found == kFormats.end()) throw job_error("this keyfold has no format called {}", shown(name));
-  return *found;
+  return **found;
 }
 
 }  // namespace keyfold

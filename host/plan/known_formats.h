@@ -1,15 +1,17 @@
-// The one table of file formats.
+// The one table of file formats, and the choice among them.
 #pragma once
 
 #include <span>
 #include <string_view>
 
 #include "host/formats/format.h"
+#include "host/job/job.h"
 
 namespace keyfold {
 
-// The format of the first input.
-const Format& format_of(std::span<const Input> inputs);
+// The one that is stated, or else that of the first input.
+const Format& format_of(const InputOptions& options, std::span<const Input> inputs);
+const Format& output_format_of(const Job& job, const Format& input_format, std::span<const Input> inputs);
 // Throws when there is none.
 const Format& format_named(std::string_view name);
 

@@ -31,6 +31,9 @@ class NameCollector {
     for (const KeyItem& key : stage.order_by) {
       if (item_named(stage, key.column.name) == nullptr) add(key.column);
     }
+    for (const ColumnRef& ref : stage.folders) {
+      if (item_named(stage, ref.name) == nullptr) add(ref);
+    }
     for (const SelectItem& item : stage.select) made_.push_back(item.alias.value_or(item.expression.source));
     return stage.select.empty() || std::ranges::any_of(stage.select, &SelectItem::is_star);
   }

@@ -180,6 +180,35 @@ class ValuePlanner {
   std::vector<Call> calls_;
 };
 
+// An item keeps the type that it was stored as while it is one of a column's own values.
+StoredType stored_type_of(const BoundStage& bound, const BoundItem& item) {
+  if (!item.expression.root.is_column()) return {};
+  const BoundValue& value = bound.values[item.expression.root.column];
+  const Function* const function = value.function;
+  if (function != nullptr && (!function->keeps_values || function->use == ColumnUse::kCalculates)) return {};
+  StoredType stored = bound.selection.columns[value.columns[0]].stored;
+  stored.is_required &= function == nullptr && !bound.join;
+  return stored;
+}
+
+// The leading keys, as far as the files hold them.
+std::vector<SortKey> order_of_results(const BoundStage& bound) {
+  const auto folder_keys = std::span(bound.keys).first(bound.folders);
+  const auto items = std::span(bound.items).first(bound.items.size() - bound.folders);
+  std::vector<SortKey> order;
+  for (const BoundKey& key : bound.keys) {
+    if (std::ranges::count(folder_keys, key.column, &BoundKey::column) > 0) continue;
+    const auto item = std::ranges::find_if(items, [&](const BoundItem& one) {
+      const Syntax& root = one.expression.root;
+      return root.is_column() && bound.values[root.column].function == nullptr &&
+             bound.values[root.column].columns[0] == key.column;
+    });
+    if (item == items.end() || key.natural) break;
+    order.push_back({static_cast<std::uint32_t>(item - items.begin()), key.descending, key.nulls_first});
+  }
+  return order;
+}
+
 // The filters come first, so that they can guard the items.
 void plan_items(const StageSetting& setting, const BoundStage& bound, const Schema& value_types, StagePlan& plan) {
   ResultPlan& result = plan.result;
@@ -191,6 +220,7 @@ void plan_items(const StageSetting& setting, const BoundStage& bound, const Sche
     result.outputs.push_back(column);
     plan.shape.types.push_back(formula.type);
     plan.shape.headings.push_back(item.heading);
+    plan.shape.stored_types.push_back(stored_type_of(bound, item));
     if (!formula.column)
       items.push_back({std::move(formula), describe(item.expression), column, /*follows_filters=*/true});
   }
@@ -198,6 +228,8 @@ void plan_items(const StageSetting& setting, const BoundStage& bound, const Sche
     result.formulas.push_back({type_test(test, value_types, setting.syntax), describe(test)});
   }
   std::ranges::move(items, std::back_inserter(result.formulas));
+  plan.shape.sorted_by = order_of_results(bound);
+  plan.shape.folder_columns = bound.folders;
   plan.shape.whole_rows = bound.writes_whole_rows;
   if (bound.writes_whole_rows) plan.shape.headings = bound.selection.input_names;
 }

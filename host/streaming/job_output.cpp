@@ -9,6 +9,7 @@ Error output_exists(const std::string& path) {
 
 // Hadoop makes the directories above the output too.
 const std::string& with_place_made(const std::string& path) {
+  require_local_path(path);
   if (file_system_for(path).exists(path)) throw output_exists(path);
   const std::string parent = resolved_path(path).parent_path();
   std::error_code error;
@@ -25,7 +26,7 @@ JobOutput::JobOutput(const StreamingJob& job) : job_(job), committer_(with_place
 
 void JobOutput::publish() {
   if (job_.arguments.properties.flag("mapreduce.fileoutputcommitter.marksuccessfuljobs", true))
-    committer_.create("_SUCCESS");
+    committer_.mark_success();
   if (!committer_.publish(IfTaken::kRefuse)) throw output_exists(job_.arguments.output);
 }
 

@@ -122,7 +122,7 @@ class PairSource final : public Source {
   PairSource(const PairSort& sort, const SourceRequest& request)
       : sort_(sort), most_row_bytes_(request.budget.row_bytes) {
     constexpr double kUsualPairBytes = 32;
-    info_ = {.count_is_final = true, .rows_are_lines = true, .bytes_per_row = kUsualPairBytes};
+    info_ = {.count_is_final = true, .line_format = "text", .bytes_per_row = kUsualPairBytes};
     for (const PairField& field : pair_fields(sort)) info_.types[info_.field_count++] = {{field.type}};
   }
 
@@ -164,6 +164,7 @@ Job pair_job(const PairSort& sort, std::size_t input_count, const Resources& res
                       {"partitioner", "mod"},
                       {"partitions", std::to_string(sort.partitions * (sort.keeps_inputs_apart ? input_count : 1))},
                       {"output", "the sorted pairs"},
+                      {"input-format", "text"},
                       {"output-header", "false"}});
   job.resources = resources;
   job.open_source = [&sort](const SourceRequest& request) { return std::make_unique<PairSource>(sort, request); };

@@ -201,7 +201,7 @@ void run_job_with(const StreamingJob& job, const Job& resources_job, Observer& o
   Monitor monitor(observer, resources.quiet);
   std::vector<Input> inputs = list_map_inputs(job.arguments, resources.temp_dir);
   const MemoryBudget budget = budget_for_inputs(resources_job, inputs);
-  for (Input& input : inputs) input.most_window_bytes = budget.window_bytes;
+  fit_to_budget(inputs, budget);
   JobOutput output(job);
   const std::string& stats_path = resources_job.output.paths.stats;
   check_output_paths({.directory = job.arguments.output, .stats = stats_path}, inputs);

@@ -113,8 +113,8 @@ bool check_pipe_formats(const StreamingJob& job) {
 
 Codec output_codec(const Properties& properties) {
   if (!properties.flag("mapreduce.output.fileoutputformat.compress")) return Codec::kNone;
-  constexpr std::array kCodecs{Codec::kDeflate, Codec::kDeflate, Codec::kGzip, Codec::kBzip2,
-                               Codec::kSnappy,  Codec::kLz4,     Codec::kZstd};
+  constexpr std::array kCodecs{Codec::kDeflate, Codec::kDeflate,   Codec::kGzip, Codec::kBzip2,
+                               Codec::kSnappy,  Codec::kHadoopLz4, Codec::kZstd};
   return kCodecs.at(chosen_class(
       "codec", properties.text("mapreduce.output.fileoutputformat.compress.codec"),
       {"DefaultCodec", "DeflateCodec", "GzipCodec", "BZip2Codec", "SnappyCodec", "Lz4Codec", "ZStandardCodec"}));

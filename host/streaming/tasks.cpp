@@ -9,6 +9,7 @@ namespace keyfold::streaming {
 namespace {
 
 std::string file_address(const std::string& path) {
+  if (!is_local_path(path)) return path;
   return "file:" + std::filesystem::absolute(path).lexically_normal().string();
 }
 

@@ -73,6 +73,10 @@ inline bool are_alike(ColumnType a, ColumnType b) {
 }
 inline Type common_type(Type a, Type b) { return info_of(a).rank < info_of(b).rank ? b : a; }
 
+// Only a binary format's decimals can have so many.
+constexpr std::string_view kTooManyPlaces =
+    "a decimal of more than 18 places can only be copied, sorted, grouped and added up (try float of it)";
+
 struct DeclaredType {
   ColumnType type;
   bool open_scale = false;  // Plain `decimal`, whose places come from the data.

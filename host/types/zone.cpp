@@ -14,6 +14,8 @@ struct Zone::Rules {
   cctz::time_zone zone;
 };
 
+std::string Zone::name() const { return is_named() ? rules_->zone.name() : ""; }
+
 Zone::Zone(const std::string& name) {
   // cctz also takes paths and the machine's own zone, with which a job would give other results elsewhere.
   const auto is_name_part = [](char c) {

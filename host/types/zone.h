@@ -15,6 +15,8 @@ class Zone {
   // Throws unless the name is in the system's zone database.
   explicit Zone(const std::string& name);
 
+  // Empty unless it is named.
+  [[nodiscard]] std::string name() const;
   [[nodiscard]] bool is_named() const { return rules_ != nullptr; }
   [[nodiscard]] Word local_of(Word instant) const { return is_named() ? instant + offset_at(instant) : instant; }
   // A repeated time is the earlier one. One that was skipped moves on by the length of the gap.

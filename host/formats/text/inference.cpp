@@ -52,16 +52,10 @@ class Guesser {
 
   // Numbers start as ints, and the sample then widens them just as later rows would.
   [[nodiscard]] TypeRule first_rule(std::size_t index) const {
-    const Uses& uses = columns_[index].uses;
-    TypeRule rule{.type = {first_type(index)},
-                  .guessed = true,
-                  .refuses_leading_zero = !uses.calculated,
-                  .refuses_long_whole = true,
-                  .may_be_text = !uses.calculated && !uses.as_time && !uses.measured};
-    if (options_.guesses_as_first_release) return rule;
-    rule.keeps_nanos = rule.type.type == Type::kTimestamp;
-    if (!uses.needs_its_type() && (uses.is_key() || uses.written)) {
-      rule.text_if = uses.is_only_copied() ? TextIf::kChanged : TextIf::kMerged;
+    TypeRule rule = guessed_rule(first_type(index), columns_[index].uses);
+    if (options_.guesses_as_first_release) {
+      rule.keeps_nanos = false;
+      rule.text_if = TextIf::kNever;
     }
     return rule;
   }

@@ -30,6 +30,14 @@ std::string describe_long_row(std::string_view row, const ReadOptions& options) 
 
 }  // namespace
 
+ReadOptions for_reading(ReadOptions read, const ReadingOptions& options) {
+  read.piece_bytes = options.piece_bytes;
+  read.map_files = options.maps_files;
+  read.allocate = options.allocate;
+  if (!options.reads_ahead) read.streams_ahead = 0;
+  return read;
+}
+
 std::unique_ptr<ByteStream> PieceReader::take_stream(std::size_t index) {
   const auto is_worth_a_thread = [&](const Input& input) {
     return !input.tape && !is_seekable(input, options_.encoding) && input.size >= kSmallestFileReadAhead;
@@ -57,7 +65,7 @@ std::shared_ptr<PieceReader::OpenInput> PieceReader::open(std::size_t index) {
     source->stream = take_stream(index);
     return source;
   }
-  source->file = open_input(input);
+  source->file = open_in_order(input);
   if (input.content || input.size < kSmallestMappedFile) return source;
   const bool maps = options_.map_files && large_files_.size() < kMostMappedFiles;
   large_files_.push_back({&input, file_system_for(input.path).examine(input.path).modified_ns, maps});

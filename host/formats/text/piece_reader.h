@@ -30,6 +30,8 @@ struct ReadOptions {
   std::function<Buffer(std::size_t bytes)> allocate = allocate_heap_buffer;
 };
 
+ReadOptions for_reading(ReadOptions read, const ReadingOptions& options);
+
 // Whether threads can read the input's text at any offset.
 inline bool is_seekable(const Input& input, const std::string& encoding) {
   return !input.tape && input.compression == Compression::kNone && encoding.empty() && input.size > 0;

@@ -36,10 +36,6 @@ std::string_view leading_marks(std::string_view line) { return line.substr(0, li
 
 }  // namespace
 
-Error too_many_columns(const std::string& file_name) {
-  return data_error("{}: more than {} columns", file_name, kMostColumns);
-}
-
 void PreambleReader::take(std::string_view& text, std::size_t bytes) {
   layout_.lines += count_lines(text.substr(0, bytes));
   layout_.bytes += bytes;

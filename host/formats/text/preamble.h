@@ -29,8 +29,6 @@ struct FileLayout {
   std::uint64_t title_lines = 0;  // Passed over in search of the header, not counting blank ones.
 };
 
-Error too_many_columns(const std::string& file_name);
-
 class PreambleReader {
  public:
   PreambleReader(const HeaderRule& rule, const Dialect& dialect, std::string file_name)

@@ -128,11 +128,7 @@ void RowParser::mark_bad_value(const InputColumn& input, std::uint32_t row, std:
 }
 
 void RowParser::doubt_rounding(const InputColumn& input, std::uint32_t row) {
-  doubts_.push_back(
-      {table_.lines_before(row),
-       fmt::format("column {} is read as {}, which drops some of this value's digits{}", shown(input.name),
-                   type_name(input.rule.type),
-                   input.rule.may_be_text ? fmt::format(" ({} keeps them)", types_option(input.name, "text")) : "")});
+  doubts_.push_back({table_.lines_before(row), describe_rounding(input.name, input.rule)});
 }
 
 void RowParser::find_text_nulls(const FieldBounds& fields, Column& column) const {

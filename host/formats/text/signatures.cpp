@@ -21,7 +21,7 @@ constexpr std::string_view kZstdData = "zstd data (name it *.zst, or pipe it thr
 
 constexpr std::string_view kZlibData = "zlib data (name it *.deflate, or pipe it through pigz -dz)";
 constexpr std::string_view kSnappyData = "Snappy data (decompress it first)";
-constexpr std::string_view kArrowData = "Arrow (export it as CSV)";
+constexpr std::string_view kArrowData = "Arrow (a job's inputs have one format; try --input-format arrow)";
 
 constexpr std::array kSignatures{
     Signature{"\x1f\x8b\x08", "gzip data (name it *.gz, or pipe it through gzip -dc)"},
@@ -44,16 +44,12 @@ constexpr std::array kSignatures{
     Signature{"7z\xbc\xaf", "a 7z archive (unpack it first)"},
     Signature{"\xd0\xcf\x11\xe0", "a spreadsheet (save it as CSV)"},
     Signature{"SQLite format 3", "an SQLite database (export a table as CSV)"},
-    Signature{"PAR1", "Parquet (export it as CSV)"},
-    Signature{"ORC", "ORC (export it as CSV)"},
+    Signature{"PAR1", "Parquet (a job's inputs have one format; try --input-format parquet)"},
+    Signature{"ORC", "ORC (a job's inputs have one format; try --input-format orc)"},
     Signature{"Obj\x01", "Avro (export it as CSV)"},
     Signature{"ARROW1", kArrowData},
     Signature{"\xff\xff\xff\xff", kArrowData},
     Signature{"SEQ\x06", "a SequenceFile (pipe it through hadoop fs -text)"}};
-
-bool is_control_byte(char c) {
-  return static_cast<unsigned char>(c) < ' ' && "\t\n\r\x01"sv.find(c) == std::string_view::npos;
-}
 
 // Whether the first characters are ASCII, each in `width` bytes of which all but the one at `place` are zero.
 bool has_wide_ascii(std::string_view start, std::size_t width, std::size_t place) {
@@ -87,6 +83,10 @@ bool starts_with_hadoop_lengths(std::string_view start) {
 }
 
 }  // namespace
+
+bool is_control_byte(char c) {
+  return static_cast<unsigned char>(c) < ' ' && "\t\n\r\x01"sv.find(c) == std::string_view::npos;
+}
 
 bool seems_binary(std::string_view start, std::string_view delimiters) {
   start = start.substr(0, 4 * kSignatureBytes);

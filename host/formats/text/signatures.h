@@ -14,4 +14,7 @@ void refuse_unless_text(std::string_view start, const std::string& file_name);
 // Whether bytes with no known signature are still unlike text, given these delimiters. Users may well mean them.
 bool seems_binary(std::string_view start, std::string_view delimiters);
 
+// One that text does not have.
+bool is_control_byte(char c);
+
 }  // namespace keyfold

@@ -8,11 +8,13 @@
 namespace keyfold {
 
 std::unique_ptr<Source> open_text_source(const SourceRequest& request);
-inline bool has_lines(const Source& source) { return source.info().rows_are_lines; }
+
 std::unique_ptr<SinkPlan> plan_text_sink(const SinkRequest& request);
 
 // Text has no mark of its own, so it takes whatever no other format has claimed.
-inline constexpr Format kTextFormat{"text", [](const Input&) { return true; }, open_text_source, has_lines,
-                                    plan_text_sink};
+inline constexpr Format kTextFormat{.name = "text",
+                                    .extensions = {".csv", ".tsv", ".txt"},
+                                    .open_source = open_text_source,
+                                    .plan_sink = plan_text_sink};
 
 }  // namespace keyfold

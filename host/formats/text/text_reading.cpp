@@ -14,14 +14,6 @@ constexpr std::string_view kStrayReturn =
 constexpr std::string_view kEmptyRow =
     "rows of nothing but delimiters are skipped (to keep rows of nulls, write them with --output-null)";
 
-ReadOptions with_options(ReadOptions read, const ReadingOptions& options) {
-  read.piece_bytes = options.piece_bytes;
-  read.map_files = options.maps_files;
-  read.allocate = options.allocate;
-  if (!options.reads_ahead) read.streams_ahead = 0;
-  return read;
-}
-
 class TextReading final : public Reading {
  public:
   TextReading(std::span<const Input> inputs, TextPlan plan, const ValueSyntax& syntax, const ReadingOptions& options)
@@ -29,7 +21,7 @@ class TextReading final : public Reading {
         plan_(std::move(plan)),
         syntax_(syntax),
         options_(options),
-        pieces_(inputs, with_options(plan_.read, options)) {}
+        pieces_(inputs, for_reading(plan_.read, options)) {}
 
   std::unique_ptr<BlockReader> reader() override;
   void cancel() override { pieces_.cancel(); }
@@ -91,15 +83,11 @@ class TextReader final : public BlockReader {
   void report_bad_rows(PieceReport& report) const override {
     const BadRows& bad_rows = parser_.bad_rows();
     const RowTable& table = parser_.table();
+    report_rejects(*this, bad_rows, table.rows(), reading_.options_.keeps_rejects, report);
     report.bad_rows = parser_.count_rejects();
-    report.good_rows = table.rows() - bad_rows.count();
     if (bad_rows.count() == 0) return;
     report.first_bad_line = table.lines_before(bad_rows.first_row());
-    report.first_bad_reason = bad_rows.first_reason();
     if (is_beside_stray_return(bad_rows.first_row())) report.first_bad_reason += fmt::format("; {}", kStrayReturn);
-    for (std::size_t row = 0; reading_.options_.keeps_rejects && row < table.rows(); ++row) {
-      if (bad_rows.contains(row)) report.rejected_text.append(row_text(row)).push_back('\n');
-    }
   }
 
   [[nodiscard]] LastingText lasting_text() const override { return piece_.lasting; }

@@ -9,11 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "host/columns/batch.h"
+#include "host/formats/line_sink.h"
 #include "host/formats/text/row_rewriter.h"
 #include "host/formats/text/text_format.h"
 #include "host/formats/text/text_source.h"
-#include "host/io/destinations.h"
 
 namespace keyfold {
 namespace {
@@ -24,51 +23,28 @@ struct TextStyle {
   std::optional<RewriteRule> rewrite;  // For whole rows that cannot be copied as they are.
 };
 
-class TextWriter final : public BlockWriter {
+class TextWriter final : public LineWriter {
  public:
-  TextWriter(const TextStyle& style, OrderedOutput& output) : style_(style), writer_(output), cells_(style.cells) {
+  TextWriter(const TextStyle& style, OrderedOutput& output) : LineWriter(output), style_(style), cells_(style.cells) {
     if (style.rewrite) rewriter_.emplace(*style.rewrite, style.cells);
   }
 
-  void begin(std::uint64_t segment) override { writer_.begin(segment); }
-  void end() override { writer_.end(); }
-
-  void write(std::uint32_t partition, const Block& results) override {
-    writer_.set_partition(partition);
+ private:
+  void write_lines(const Block& results) override {
     if (!style_.shape.whole_rows) {
       write_columns(results);
     } else if (rewriter_) {
-      rewriter_->write(results.columns[0].texts, writer_.buffer());
+      rewriter_->write(results.columns[0].texts, buffer());
     } else {
       copy_rows(results.columns[0].texts);
-    }
-    writer_.flush_if_full();
-  }
-
-  void write_text(std::uint64_t segment, std::string_view text, std::span<const Extent> extents) override {
-    writer_.write_segment(segment, text, {extents.begin(), extents.end()});
-  }
-
- private:
-  void copy_rows(std::span<const Text> rows) {
-    std::size_t bytes = rows.size();
-    for (const Text& row : rows) bytes += row.size;
-    char* out = writer_.buffer().extend(bytes);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (i + kPrefetchRows < rows.size()) {
-        const Text ahead = rows[i + kPrefetchRows];
-        __builtin_prefetch(ahead.data);
-        __builtin_prefetch(ahead.data + (ahead.size | (kPaddingBytes / 2 - 1)));
-      }
-      out = copy_padded(out, rows[i].data, rows[i].size);
-      *out++ = '\n';
     }
   }
 
   void write_columns(const Block& results) {
     cells_.clear();
     for (std::size_t c = 0; c < results.columns.size(); ++c) {
-      cells_.put_column(style_.shape.types[c], results.columns[c], results.rows);
+      cells_.put_column(style_.shape.types[c], for_text(results.columns[c], style_.shape.stored_types[c], scratch_),
+                        results.rows);
     }
     const auto is_short = [](const Column& column) { return column.long_texts.empty(); };
     if (style_.cells.delimiter.size() == 1 && std::ranges::all_of(results.columns, is_short)) {
@@ -83,7 +59,7 @@ class TextWriter final : public BlockWriter {
     std::size_t bytes = texts.size();
     for (const Text& text : texts) bytes += text.size;
     const char delimiter = style_.cells.delimiter[0];
-    char* out = writer_.buffer().extend(bytes);
+    char* out = buffer().extend(bytes);
     for (std::size_t row = 0; row < rows; ++row) {
       for (std::size_t c = 0; c < columns; ++c) {
         const Text text = texts[c * rows + row];
@@ -96,10 +72,7 @@ class TextWriter final : public BlockWriter {
 
   // For rows that may be too long for the buffer, and for long delimiters.
   void stream_cells(const Block& results) {
-    const auto append = [&](std::string_view bytes) {
-      writer_.buffer().append(bytes);
-      writer_.flush_if_full();
-    };
+    const auto append = [&](std::string_view bytes) { append_in_parts(bytes); };
     for (std::size_t row = 0; row < results.rows; ++row) {
       for (std::size_t c = 0; c < results.columns.size(); ++c) {
         const std::vector<LongText>& long_texts = results.columns[c].long_texts;
@@ -108,31 +81,15 @@ class TextWriter final : public BlockWriter {
         } else {
           append(view_of(cells_.texts()[c * results.rows + row]));
         }
-        writer_.buffer().append(c + 1 == results.columns.size() ? std::string_view("\n") : style_.cells.delimiter);
+        buffer().append(c + 1 == results.columns.size() ? std::string_view("\n") : style_.cells.delimiter);
       }
     }
   }
 
   const TextStyle& style_;
-  SegmentWriter writer_;
+  Column scratch_;
   Cells cells_;  // One column after another.
   std::optional<RowRewriter> rewriter_;
-};
-
-class TextSink final : public FileSink {
- public:
-  TextSink(const TextStyle& style, std::unique_ptr<Destination> destination, std::size_t buffer_bytes, Codec codec)
-      : style_(style), destination_(std::move(destination)), output_{*destination_, buffer_bytes, codec} {}
-
-  std::unique_ptr<BlockWriter> writer() override { return std::make_unique<TextWriter>(style_, output_); }
-  void cancel() override { output_.turnstile.cancel(); }
-  void start_again() override { output_.start_again(); }
-  void finish() override { destination_->finish(); }
-
- private:
-  TextStyle style_;
-  std::unique_ptr<Destination> destination_;
-  OrderedOutput output_;
 };
 
 std::string null_field(const OutputOptions& options, const CellFormat& format) {
@@ -200,18 +157,14 @@ std::string header_line(const SinkRequest& request, const TextSource* source, co
   return headings.empty() ? "" : joined(headings, style.cells.delimiter) + "\n";
 }
 
-class TextSinkPlan final : public SinkPlan {
+class TextSinkPlan final : public LineSinkPlan {
  public:
-  explicit TextSinkPlan(const SinkRequest& request) : codec_(request.options.codec) {
+  explicit TextSinkPlan(const SinkRequest& request) : LineSinkPlan("", request.options.codec.value_or(Codec::kNone)) {
     const auto* const source = dynamic_cast<const TextSource*>(&request.source);
     style_ = {request.shape, cell_format(request, source)};
     if (request.shape.whole_rows && source != nullptr)
       style_.rewrite = rewrite_rule(request, *source, style_.cells.delimiter);
     header_ = (source != nullptr ? source->leading_comments() : "") + header_line(request, source, style_);
-  }
-
-  [[nodiscard]] std::string part_name(std::uint32_t part) const override {
-    return keyfold::part_name(part, file_extension(codec_));
   }
 
   [[nodiscard]] std::optional<PlainStyle> plain_style() const override {
@@ -220,31 +173,12 @@ class TextSinkPlan final : public SinkPlan {
     return PlainStyle{.quote = kNoByte};  // A whole row is one field that is never quoted.
   }
 
-  [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override {
-    // Fragments share one header, which join() writes.
-    const Bytes start = file_start(target.are_fragments ? "" : header_);
-    std::unique_ptr<Destination> destination =
-        target.stream ? stream_destination(target.stream, start.view())
-                      : parts_destination(*target.directory, target.parts, start.view(), file_extension(codec_));
-    return std::make_unique<TextSink>(style_, std::move(destination), target.buffer_bytes, codec_);
-  }
-
-  void join(const Names& fragments, std::shared_ptr<OutputFile> stream) const override {
-    stream->append(file_start(header_).view());
-    for (const std::string& path : fragments)
-      read_in_parts(path, [&](std::string_view bytes) { stream->append(bytes); });
-    stream->finish();
+  [[nodiscard]] std::unique_ptr<BlockWriter> writer(OrderedOutput& output) const override {
+    return std::make_unique<TextWriter>(style_, output);
   }
 
  private:
-  // A compressed file needs a member even when it has no text.
-  [[nodiscard]] Bytes file_start(std::string_view header) const {
-    Bytes bytes;
-    append_compressed(codec_, header, bytes);
-    return bytes;
-  }
-
-  Codec codec_;
+  [[nodiscard]] std::string header() const override { return header_; }
   TextStyle style_;
   std::string header_;
 };

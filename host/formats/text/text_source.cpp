@@ -134,7 +134,7 @@ SourceInfo TextSource::make_info() const {
   const bool is_fixed_width = dialect.fields == Dialect::Fields::kFixedWidth;
   SourceInfo info{.count_is_final = is_fixed_width || header_text(),
                   .finds_by_name = read_.header.has_header && options_.columns.empty(),
-                  .rows_are_lines = true,
+                  .line_format = kTextFormat.name,
                   .bytes_per_row = found_.bytes_per_row,
                   .notes = found_.notes};
   if (!is_fixed_width) {

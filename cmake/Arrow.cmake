@@ -1,0 +1,63 @@
+# Finds Apache Arrow C++ for the plug-ins: an installed one, or else the libraries in the pyarrow wheel, which need no
+# Python. Defines keyfold::arrow and keyfold::s3 if it succeeds.
+set(KEYFOLD_PLUGIN_DIR lib/keyfold)  # host/io/plugin.cpp looks here, beside the program or its directory.
+add_custom_target(plugins)
+
+# Makes libkeyfold_NAME.so from host/plugins/NAME. It may use keyfold's interfaces, but none of its compiled code.
+function(keyfold_plugin name library)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/plugins/${name}/*.cpp)
+  add_library(plugin_${name} MODULE ${sources})
+  target_link_libraries(plugin_${name} PRIVATE ${library} fmt::fmt)
+  if(NOT KEYFOLD_SANITIZE)
+    target_link_options(plugin_${name} PRIVATE LINKER:--no-undefined)
+  endif()
+  set_target_properties(plugin_${name} PROPERTIES OUTPUT_NAME keyfold_${name} UNITY_BUILD ${KEYFOLD_UNITY}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${KEYFOLD_PLUGIN_DIR} INSTALL_RPATH $ORIGIN)
+  add_dependencies(plugins plugin_${name})
+  install(TARGETS plugin_${name} DESTINATION ${KEYFOLD_PLUGIN_DIR})
+endfunction()
+
+function(keyfold_arrow_target name)
+  add_library(keyfold::${name} INTERFACE IMPORTED)
+  target_link_libraries(keyfold::${name} INTERFACE ${ARGN})
+endfunction()
+
+function(keyfold_fetch_arrow)
+  set(requirements ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/arrow-wheel.txt)
+  file(SHA256 ${requirements} version)
+  string(SUBSTRING ${version} 0 8 version)
+  set(root ${PROJECT_BINARY_DIR}/arrow-${version})
+  find_package(Python3 QUIET COMPONENTS Interpreter)
+  if(Python3_FOUND AND NOT EXISTS ${root}/pyarrow)
+    message(STATUS "Fetching Apache Arrow's libraries")
+    execute_process(COMMAND ${Python3_EXECUTABLE} -m pip install --quiet --require-hashes -r ${requirements} --no-deps
+      --no-compile --only-binary :all: --python-version 3.11 --target ${root} ERROR_VARIABLE messages)
+  endif()
+  file(GLOB core ${root}/pyarrow/libarrow.so.*)
+  file(GLOB parquet ${root}/pyarrow/libparquet.so.*)
+  file(GLOB s3 ${root}/pyarrow/libarrow_s3.so.*)
+  if(NOT core)
+    message(WARNING "Apache Arrow is not installed, and pip could not fetch it, so this keyfold will refuse Parquet, "
+      "ORC, Arrow and S3. ${messages}")
+    return()
+  endif()
+  keyfold_arrow_target(arrow ${parquet} ${core})
+  keyfold_arrow_target(s3 ${s3} ${core})
+  set_property(TARGET keyfold::arrow keyfold::s3 PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${root}/pyarrow/include)
+  install(FILES ${core} ${parquet} ${s3} DESTINATION ${KEYFOLD_PLUGIN_DIR})
+  file(GLOB notices ${root}/pyarrow-*.dist-info/licenses/*)
+  install(FILES ${notices} DESTINATION ${KEYFOLD_PLUGIN_DIR}/arrow-notices)
+endfunction()
+
+if(NOT KEYFOLD_ARROW)
+  return()
+endif()
+find_package(Arrow 27 QUIET)
+find_package(Parquet 27 QUIET)
+find_package(ArrowS3 27 QUIET)
+if(Parquet_FOUND AND ArrowS3_FOUND AND ARROW_ORC)
+  keyfold_arrow_target(arrow Parquet::parquet_shared Arrow::arrow_shared)
+  keyfold_arrow_target(s3 ArrowS3::arrow_s3_shared Arrow::arrow_shared)
+else()
+  keyfold_fetch_arrow()
+endif()

@@ -1,0 +1,257 @@
+#include "host/formats/arrow/array_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/calendar.h"
+
+namespace keyfold {
+namespace {
+
+template <class Value>
+Value value_in(const void* buffer, std::size_t index) {
+  return load_unaligned<Value>(static_cast<const char*>(buffer) + index * sizeof(Value));
+}
+
+bool bit_in(const void* bitmap, std::size_t index) {
+  return (value_in<std::uint8_t>(bitmap, index / 8) >> index % 8 & 1) != 0;
+}
+
+bool may_have_nulls(const ArrowArray& array) {
+  return array.null_count != 0 && array.n_buffers > 0 && array.buffers[0] != nullptr;
+}
+
+// Calls use(a zero of that type).
+template <class Use>
+void with_integer_type(const ArrowType& type, Use use) {
+  const bool is_unsigned = type.kind == ArrowType::Kind::kUnsigned;
+  if (type.bytes == 1) return is_unsigned ? use(std::uint8_t{}) : use(std::int8_t{});
+  if (type.bytes == 2) return is_unsigned ? use(std::uint16_t{}) : use(std::int16_t{});
+  if (type.bytes == 4) return is_unsigned ? use(std::uint32_t{}) : use(std::int32_t{});
+  use(std::int64_t{});
+}
+
+Word floor_quotient(Word value, Word divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
+
+}  // namespace
+
+ArrayReader::ArrayReader(const ArrowBatch& batch, std::size_t child, const std::string& extension, std::size_t begin,
+                         std::size_t rows)
+    : array_(*batch.rows.children[child]),
+      values_(array_.dictionary != nullptr ? *array_.dictionary : array_),
+      begin_(begin + static_cast<std::size_t>(batch.rows.offset + array_.offset)),
+      rows_(rows) {
+  const ArrowSchema& schema = *batch.schema.children[child];
+  type_ = arrow_type({(schema.dictionary != nullptr ? *schema.dictionary : schema).format, extension}).value();
+  if (schema.dictionary == nullptr) return;
+  if (values_.length == 0) type_ = {};  // Then every row is null.
+  places_.resize(rows);
+  // A null row's index may be anything.
+  const auto last = static_cast<std::uint32_t>(std::max<std::int64_t>(values_.length, 1) - 1);
+  with_integer_type(arrow_type({schema.format}).value(), [&](auto zero) {
+    for (std::size_t row = 0; row < rows; ++row)
+      places_[row] =
+          std::min(static_cast<std::uint32_t>(value_in<decltype(zero)>(array_.buffers[1], begin_ + row)), last);
+  });
+}
+
+template <class Use>
+void ArrayReader::for_each_place(Use use) const {
+  const std::size_t rows = rows_;
+  if (&values_ == &array_) {
+    for (std::size_t row = 0, begin = begin_; row < rows; ++row) use(row, begin + row);
+  } else {
+    for (std::size_t row = 0, offset = values_.offset; row < rows; ++row) use(row, offset + places_[row]);
+  }
+}
+
+template <class Value, class Use>
+void ArrayReader::for_each_value(Use use) const {
+  for_each_place([use, buffer = values_.buffers[1]](std::size_t row, std::size_t place) {
+    use(row, value_in<Value>(buffer, place));
+  });
+}
+
+template <class Use>
+void ArrayReader::for_each_text(Use use) const {
+  const auto count = static_cast<std::size_t>(values_.offset + values_.length);
+  const auto* const first = static_cast<const char*>(values_.buffers[1]);
+  if (type_.kind == ArrowType::Kind::kFixedBytes || type_.kind == ArrowType::Kind::kUuid) {
+    const auto size = static_cast<std::size_t>(type_.bytes);
+    return for_each_place(
+        [&](std::size_t row, std::size_t place) { use(row, Text{first + place * size, size}, first + count * size); });
+  }
+  if (type_.kind == ArrowType::Kind::kText) {
+    return with_integer_type(type_, [&](auto zero) {
+      const auto offset = [first](std::size_t place) {
+        return static_cast<std::size_t>(value_in<decltype(zero)>(first, place));
+      };
+      const auto* const bytes = static_cast<const char*>(values_.buffers[2]);
+      for_each_place([&, end = bytes + offset(count)](std::size_t row, std::size_t place) {
+        use(row, Text{bytes + offset(place), offset(place + 1) - offset(place)}, end);
+      });
+    });
+  }
+  // A view is a size, and then up to 12 bytes, or 4 of them with a buffer's number and an offset in it.
+  for_each_place([&](std::size_t row, std::size_t place) {
+    const char* const view = first + 16 * place;
+    const bool is_null = may_have_nulls(values_) && !bit_in(values_.buffers[0], place);
+    const std::size_t size = is_null ? 0 : value_in<std::uint32_t>(view, 0);
+    if (size <= 12) return use(row, Text{view + 4, size}, first + 16 * count);
+    const auto number = value_in<std::uint32_t>(view, 2);
+    const auto* const bytes = static_cast<const char*>(values_.buffers[2 + number]);
+    use(row, Text{bytes + value_in<std::uint32_t>(view, 3), size},
+        bytes + value_in<std::int64_t>(values_.buffers[values_.n_buffers - 1], number));
+  });
+}
+
+void ArrayReader::add_text_bytes(std::span<std::size_t> sizes) const {
+  if (type_.is_bytes()) for_each_text([sizes](std::size_t row, Text text, const char*) { sizes[row] += text.size; });
+}
+
+void ArrayReader::read_nulls(Column& column) const {
+  if (!may_have_nulls(array_) && !may_have_nulls(values_)) return;
+  column.nulls.assign(rows_, 0);
+  std::uint8_t* const nulls = column.nulls.data();
+  if (may_have_nulls(values_))
+    for_each_place([&](std::size_t row, std::size_t place) { nulls[row] = bit_in(values_.buffers[0], place) ? 0 : 1; });
+  for (std::size_t row = 0; &values_ != &array_ && may_have_nulls(array_) && row < rows_; ++row)
+    nulls[row] |= bit_in(array_.buffers[0], begin_ + row) ? 0 : 1;
+  if (std::ranges::count(column.nulls, 1) == 0) column.nulls.clear();
+}
+
+// The engine reads past a text's end, so those at the end of a buffer come from a copy of its tail.
+void ArrayReader::read_texts(Column& column, TextArena& arena) const {
+  constexpr std::size_t kTailBytes = 2 * kPaddingBytes;
+  column.texts.resize(rows_);
+  const char* tail_end = nullptr;
+  char* const tail = arena.allocate(kTailBytes);
+  std::size_t tail_bytes = 0;
+  for_each_text([&, texts = column.texts.data()](std::size_t row, Text text, const char* end) {
+    const auto left = static_cast<std::size_t>(end - text.data);
+    if (left >= text.size + kPaddingBytes) {
+      texts[row] = text;
+    } else if (left > kTailBytes || (tail_end != nullptr && end != tail_end)) {
+      texts[row] = arena.copy(view_of(text));
+    } else {
+      if (left > tail_bytes) std::memcpy(tail + kTailBytes - left, text.data, tail_bytes = left);
+      tail_end = end;
+      texts[row] = {tail + kTailBytes - left, text.size};
+    }
+  });
+}
+
+void ArrayReader::read_floats(Column& column) const {
+  const auto put = [words = column.words.data()](std::size_t row, auto value) {
+    words[row] = word_of_float(static_cast<double>(value));
+  };
+  if (type_.bytes == 2) return for_each_value<_Float16>(put);
+  type_.bytes == 4 ? for_each_value<float>(put) : for_each_value<double>(put);
+}
+
+void ArrayReader::read_words(Column& column) const {
+  column.words.resize(rows_);
+  Word* const words = column.words.data();
+  if (type_.kind == ArrowType::Kind::kFloat) {
+    read_floats(column);
+  } else if (type_.kind == ArrowType::Kind::kBool) {
+    for_each_place([&](std::size_t row, std::size_t place) { words[row] = bit_in(values_.buffers[1], place) ? 1 : 0; });
+  } else if (type_.bytes == 16) {
+    column.high_words.resize(rows_);
+    for_each_value<Int128>([words, high = column.high_words.data()](std::size_t row, Int128 value) {
+      words[row] = static_cast<Word>(value);
+      high[row] = static_cast<Word>(value >> 64);
+    });
+  } else {
+    with_integer_type(type_, [&](auto zero) {
+      for_each_value<decltype(zero)>([words](std::size_t row, auto value) { words[row] = Word{value}; });
+    });
+    if (type_.kind == ArrowType::Kind::kUnsigned && type_.bytes == 8) column.high_words.assign(rows_, 0);
+  }
+  for (std::size_t row = 0; row < column.nulls.size(); ++row) words[row] = column.nulls[row] != 0 ? 0 : words[row];
+  for (std::size_t row = 0; !column.high_words.empty() && row < column.nulls.size(); ++row) {
+    if (column.nulls[row] != 0) column.high_words[row] = 0;
+  }
+}
+
+void ArrayReader::spell_out(Column& column, TextArena& arena) const {
+  column.texts.resize(rows_);
+  if (type_.kind == ArrowType::Kind::kUuid) {
+    return for_each_text([&](std::size_t row, Text bytes, const char*) {
+      std::string text;
+      for (const char byte : view_of(bytes)) {
+        if (text.size() == 8 || text.size() == 13 || text.size() == 18 || text.size() == 23) text += '-';
+        text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+      }
+      column.texts[row] = arena.copy(text);
+    });
+  }
+  read_words(column);
+  const Word unit = power_of_ten(type_.scale);
+  for (std::size_t row = 0; row < rows_; ++row) {
+    const Word seconds = column.words[row] / unit;
+    const Word fraction = column.words[row] % unit;
+    column.texts[row] = arena.copy(fmt::format("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60,
+                                               fraction == 0 ? "" : fmt::format(".{:0{}}", fraction, type_.scale)));
+  }
+  column.words.clear();
+}
+
+void ArrayReader::convert(ColumnType type, Column& column, const std::function<void(std::size_t)>& on_misfit) const {
+  constexpr Word kFirstDay = day_of_date({0, 1, 1});
+  constexpr Word kEndDay = day_of_date({10000, 1, 1});
+  // Each word is multiplied by `factor`, and must then lie from `least` to `most`.
+  Int128 factor = 1;
+  Word least = kLowestWord;
+  Word most = kHighestWord;
+  const bool is_date = type_.kind == ArrowType::Kind::kDate;
+  if (is_date && type_.bytes == 8) {
+    for (Word& word : column.words) word = floor_quotient(word, kMicrosPerDay / 1000);
+  }
+  if (is_time(type)) {
+    const bool has_nanos = type.type == Type::kNanoTimestamp;
+    const Word per_day = type.type == Type::kDate ? 1 : kMicrosPerDay * (has_nanos ? kNanosPerMicro : 1);
+    factor = is_date ? per_day : power_of_ten((has_nanos ? 9 : 6) - type_.scale);
+    if (!has_nanos) std::tie(least, most) = std::pair(kFirstDay * per_day, kEndDay * per_day - 1);
+  }
+  for (int places = type_.scale; is_exact_number(type) && places < type.scale; ++places) factor *= 10;
+
+  const auto is_outside = [&](Word word) { return word < least || word > most; };
+  if (factor == 1 && column.high_words.empty() && (!is_time(type) || std::ranges::none_of(column.words, is_outside)))
+    return;
+  bool needs_high_words = false;
+  Vector<Word> high_words(rows_);
+  for (std::size_t row = 0; row < rows_; ++row) {
+    Int128 value = 0;
+    if (__builtin_mul_overflow(column.wide_at(row), factor, &value) ||
+        (!is_wide(type) && (value < least || value > most))) {
+      on_misfit(row);
+      column.set_null(row);
+      value = 0;
+    }
+    column.words[row] = static_cast<Word>(value);
+    high_words[row] = static_cast<Word>(value >> 64);
+    needs_high_words |= value != column.words[row];
+  }
+  column.high_words = needs_high_words ? std::move(high_words) : Vector<Word>();
+}
+
+void ArrayReader::read(ColumnType type, Column& column, TextArena& arena,
+                       const std::function<void(std::size_t)>& on_misfit) const {
+  if (type_.kind == ArrowType::Kind::kNull) return fill_with_nulls(storage_of(type), rows_, column);
+  read_nulls(column);
+  if (type_.is_bytes()) return read_texts(column, arena);
+  if (is_text(type)) return spell_out(column, arena);
+  read_words(column);
+  if (!is_float(type)) return convert(type, column, on_misfit);
+  if (type_.kind == ArrowType::Kind::kFloat) return;
+  for (Word& word : column.words) word = word_of_float(static_cast<double>(word));
+}
+
+void fill_with_nulls(Storage storage, std::size_t rows, Column& column) {
+  is_text(storage) ? column.texts.assign(rows, empty_text()) : column.words.assign(rows, 0);
+  column.nulls.assign(rows, 1);
+}
+
+}  // namespace keyfold

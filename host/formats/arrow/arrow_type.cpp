@@ -1,0 +1,153 @@
+#include "host/formats/arrow/arrow_type.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "host/base/strings.h"
+#include "host/types/numbers.h"
+
+namespace keyfold {
+namespace {
+
+using ArrowKind = ArrowType::Kind;
+
+constexpr int kMostWideDigits = 38;
+constexpr std::string_view kTimeUnits = "smun";  // Each has three more places.
+
+std::optional<ArrowType> decimal_type(std::string_view parameters) {
+  std::vector<int> numbers;
+  for (const std::string& piece : pieces_of(parameters, ',')) numbers.push_back(whole_number<int>(piece).value_or(-1));
+  numbers.resize(3, 128);
+  const auto [digits, scale, bits] = std::tuple(numbers[0], numbers[1], numbers[2]);
+  if (digits > kMostWideDigits || scale < 0 || scale > digits || bits > 128) return std::nullopt;
+  return ArrowType{ArrowKind::kDecimal, bits / 8, digits, scale};
+}
+
+std::optional<ArrowType> time_type(std::string_view format) {
+  const std::size_t unit = format.size() >= 3 ? kTimeUnits.find(format[2]) : std::string_view::npos;
+  if (unit == std::string_view::npos) return std::nullopt;
+  const int scale = 3 * static_cast<int>(unit);
+  if (format[1] == 's') return ArrowType{ArrowKind::kTimestamp, 8, 0, scale, std::string(format.substr(4))};
+  if (format[1] == 't') return ArrowType{ArrowKind::kTime, scale <= 3 ? 4 : 8, 0, scale};
+  if (format[1] == 'D') return ArrowType{ArrowKind::kDuration, 8};
+  return std::nullopt;
+}
+
+std::string decimal_format(int digits, int scale) { return fmt::format("d:{},{}", digits, scale); }
+
+std::optional<std::string> common_exact_format(const ArrowType& a, const ArrowType& b) {
+  const int scale = std::max(a.scale, b.scale);
+  const int whole_digits = std::max(a.digits - a.scale, b.digits - b.scale);
+  const auto fits_a_word = [](const ArrowType& type) { return type.column_type().type == Type::kInt; };
+  if (fits_a_word(a) && fits_a_word(b)) return "l";
+  if (whole_digits + scale > kMostWideDigits) return std::nullopt;
+  return decimal_format(whole_digits + scale, scale);
+}
+
+// A time without a zone is no instant, so it does not mix with one that has one.
+std::optional<std::string> common_time_format(const ArrowType& a, const ArrowType& b) {
+  if (a.kind == ArrowKind::kDate && b.kind == ArrowKind::kDate) return "tdD";
+  if (a.zone.empty() != b.zone.empty()) return std::nullopt;
+  return fmt::format("ts{}:{}", kTimeUnits[std::max(a.scale, b.scale) / 3], a.zone == b.zone ? a.zone : "UTC");
+}
+
+std::optional<std::string> common_format(const StoredType& first, const StoredType& second) {
+  const std::optional<ArrowType> a = arrow_type(first);
+  const std::optional<ArrowType> b = arrow_type(second);
+  if (!a || !b) return std::nullopt;
+  if (a->is_exact() && b->is_exact()) return common_exact_format(*a, *b);
+  const auto is_floatable = [](const ArrowType& type) {
+    return type.kind == ArrowKind::kFloat || type.column_type().type == Type::kInt;
+  };
+  if (a->kind == ArrowKind::kDuration || b->kind == ArrowKind::kDuration) return std::nullopt;
+  if (is_floatable(*a) && is_floatable(*b)) return "g";
+  if (is_time(a->column_type()) && is_time(b->column_type())) return common_time_format(*a, *b);
+  if (a->is_bytes() && b->is_bytes()) return first.is_bytes() || second.is_bytes() ? "z" : "u";
+  return std::nullopt;
+}
+
+}  // namespace
+
+ColumnType ArrowType::column_type() const {
+  switch (kind) {
+    case Kind::kBool: return {Type::kBool};
+    case Kind::kSigned:
+    case Kind::kDuration: return {Type::kInt};
+    case Kind::kUnsigned: return {bytes == 8 ? Type::kWideDecimal : Type::kInt};
+    case Kind::kFloat: return {Type::kFloat};
+    case Kind::kDecimal: return {digits > kMostDecimalDigits ? Type::kWideDecimal : Type::kDecimal, scale};
+    case Kind::kDate: return {Type::kDate};
+    case Kind::kTimestamp: return {scale == 9 ? Type::kNanoTimestamp : Type::kTimestamp};
+    default: return {Type::kText};
+  }
+}
+
+std::optional<ArrowType> arrow_type(const StoredType& stored) {
+  using enum ArrowType::Kind;
+  static const std::map<std::string_view, ArrowType> kFixedTypes{{"n", {kNull}},
+                                                                 {"b", {kBool}},
+                                                                 {"c", {kSigned, 1, 3}},
+                                                                 {"s", {kSigned, 2, 5}},
+                                                                 {"i", {kSigned, 4, 10}},
+                                                                 {"l", {kSigned, 8, 19}},
+                                                                 {"C", {kUnsigned, 1, 3}},
+                                                                 {"S", {kUnsigned, 2, 5}},
+                                                                 {"I", {kUnsigned, 4, 10}},
+                                                                 {"L", {kUnsigned, 8, 20}},
+                                                                 {"e", {kFloat, 2}},
+                                                                 {"f", {kFloat, 4}},
+                                                                 {"g", {kFloat, 8}},
+                                                                 {"u", {kText, 4}},
+                                                                 {"U", {kText, 8}},
+                                                                 {"z", {kText, 4}},
+                                                                 {"Z", {kText, 8}},
+                                                                 {"vu", {kView}},
+                                                                 {"vz", {kView}},
+                                                                 {"tdD", {kDate, 4}},
+                                                                 {"tdm", {kDate, 8}}};
+  const std::string_view format = stored.format;
+  if (const auto found = kFixedTypes.find(format); found != kFixedTypes.end()) return found->second;
+  if (format == "w:16" && stored.extension == StoredType::kUuid) return ArrowType{kUuid, 16};
+  if (format.starts_with("w:")) return ArrowType{kFixedBytes, whole_number<int>(format.substr(2)).value_or(0)};
+  if (format.starts_with("d:")) return decimal_type(format.substr(2));
+  return format.starts_with('t') ? time_type(format) : std::nullopt;
+}
+
+std::optional<StoredType> common_stored_type(const StoredType& a, const StoredType& b) {
+  const bool is_required = a.is_required && b.is_required;
+  if (b.format == "n" || (a.format == b.format && a.extension == b.extension))
+    return StoredType{a.format, a.extension, is_required};
+  if (a.format == "n") return StoredType{b.format, b.extension};
+  const std::optional<std::string> format = common_format(a, b);
+  return format ? std::optional(StoredType{*format, "", is_required}) : std::nullopt;
+}
+
+StoredType usual_stored_type(ColumnType type, const Zone& zone) {
+  switch (type.type) {
+    case Type::kInt: return {"l"};
+    case Type::kDecimal: return {decimal_format(kMostDecimalDigits, type.scale)};
+    case Type::kWideDecimal: return {decimal_format(kMostWideDigits, type.scale)};
+    case Type::kFloat: return {"g"};
+    case Type::kDate: return {"tdD"};
+    case Type::kTimestamp: return {"tsu:" + zone.name()};
+    case Type::kNanoTimestamp: return {"tsn:" + zone.name()};
+    case Type::kBool: return {"b"};
+    case Type::kText: break;
+  }
+  return {"u"};
+}
+
+std::string describe(const StoredType& stored) {
+  const std::optional<ArrowType> type = arrow_type(stored);
+  if (!type) return stored.format.starts_with('+') ? "nested" : fmt::format("of Arrow's type {}", shown(stored.format));
+  if (type->kind == ArrowKind::kDecimal) return fmt::format("decimal({},{})", type->digits, type->scale);
+  if (type->kind == ArrowKind::kUnsigned) return "unsigned";
+  if (type->kind == ArrowKind::kDuration) return "a duration";
+  if (type->kind == ArrowKind::kTime) return "a time of day";
+  if (type->kind == ArrowKind::kUuid) return "a UUID";
+  return type_name(type->column_type()) + (type->zone.empty() ? "" : " with a zone");
+}
+
+}  // namespace keyfold

@@ -1,0 +1,58 @@
+// Arrow's flat types, and the engine's type for each.
+#pragma once
+
+#include <optional>
+
+#include "host/formats/stored_type.h"
+#include "host/types/type.h"
+#include "host/types/zone.h"
+
+namespace keyfold {
+
+struct ArrowType {
+  enum class Kind {
+    kNull,
+    kBool,
+    kSigned,
+    kUnsigned,
+    kFloat,
+    kDecimal,
+    kDuration,
+    kDate,
+    kTimestamp,
+    kTime,
+    kText,
+    kView,
+    kFixedBytes,
+    kUuid
+  };
+
+  Kind kind = Kind::kNull;
+  int bytes = 0;   // Of a value, or of a text's offset.
+  int digits = 0;  // The most that an exact number has.
+  int scale = 0;   // The places of a decimal, or of a time's seconds.
+  std::string zone;
+
+  // A time of day and a UUID are text, spelled so that they keep their order.
+  [[nodiscard]] ColumnType column_type() const;
+  [[nodiscard]] bool is_exact() const {
+    return kind == Kind::kSigned || kind == Kind::kUnsigned || kind == Kind::kDecimal;
+  }
+  [[nodiscard]] bool is_bytes() const {
+    return kind == Kind::kText || kind == Kind::kView || kind == Kind::kFixedBytes;
+  }
+};
+
+// Nothing for a nested type, and the few others that keyfold cannot hold.
+std::optional<ArrowType> arrow_type(const StoredType& stored);
+
+// The type that holds the values of both, if there is one.
+std::optional<StoredType> common_stored_type(const StoredType& a, const StoredType& b);
+
+// For a result that is no stored value.
+StoredType usual_stored_type(ColumnType type, const Zone& zone);
+
+// For messages.
+std::string describe(const StoredType& stored);
+
+}  // namespace keyfold

@@ -1,0 +1,101 @@
+// All that keyfold asks of the Arrow library. The plug-in in host/plugins implements it, and throws keyfold's errors.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "host/formats/arrow/c_data.h"
+#include "host/formats/stored_type.h"
+#include "host/io/compress.h"
+
+namespace keyfold {
+
+enum class TableFormat { kParquet, kOrc, kArrowFile, kArrowStream };
+
+struct TableField {
+  std::string name;
+  StoredType type;  // Of its values, if it has a dictionary.
+};
+
+class BatchReader {
+ public:
+  virtual ~BatchReader() = default;
+  // Null at the end.
+  virtual std::unique_ptr<ArrowBatch> next() = 0;
+};
+
+struct PartRequest {
+  std::size_t part = 0;
+  std::vector<int> fields;  // Ascending, and none of them nested.
+  // Wishes, which a format follows as far as it can.
+  std::size_t batch_rows = 0;
+  std::size_t batch_bytes = 0;
+  std::size_t buffer_bytes = 0;  // For the stored bytes of all its columns.
+};
+
+// One file. Its parts are row groups, stripes or record batches; a stream is one part.
+class TableReader {
+ public:
+  virtual ~TableReader() = default;
+  // For any thread. This outlives the reader.
+  virtual std::unique_ptr<BatchReader> read(const PartRequest& request) = 0;
+
+  std::vector<TableField> fields;
+  std::vector<std::uint64_t> part_offsets;  // In the file, or 0 where they are not known.
+  std::uint64_t rows = 0;                   // 0 where they are not known.
+};
+
+struct TableLayout {
+  TableFormat format = TableFormat::kParquet;
+  std::vector<TableField> fields;
+  std::vector<SortKey> sorted_by;
+  Codec codec = Codec::kNone;
+};
+
+class EncodedRows {
+ public:
+  virtual ~EncodedRows() = default;
+};
+
+class TableWriter {
+ public:
+  virtual ~TableWriter() = default;
+  virtual void append(const EncodedRows& rows) = 0;
+  // Finishes its file too.
+  virtual void finish() = 0;
+};
+
+class TableEncoder {
+ public:
+  virtual ~TableEncoder() = default;
+  // For any thread. Takes over the struct array, whose buffers must outlive the result.
+  [[nodiscard]] virtual std::unique_ptr<EncodedRows> encode(ArrowArray& rows) const = 0;
+  // This outlives the writer.
+  [[nodiscard]] virtual std::unique_ptr<TableWriter> open(std::shared_ptr<OutputFile> file) const = 0;
+};
+
+// Reads fewer bytes than it is asked for only at the end.
+using ReadBytes = std::function<std::size_t(char* data, std::size_t size)>;
+
+// Each `name` is for messages.
+class ArrowLibrary {
+ public:
+  virtual ~ArrowLibrary() = default;
+  [[nodiscard]] virtual std::unique_ptr<TableReader> open_file(TableFormat format,
+                                                               std::shared_ptr<const InputFile> file,
+                                                               std::uint64_t size, const std::string& name) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<TableReader> open_stream(ReadBytes read, const std::string& name) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<TableEncoder> encoder(const TableLayout& layout) const = 0;
+};
+
+// Loads it the first time.
+const ArrowLibrary& arrow_library(TableFormat purpose);
+
+inline std::string_view title_of(TableFormat format) {
+  if (format == TableFormat::kParquet) return "Parquet";
+  return format == TableFormat::kOrc ? "ORC" : "Arrow";
+}
+
+}  // namespace keyfold

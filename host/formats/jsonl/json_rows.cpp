@@ -1,0 +1,122 @@
+#include "host/formats/jsonl/json_rows.h"
+
+#include "host/types/advice.h"
+
+namespace keyfold {
+
+JsonRows::JsonRows(const SourceInfo& info, const Selection& selection, const Dialect& dialect,
+                   const ValueSyntax& syntax)
+    : selection_(selection),
+      dialect_(dialect),
+      syntax_(syntax),
+      number_syntax_(syntax),
+      path_of_column_(selection.columns.size()) {
+  number_syntax_.point = '.';
+  number_syntax_.thousands.clear();
+  std::map<std::size_t, std::size_t> path_of_field;
+  for (std::size_t c = 0; c < selection.columns.size(); ++c) {
+    const SelectedColumn& column = selection.columns[c];
+    if (!column.is_read() || column.form == SelectedColumn::Form::kWholeRow) continue;
+    const auto [known, is_new] = path_of_field.try_emplace(column.field, paths_.size());
+    // An empty input has no names, whatever the job asks for.
+    if (is_new)
+      paths_.push_back({column.field < info.names.size() ? info.names[column.field] : column.name,
+                        info.stored_types.contains(column.field)});
+    path_of_column_[c] = known->second;
+  }
+  std::optional<Names> only_keys;
+  for (std::size_t field = 0; selection.has_star && field < info.names.size(); ++field) {
+    if (!info.unlisted_fields.contains(field))
+      (only_keys ? *only_keys : only_keys.emplace()).push_back(info.names[field]);
+  }
+  parser_.emplace(paths_, std::move(only_keys));
+}
+
+void JsonRows::find_values(std::string_view text, TextArena& arena) {
+  lines_.build(text, dialect_);
+  bad_rows_.reset(lines_.rows());
+  values_.assign(lines_.rows() * paths_.size(), {});
+  const FieldBounds lines = lines_.whole_rows();
+  for (std::size_t row = 0; row < lines_.rows(); ++row) {
+    JsonValue* const values = values_.data() + row * paths_.size();
+    const std::optional<std::string> problem = parser_->parse(view_of(lines.at(row)), values, arena);
+    if (!problem) continue;
+    std::fill_n(values, paths_.size(), JsonValue());
+    bad_rows_.mark(row, [&] { return fmt::format("{}: {}", *problem, shown(view_of(lines.at(row)))); });
+  }
+}
+
+void JsonRows::parse(std::string_view text, Block& block, PieceReport& report, std::size_t end_row) {
+  find_values(text, block.arena);
+  block.rows = lines_.rows();
+  report.lines = lines_.lines();
+  report.skipped_lines = lines_.skipped_lines();
+  widenings_.clear();
+  for (std::uint32_t c = 0; c < selection_.columns.size(); ++c) {
+    const SelectedColumn& selected = selection_.columns[c];
+    if (!selected.is_read()) continue;
+    Column& column = block.columns[c];
+    if (selected.form == SelectedColumn::Form::kWholeRow) {
+      for (std::size_t row = 0; row < block.rows; ++row) column.texts.push_back(lines_.row_text(row));
+    } else {
+      is_text(selected.rule.type) ? fill_texts(c, column) : fill_words(c, column, report);
+    }
+  }
+  for (const auto& [row, column, need] : widenings_) {
+    if (row < end_row && !bad_rows_.contains(row)) report.needs[column].add(need);
+  }
+}
+
+void JsonRows::fill_texts(std::uint32_t index, Column& column) const {
+  column.texts.resize(lines_.rows());
+  for (std::size_t row = 0; row < lines_.rows(); ++row) {
+    const auto& [kind, text] = value(row, index);
+    const bool is_null =
+        kind == JsonValue::Kind::kNull || (!syntax_.null_tokens.empty() && syntax_.is_null_token(view_of(text)));
+    column.texts[row] = is_null ? Text{lines_.row_text(row).data, 0} : text;
+    if (is_null) column.set_null(row);
+  }
+}
+
+// Only a type that the user declared takes a string for a number.
+ParsedValue JsonRows::parse_odd(const JsonValue& value, const TypeRule& rule) const {
+  if (value.kind == JsonValue::Kind::kNull) return {ParsedValue::Kind::kNull};
+  if (value.kind != JsonValue::Kind::kString) return parse_value(view_of(value.text), rule, number_syntax_);
+  if (!rule.guessed || is_time(rule.type) || syntax_.is_null_token(view_of(value.text)))
+    return parse_value(view_of(value.text), rule, syntax_);
+  if (rule.text_if == TextIf::kChanged && rule.may_widen())
+    return {.kind = ParsedValue::Kind::kNeedsWidening, .need = {.text = true}};
+  return {};
+}
+
+std::string JsonRows::describe_misfit(const JsonValue& value, const SelectedColumn& column) const {
+  const std::string_view text = view_of(value.text);
+  if (value.kind != JsonValue::Kind::kString || !column.rule.guessed || is_time(column.rule.type))
+    return describe_bad_value(text, column.name, column.rule, syntax_, RowRole::kData);
+  return fmt::format("column {}: expected {}, found the string {} (try {}, which reads strings too)",
+                     shown(column.name), is_bool(column.rule.type) ? "true or false" : "a number", shown(text),
+                     types_option(column.name, syntax_.is_number(text) ? type_name(column.rule.type) : "text"));
+}
+
+void JsonRows::fill_words(std::uint32_t index, Column& column, PieceReport& report) {
+  const SelectedColumn& selected = selection_.columns[index];
+  const PlainRule plain = plain_rule(selected.rule, number_syntax_);
+  const JsonValue::Kind plain_kind = is_time(selected.rule.type) ? JsonValue::Kind::kString : JsonValue::Kind::kNumber;
+  column.words.resize(lines_.rows());
+  bool has_doubt = false;
+  for (std::size_t row = 0; row < lines_.rows(); ++row) {
+    const JsonValue& found = value(row, index);
+    if (found.kind == plain_kind && syntax_.null_tokens.empty() &&
+        parse_plain_value(found.text, plain, column.words[row]))
+      continue;
+    const ParsedValue parsed = parse_odd(found, selected.rule);
+    column.words[row] = parsed.word;
+    if (parsed.is_rounded && !std::exchange(has_doubt, true))
+      report.doubts.push_back({lines_.lines_before(row), describe_rounding(selected.name, selected.rule)});
+    if (parsed.kind != ParsedValue::Kind::kValue) column.set_null(row);
+    if (parsed.kind == ParsedValue::Kind::kNeedsWidening) widenings_.push_back({row, index, parsed.need});
+    if (parsed.kind == ParsedValue::Kind::kBad) bad_rows_.mark(row, [&] { return describe_misfit(found, selected); });
+  }
+}
+
+}  // namespace keyfold

@@ -1,0 +1,17 @@
+// JSON Lines, one object on each line, as a format.
+#pragma once
+
+#include "host/formats/format.h"
+
+namespace keyfold {
+
+std::unique_ptr<Source> open_jsonl_source(const SourceRequest& request);
+std::unique_ptr<SinkPlan> plan_jsonl_sink(const SinkRequest& request);
+
+inline constexpr Format kJsonLinesFormat{.name = "jsonl",
+                                         .extensions = {".jsonl", ".ndjson", ".json"},
+                                         .needs_utf8 = true,
+                                         .open_source = open_jsonl_source,
+                                         .plan_sink = plan_jsonl_sink};
+
+}  // namespace keyfold

@@ -1,0 +1,125 @@
+// Writes results as JSON Lines, or copies whole rows as the JSON source read them.
+#include <cmath>
+
+#include "host/base/spool.h"
+#include "host/formats/jsonl/jsonl_format.h"
+#include "host/formats/line_sink.h"
+#include "host/formats/utf8.h"
+
+namespace keyfold {
+namespace {
+
+// Without the quotes around it.
+void append_escaped(std::string_view text, Bytes& out) {
+  const auto is_special = [](char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' '; };
+  for (;;) {
+    const std::size_t plain = std::ranges::find_if(text, is_special) - text.begin();
+    out.append(text.substr(0, plain));
+    if (plain == text.size()) return;
+    const std::size_t named = std::string_view("\"\\\n\r\t").find(text[plain]);
+    out.append(named != std::string_view::npos ? std::string{'\\', "\"\\nrt"[named]}
+                                               : fmt::format("\\u{:04x}", int{text[plain]}));
+    text.remove_prefix(plain + 1);
+  }
+}
+
+struct JsonStyle {
+  ResultShape shape;
+  ValueFormat values;
+  Names starts;               // What stands before each column's value.
+  std::vector<bool> is_json;  // By column: its text is JSON already.
+};
+
+class JsonWriter final : public LineWriter {
+ public:
+  JsonWriter(const JsonStyle& style, OrderedOutput& output)
+      : LineWriter(output), style_(style), scratch_(style.starts.size()) {}
+
+ private:
+  void write_lines(const Block& results) override {
+    if (style_.shape.whole_rows) return copy_rows(results.columns[0].texts);
+    columns_.clear();
+    for (std::size_t c = 0; c < results.columns.size(); ++c)
+      columns_.push_back(&for_text(results.columns[c], style_.shape.stored_types[c], scratch_[c]));
+    for (std::size_t row = 0; row < results.rows; ++row) {
+      for (std::size_t c = 0; c < columns_.size(); ++c) {
+        buffer().append(style_.starts[c]);
+        write_value(c, row);
+      }
+      buffer().append("}\n");
+    }
+  }
+
+  void write_value(std::size_t index, std::size_t row) {
+    const Column& column = *columns_[index];
+    const ColumnType type = style_.shape.types[index];
+    if (column.is_null(row) || (is_float(type) && !std::isfinite(float_of_word(column.words[row]))))
+      return buffer().append("null");
+    if (is_text(type))
+      return style_.is_json[index] ? buffer().append(view_of(column.texts[row])) : write_string(index, row);
+    char* out = buffer().room_for(kMostWordBytes + 2);
+    if (is_time(type)) *out++ = '"';
+    out = is_wide(type) ? put_exact(out, column.wide_at(row), type.scale, '.')
+                        : format_word(out, type, column.words[row], style_.values);
+    if (is_time(type)) *out++ = '"';
+    buffer().set_end(out);
+  }
+
+  // The input's text was checked as it was read, but an expression may have cut a character in two.
+  void write_string(std::size_t index, std::size_t row) {
+    const Column& column = *columns_[index];
+    const std::string_view text = view_of(column.texts[row]);
+    if (!is_valid_utf8(text)) throw not_utf8_error(style_.shape.headings[index], text);
+    buffer().append("\"");
+    append_escaped(text, buffer());
+    if (const auto found = std::ranges::find(column.long_texts, row, &LongText::row);
+        found != column.long_texts.end()) {
+      found->bytes->read([&](std::string_view part) {
+        append_escaped(part, buffer());
+        append_in_parts("");
+      });
+    }
+    buffer().append("\"");
+  }
+
+  const JsonStyle& style_;
+  std::vector<const Column*> columns_;
+  std::vector<Column> scratch_;
+};
+
+class JsonSinkPlan final : public LineSinkPlan {
+ public:
+  explicit JsonSinkPlan(const SinkRequest& request)
+      : LineSinkPlan(kJsonLinesFormat.extensions[0], request.options.codec.value_or(Codec::kNone)),
+        style_{request.shape, request.options.values} {
+    style_.values.point = '.';
+    if (request.shape.whole_rows) return;
+    request.shape.require_distinct_headings("JSON");
+    // Only that source has checked that its JSON is valid, and on one line.
+    const bool trusts_json = request.source.info().line_format == kJsonLinesFormat.name;
+    for (std::size_t c = 0; c < request.shape.headings.size(); ++c) {
+      Bytes start(c == 0 ? "{\"" : ",\"");
+      append_escaped(request.shape.headings[c], start);
+      style_.starts.push_back(fmt::format("{}\":", start.view()));
+      style_.is_json.push_back(trusts_json && request.shape.stored_types[c].extension == StoredType::kJson);
+    }
+  }
+
+  [[nodiscard]] std::optional<PlainStyle> plain_style() const override {
+    return style_.shape.whole_rows ? std::optional(PlainStyle{.quote = kNoByte}) : std::nullopt;
+  }
+  [[nodiscard]] std::unique_ptr<BlockWriter> writer(OrderedOutput& output) const override {
+    return std::make_unique<JsonWriter>(style_, output);
+  }
+
+ private:
+  JsonStyle style_;
+};
+
+}  // namespace
+
+std::unique_ptr<SinkPlan> plan_jsonl_sink(const SinkRequest& request) {
+  return std::make_unique<JsonSinkPlan>(request);
+}
+
+}  // namespace keyfold

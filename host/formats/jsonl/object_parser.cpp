@@ -1,0 +1,246 @@
+#include "host/formats/jsonl/object_parser.h"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+namespace keyfold {
+namespace {
+
+namespace json = simdjson::ondemand;
+using JsonError = simdjson::error_code;
+
+static_assert(simdjson::SIMDJSON_PADDING <= kPaddingBytes);
+constexpr std::size_t kMostJsonDepth = 200;
+
+}  // namespace
+
+// The keys of one object that lead to a wanted value.
+struct KeyNode {
+  struct Key {
+    std::string name;
+    std::optional<std::size_t> path;  // That ends here.
+    KeyNode* inner = nullptr;
+  };
+  std::vector<Key> keys;
+  std::size_t next = 0;  // Lines mostly have their keys in one order, so the search goes on from the last find.
+
+  Key* find(std::string_view name) {
+    for (std::size_t tried = 0; tried < keys.size(); ++tried) {
+      Key& key = keys[next];
+      next = next + 1 == keys.size() ? 0 : next + 1;
+      if (key.name == name) return &key;
+    }
+    return nullptr;
+  }
+  Key& find_or_add(std::string_view name) {
+    Key* const known = find(name);
+    return known != nullptr ? *known : keys.emplace_back(Key{std::string(name)});
+  }
+};
+
+namespace {
+
+std::string_view without_end_space(std::string_view text) {
+  while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
+  return text;
+}
+
+// simdjson checks a number only by converting it, and refuses those that a double cannot hold.
+bool is_json_number(std::string_view text) {
+  std::size_t at = text.starts_with('-') ? 1 : 0;
+  const auto take = [&](char a, char b) { return at < text.size() && (text[at] == a || text[at] == b) && ++at > 0; };
+  const auto take_digits = [&] {
+    const std::size_t first = at;
+    while (at < text.size() && is_digit(text[at])) ++at;
+    return at > first;
+  };
+  if (!take('0', '0') && !take_digits()) return false;
+  if (take('.', '.') && !take_digits()) return false;
+  if (take('e', 'E')) {
+    take('+', '-');
+    if (!take_digits()) return false;
+  }
+  return at == text.size();
+}
+
+}  // namespace
+
+class ObjectParser::Walk {
+ public:
+  Walk(const std::vector<JsonPath>& paths, std::optional<Names> only_keys)
+      : paths_(paths), refuses_other_keys_(only_keys) {
+    for (const std::string& key : only_keys.value_or(Names())) top_.find_or_add(key);
+    for (std::size_t path = 0; path < paths.size(); ++path) add_path(path);
+  }
+
+  std::optional<std::string> parse(std::string_view line, JsonValue* values, TextArena& arena) {
+    values_ = values;
+    arena_ = &arena;
+    json::object object;
+    JsonError error = open(line, object);
+    if (error == simdjson::INCORRECT_TYPE) return "not a JSON object";
+    if (error == simdjson::SUCCESS) error = walk(object, &top_, 1);
+    if (error == simdjson::NO_SUCH_FIELD)
+      return fmt::format(
+          "the key {} is in none of the first rows, so it has no column (name the columns with --select)",
+          shown(other_key_));
+    if (error == simdjson::UTF8_ERROR) return "not UTF-8 (try --encoding)";
+    if (error == simdjson::DEPTH_ERROR) return fmt::format("JSON of more than {} levels", kMostJsonDepth);
+    const bool has_more = error == simdjson::SUCCESS && document_.current_location().error() == simdjson::SUCCESS;
+    if (error != simdjson::SUCCESS || has_more) return "not valid JSON, with one object on each line";
+    return std::nullopt;
+  }
+
+  JsonError open(std::string_view line, json::object& object) {
+    const JsonError error = parser_.iterate(line.data(), line.size(), line.size() + kPaddingBytes).get(document_);
+    return error != simdjson::SUCCESS ? error : document_.get_object().get(object);
+  }
+
+ private:
+  // A dot may part two keys or stand within one, so each stretch between two dots is a key to look for.
+  void add_path(std::size_t path) {
+    const std::string& name = paths_[path].name;
+    std::vector<std::size_t> starts{0};
+    for (std::size_t i = 0; i < name.size(); ++i) {
+      if (name[i] == '.') starts.push_back(i + 1);
+    }
+    const auto node_at = [&](std::size_t start) {
+      const auto [known, is_new] = node_by_prefix_.try_emplace(name.substr(0, start));
+      if (is_new) known->second = start == 0 ? &top_ : &inner_nodes_.emplace_back();
+      return known->second;
+    };
+    for (const std::size_t start : starts) {
+      node_at(start)->find_or_add(name.substr(start)).path = path;
+      for (const std::size_t later : starts) {
+        if (later > start) node_at(start)->find_or_add(name.substr(start, later - 1 - start)).inner = node_at(later);
+      }
+    }
+  }
+
+  static JsonError name_of(json::field& field, std::string_view& name) {
+    const char* const begin = field.key().raw();
+    const char* end = begin;
+    while (*end != '"' && *end != '\\') ++end;
+    name = {begin, end};
+    return *end == '"' ? simdjson::SUCCESS : field.unescaped_key().get(name);
+  }
+
+  // `node` is null where nothing is wanted.
+  JsonError walk(json::object& object, KeyNode* node, std::size_t depth) {
+    for (auto entry : object) {
+      json::field field;
+      std::string_view name;
+      JsonError error = std::move(entry).get(field);
+      if (error != simdjson::SUCCESS || (error = name_of(field, name)) != simdjson::SUCCESS) return error;
+      const KeyNode::Key* const key = node != nullptr ? node->find(name) : nullptr;
+      if (key == nullptr && depth == 1 && refuses_other_keys_) {
+        other_key_ = name;
+        return simdjson::NO_SUCH_FIELD;
+      }
+      if ((error = walk(field.value(), key, depth)) != simdjson::SUCCESS) return error;
+    }
+    return simdjson::SUCCESS;
+  }
+
+  JsonError walk_nested(json::value& value, bool is_object, KeyNode* node, std::size_t depth) {
+    if (depth > kMostJsonDepth) return simdjson::DEPTH_ERROR;
+    if (is_object) {
+      json::object object;
+      const JsonError error = value.get_object().get(object);
+      return error != simdjson::SUCCESS ? error : walk(object, node, depth);
+    }
+    json::array array;
+    JsonError error = value.get_array().get(array);
+    if (error != simdjson::SUCCESS) return error;
+    for (auto entry : array) {
+      json::value item;
+      if ((error = entry.get(item)) != simdjson::SUCCESS || (error = walk(item, nullptr, depth)) != simdjson::SUCCESS)
+        return error;
+    }
+    return simdjson::SUCCESS;
+  }
+
+  // Only a string with escapes is copied.
+  JsonError read_string(json::value& value, std::string_view& text, bool is_kept) {
+    if (text.find('\\') == std::string_view::npos) {
+      text = text.substr(1, text.size() - 2);
+      return simdjson::SUCCESS;
+    }
+    const JsonError error = value.get_string().get(text);
+    if (error == simdjson::SUCCESS && is_kept) text = view_of(arena_->copy(text));
+    return error;
+  }
+
+  JsonError walk(json::value& value, const KeyNode::Key* key, std::size_t depth) {
+    using enum JsonValue::Kind;
+    const bool is_kept = key != nullptr && key->path;
+    const std::string_view token = without_end_space(value.raw_json_token());
+    if (token.empty()) return simdjson::TAPE_ERROR;
+    std::string_view text = token;
+    JsonValue::Kind kind = kNumber;
+    JsonError error = simdjson::SUCCESS;
+    if (token[0] == '"') {
+      kind = kString;
+      error = read_string(value, text, is_kept);
+      if (is_kept && paths_[*key->path].keeps_json) text = token;
+    } else if (token[0] == '{' || token[0] == '[') {
+      kind = kNested;
+      error = walk_nested(value, token[0] == '{', key != nullptr ? key->inner : nullptr, depth + 1);
+      const char* end = nullptr;
+      if (error == simdjson::SUCCESS) error = document_.current_location().get(end);
+      if (error == simdjson::SUCCESS) text = without_end_space({token.data(), end});
+    } else if (!is_json_number(token)) {
+      kind = token == "null" ? kNull : kTruth;
+      if (token != "null" && token != "true" && token != "false") error = simdjson::TAPE_ERROR;
+    }
+    if (is_kept) values_[*key->path] = {kind, text_of(text)};
+    return error;
+  }
+
+  std::vector<JsonPath> paths_;
+  bool refuses_other_keys_;
+  KeyNode top_;
+  std::deque<KeyNode> inner_nodes_;
+  std::map<std::string, KeyNode*> node_by_prefix_;
+  json::parser parser_;
+  json::document document_;
+  JsonValue* values_ = nullptr;
+  TextArena* arena_ = nullptr;
+  std::string other_key_;
+};
+
+ObjectParser::ObjectParser(const std::vector<JsonPath>& paths, std::optional<Names> only_keys)
+    : walk_(std::make_unique<Walk>(paths, std::move(only_keys))) {}
+
+ObjectParser::~ObjectParser() = default;
+
+std::optional<std::string> ObjectParser::parse(std::string_view line, JsonValue* values, TextArena& arena) {
+  return walk_->parse(line, values, arena);
+}
+
+void ObjectParser::list_paths(std::string_view line,
+                              const std::function<void(const std::string&, std::size_t, bool)>& visit) {
+  const std::function<void(json::object&, const std::string&, std::size_t)> list = [&](json::object& object,
+                                                                                       const std::string& prefix,
+                                                                                       std::size_t depth) {
+    for (auto field : object) {
+      std::string_view key;
+      json::json_type type = json::json_type::null;
+      json::object inner;
+      if (field.unescaped_key().get(key) != simdjson::SUCCESS || field.value().type().get(type) != simdjson::SUCCESS)
+        return;
+      const std::string path = prefix + std::string(key);
+      visit(path, depth, type == json::json_type::object || type == json::json_type::array);
+      if (type == json::json_type::object && field.value().get_object().get(inner) == simdjson::SUCCESS)
+        list(inner, path + ".", depth + 1);
+    }
+  };
+  json::object top;
+  if (walk_->open(line, top) == simdjson::SUCCESS) list(top, "", 0);
+}
+
+}  // namespace keyfold

@@ -1,0 +1,44 @@
+// Finds some values in a line of JSON, and checks all of the line.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "host/base/strings.h"
+#include "host/columns/block.h"
+
+namespace keyfold {
+
+struct JsonValue {
+  enum class Kind : std::uint8_t { kNull, kString, kNumber, kTruth, kNested };
+  Kind kind = Kind::kNull;  // A missing key is null too.
+  Text text{};              // Padded. A string's is its value, and any other's is its JSON.
+};
+
+struct JsonPath {
+  std::string name;         // A key, or several joined by dots.
+  bool keeps_json = false;  // Its strings keep their quotes and escapes.
+};
+
+// For one thread.
+class ObjectParser {
+ public:
+  // With `only_keys`, a line that has any other key at its top is refused.
+  ObjectParser(const std::vector<JsonPath>& paths, std::optional<Names> only_keys);
+  ObjectParser(const ObjectParser&) = delete;
+  ObjectParser& operator=(const ObjectParser&) = delete;
+  ~ObjectParser();
+
+  // `line` is padded, and `values` has a null for each path. Returns what is wrong with the line, or nothing.
+  std::optional<std::string> parse(std::string_view line, JsonValue* values, TextArena& arena);
+
+  // Calls visit(path, depth, is_nested) for the keys of the line and of the objects in it. Requires a valid line.
+  void list_paths(std::string_view line, const std::function<void(const std::string&, std::size_t, bool)>& visit);
+
+ private:
+  class Walk;
+  std::unique_ptr<Walk> walk_;
+};
+
+}  // namespace keyfold

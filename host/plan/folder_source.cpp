@@ -1,0 +1,193 @@
+#include "host/plan/folder_source.h"
+
+#include <algorithm>
+
+#include "host/plan/folder_columns.h"
+
+namespace keyfold {
+namespace {
+
+// What the readers of one pass share.
+struct FolderPass {
+  const FolderColumns& folders;
+  const Selection& selection;
+  std::map<std::size_t, std::size_t> key_of_column;
+  Selection own_selection;  // Without those columns.
+  std::vector<Input> kept_inputs;
+  std::vector<std::size_t> places;  // Of those among all the inputs.
+};
+
+class FolderReader final : public BlockReader {
+ public:
+  FolderReader(const FolderPass& pass, std::unique_ptr<BlockReader> files) : pass_(pass), files_(std::move(files)) {}
+
+  bool next(PieceReport& report) override {
+    if (!files_->next(report)) return false;
+    input_ = std::exchange(report.input, pass_.places[report.input]);
+    return true;
+  }
+
+  void parse(Block& block, PieceReport& report) override {
+    files_->parse(block, report);
+    for (const auto& [column, key] : pass_.key_of_column) {
+      pass_.folders.fill(pass_.kept_inputs[input_], key, pass_.selection.columns[column].rule.type, block,
+                         block.columns[column]);
+    }
+  }
+
+  BadRows& bad_rows() override { return files_->bad_rows(); }
+  [[nodiscard]] std::string_view row_text(std::size_t row) const override { return files_->row_text(row); }
+  void report_bad_rows(PieceReport& report) const override { files_->report_bad_rows(report); }
+  [[nodiscard]] LastingText lasting_text() const override { return files_->lasting_text(); }
+
+ private:
+  const FolderPass& pass_;
+  std::unique_ptr<BlockReader> files_;
+  std::size_t input_ = 0;
+};
+
+class FolderReading final : public Reading {
+ public:
+  FolderReading(FolderPass pass, const Source& files, const ReadingOptions& options)
+      : pass_(std::move(pass)), files_(files.read(pass_.kept_inputs, pass_.own_selection, options)) {}
+
+  std::unique_ptr<BlockReader> reader() override { return std::make_unique<FolderReader>(pass_, files_->reader()); }
+  void cancel() override { files_->cancel(); }
+  [[nodiscard]] std::uint64_t stored_bytes_read() const override { return files_->stored_bytes_read(); }
+  void check_inputs() const override { files_->check_inputs(); }
+
+ private:
+  FolderPass pass_;
+  std::unique_ptr<Reading> files_;
+};
+
+class FolderSource final : public Source {
+ public:
+  FolderSource(const Format& format, const SourceRequest& request, std::span<const Expression> filters)
+      : folders_(request.inputs, request.options) {
+    const std::vector<bool> passes = folders_.may_pass(request.inputs, filters);
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      if (passes[i]) {
+        kept_inputs_.push_back(request.inputs[i]);
+      } else {
+        skipped_names_.insert(request.inputs[i].name);
+      }
+    }
+    // One file must still show the columns.
+    if (kept_inputs_.empty() && !passes.empty()) kept_inputs_.push_back(request.inputs[0]);
+    Names names_used = request.names_used;
+    std::erase_if(names_used, [&](const std::string& name) { return !matching_names(folders_.keys(), name).empty(); });
+    files_ = format.open_source({request.options, kept_inputs_, names_used, request.budget, request.decisions});
+    add_fields(request.options);
+  }
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+  [[nodiscard]] const Source& main() const override { return *files_; }
+  [[nodiscard]] std::string decisions() const override { return files_->decisions(); }
+  [[nodiscard]] std::string why_not_plain(const Selection& /*selection*/) const override {
+    return "folders give some of the columns";
+  }
+
+  void guess_types(Selection& selection) override {
+    Selection own = own_selection(selection);
+    files_->guess_types(own);
+    for (std::size_t c = 0; c < own.columns.size(); ++c) {
+      SelectedColumn& column = selection.columns[c];
+      if (own.columns[c].is_read()) {
+        column = own.columns[c];
+      } else if (column.is_read() && column.rule.open_scale) {
+        throw job_error("a folder's decimal needs its places, as in --types {}",
+                        shell_word(column.name + ":decimal(2)"));
+      }
+    }
+    info_.notes = files_->info().notes;
+  }
+
+  [[nodiscard]] std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
+                                              const ReadingOptions& options) const override {
+    FolderPass pass{.folders = folders_, .selection = selection, .own_selection = own_selection(selection)};
+    for (std::size_t c = 0; c < selection.columns.size(); ++c) {
+      if (is_from_folder(selection.columns[c])) pass.key_of_column[c] = key_of_field_.at(selection.columns[c].field);
+    }
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (skipped_names_.contains(inputs[i].name)) continue;
+      pass.kept_inputs.push_back(inputs[i]);
+      pass.places.push_back(i);
+    }
+    return std::make_unique<FolderReading>(std::move(pass), *files_, options);
+  }
+
+  [[nodiscard]] bool is_splittable(const Input& input) const override {
+    return !skipped_names_.contains(input.name) && files_->is_splittable(input);
+  }
+  [[nodiscard]] std::vector<std::uint64_t> cut(const Input& input, const Selection& selection,
+                                               std::uint64_t split_bytes, Cuts cuts) const override {
+    return files_->cut(input, own_selection(selection), split_bytes, cuts);
+  }
+
+ private:
+  // A key stands in for a column of the files that has its name, and otherwise comes after them all.
+  void add_fields(const InputOptions& options) {
+    info_ = files_->info();
+    Names& names = info_.names;
+    while (names.size() < std::max(info_.field_count, options.columns.size()))
+      names.push_back(fmt::format("c{}", names.size() + 1));
+    for (std::size_t field = 0; field < options.columns.size(); ++field)
+      names[field] = options.columns[field].column.name;
+    own_fields_ = names.size();
+    for (std::size_t key = 0; key < folders_.keys().size(); ++key) {
+      const std::size_t field = std::ranges::find(names, folders_.keys()[key]) - names.begin();
+      if (field == names.size()) names.push_back(folders_.keys()[key]);
+      key_of_field_[field] = key;
+      info_.types[field] = {folders_.types()[key]};
+      info_.stored_types.erase(field);
+    }
+    info_.field_count = names.size();
+    info_.count_is_final = true;
+    info_.description += fmt::format("; folders give {}, and {} skipped", counted(folders_.keys().size(), "column"),
+                                     counted(skipped_names_.size(), "file"));
+  }
+
+  [[nodiscard]] bool is_from_folder(const SelectedColumn& column) const {
+    return column.is_read() && key_of_field_.contains(column.field);
+  }
+
+  [[nodiscard]] Selection own_selection(Selection selection) const {
+    for (SelectedColumn& column : selection.columns) {
+      if (is_from_folder(column)) column = {};
+    }
+    selection.input_names.resize(own_fields_);
+    return selection;
+  }
+
+  FolderColumns folders_;
+  std::vector<Input> kept_inputs_;
+  std::set<std::string> skipped_names_;
+  std::unique_ptr<Source> files_;
+  std::size_t own_fields_ = 0;
+  std::map<std::size_t, std::size_t> key_of_field_;
+  SourceInfo info_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_input_source(const Format& format, const SourceRequest& request,
+                                          std::span<const Expression> filters) {
+  if (!request.options.reads_folders) return format.open_source(request);
+  return std::make_unique<FolderSource>(format, request, filters);
+}
+
+std::vector<Expression> filters_on_input(const Job& job) {
+  const Stage& stage = job.stages[job.has_join() ? 1 : 0];
+  Names derived;
+  for (const Derivation& derivation : stage.derivations) derived.push_back(derivation.name);
+  const std::function<bool(const Syntax&)> uses_derived = [&](const Syntax& node) {
+    return (node.is_column() && !matching_names(derived, node.text).empty()) ||
+           std::ranges::any_of(node.arguments, uses_derived);
+  };
+  std::vector<Expression> filters = stage.filters;
+  std::erase_if(filters, [&](const Expression& filter) { return uses_derived(filter.root); });
+  return filters;
+}
+
+}  // namespace keyfold

@@ -1,0 +1,16 @@
+// --hive-partitioning: adds the columns of an input's folders to those of its files, whatever their format.
+#pragma once
+
+#include "host/formats/format.h"
+#include "host/job/job.h"
+
+namespace keyfold {
+
+// The format's own source, unless the options ask for folders. The files that the filters rule out are never opened.
+std::unique_ptr<Source> open_input_source(const Format& format, const SourceRequest& request,
+                                          std::span<const Expression> filters = {});
+
+// Those of --where in which a name can only be a column of the input.
+std::vector<Expression> filters_on_input(const Job& job);
+
+}  // namespace keyfold

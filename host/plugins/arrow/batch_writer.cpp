@@ -1,0 +1,88 @@
+// Writes ORC, and Arrow's own files and streams.
+#include <arrow/adapters/orc/adapter.h>
+#include <arrow/c/bridge.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+#include <arrow/util/compression.h>
+
+#include "host/plugins/arrow/tables.h"
+
+namespace keyfold::plugin {
+namespace {
+
+struct ImportedRows final : EncodedRows {
+  std::shared_ptr<arrow::RecordBatch> batch;
+};
+
+class BatchWriter final : public TableWriter {
+ public:
+  BatchWriter(const TableLayout& layout, const std::shared_ptr<arrow::Schema>& schema, std::shared_ptr<OutputFile> file)
+      : failures_(Failures::of_writing(layout.format)),
+        file_(std::move(file)),
+        output_(arrow_output(file_, failures_)) {
+    if (layout.format == TableFormat::kOrc) {
+      // A stripe is held in memory until it is whole.
+      orc_ = failures_->take(arrow::adapters::orc::ORCFileWriter::Open(
+          output_.get(), {.stripe_size = 8 << 20, .compression = arrow_codec(layout)}));
+      failures_->check(
+          orc_->Write(*failures_->take(arrow::Table::MakeEmpty(schema))));  // So that even an empty file has columns.
+      return;
+    }
+    const arrow::ipc::IpcWriteOptions options{.memory_pool = pool(),
+                                              .codec = failures_->take(arrow::util::Codec::Create(arrow_codec(layout))),
+                                              .use_threads = false};
+    ipc_ = failures_->take(layout.format == TableFormat::kArrowFile
+                               ? arrow::ipc::MakeFileWriter(output_, schema, options)
+                               : arrow::ipc::MakeStreamWriter(output_, schema, options));
+  }
+
+  void append(const EncodedRows& rows) override {
+    const arrow::RecordBatch& batch = *dynamic_cast<const ImportedRows&>(rows).batch;
+    failures_->guard([&] { failures_->check(orc_ ? orc_->Write(batch) : ipc_->WriteRecordBatch(batch)); });
+  }
+
+  void finish() override {
+    failures_->guard([&] { failures_->check(orc_ ? orc_->Close() : ipc_->Close()); });
+    file_->finish();
+  }
+
+ private:
+  std::shared_ptr<Failures> failures_;
+  std::shared_ptr<OutputFile> file_;
+  std::shared_ptr<arrow::io::OutputStream> output_;
+  // One of these is set.
+  std::unique_ptr<arrow::adapters::orc::ORCFileWriter> orc_;
+  std::shared_ptr<arrow::ipc::RecordBatchWriter> ipc_;
+};
+
+class BatchEncoder final : public TableEncoder {
+ public:
+  explicit BatchEncoder(const TableLayout& layout)
+      : layout_(layout),
+        failures_(Failures::of_writing(layout.format)),
+        schema_(schema_of(layout.fields, *failures_)) {}
+
+  [[nodiscard]] std::unique_ptr<EncodedRows> encode(ArrowArray& rows) const override {
+    auto imported = std::make_unique<ImportedRows>();
+    imported->batch = failures_->take(arrow::ImportRecordBatch(&rows, schema_));
+    return imported;
+  }
+
+  [[nodiscard]] std::unique_ptr<TableWriter> open(std::shared_ptr<OutputFile> file) const override {
+    return std::make_unique<BatchWriter>(layout_, schema_, std::move(file));
+  }
+
+ private:
+  TableLayout layout_;
+  std::shared_ptr<Failures> failures_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+}  // namespace
+
+std::unique_ptr<TableEncoder> batch_encoder(const TableLayout& layout) {
+  return std::make_unique<BatchEncoder>(layout);
+}
+
+}  // namespace keyfold::plugin

@@ -1,0 +1,73 @@
+// Between keyfold's files and errors, and Arrow's.
+#pragma once
+
+#include <arrow/io/interfaces.h>
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+#include <arrow/util/type_fwd.h>
+
+#include <mutex>
+
+#include "host/base/error.h"
+#include "host/formats/arrow/library.h"
+
+namespace keyfold::plugin {
+
+// Unlike Arrow's default one, it keeps no memory that was freed.
+arrow::MemoryPool* pool();
+
+// Carries an error of keyfold's own past Arrow's code, and words those of Arrow.
+class Failures {
+ public:
+  // `subject` starts a message.
+  Failures(Status status, std::string subject) : status_(status), subject_(std::move(subject)) {}
+  static std::shared_ptr<Failures> of_reading(TableFormat format, const std::string& name);
+  static std::shared_ptr<Failures> of_writing(TableFormat format);
+
+  // For keyfold's code, when Arrow calls it.
+  arrow::Status keep(const std::function<void()>& work);
+
+  [[noreturn]] void fail(std::string_view cause);
+  void check(const arrow::Status& status) {
+    if (!status.ok()) fail(status.message());
+  }
+  template <class Value>
+  Value take(arrow::Result<Value> result) {
+    check(result.status());
+    return std::move(result).ValueUnsafe();
+  }
+  // For the parts of Arrow that throw.
+  template <class Work>
+  auto guard(Work work) {
+    try {
+      return work();
+    } catch (const Error&) {
+      throw;
+    } catch (const std::exception& error) {
+      fail(error.what());
+    }
+  }
+
+ private:
+  Status status_;
+  std::string subject_;
+  std::mutex mutex_;
+  std::exception_ptr kept_;
+};
+
+std::shared_ptr<arrow::io::RandomAccessFile> arrow_input(std::shared_ptr<const InputFile> file, std::uint64_t size,
+                                                         std::shared_ptr<Failures> failures);
+// Closing it leaves the file unfinished.
+std::shared_ptr<arrow::io::OutputStream> arrow_output(std::shared_ptr<OutputFile> file,
+                                                      std::shared_ptr<Failures> failures);
+
+std::vector<TableField> fields_of(const arrow::Schema& schema, Failures& failures);
+std::shared_ptr<arrow::Schema> schema_of(const std::vector<TableField>& fields, Failures& failures);
+
+arrow::Compression::type arrow_codec(const TableLayout& layout);
+
+// `next` gives null at the end.
+std::unique_ptr<BatchReader> batches_from(std::function<std::shared_ptr<arrow::RecordBatch>()> next,
+                                          std::shared_ptr<Failures> failures);
+
+}  // namespace keyfold::plugin

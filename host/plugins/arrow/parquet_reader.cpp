@@ -1,0 +1,111 @@
+#include <arrow/record_batch.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+#include <parquet/size_statistics.h>
+
+#include <algorithm>
+
+#include "host/plugins/arrow/tables.h"
+
+namespace keyfold::plugin {
+namespace {
+
+std::int64_t start_of(const parquet::ColumnChunkMetaData& chunk) {
+  const bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
+  return has_dictionary ? chunk.dictionary_page_offset() : chunk.data_page_offset();
+}
+
+// Arrow copies the dictionary for each batch, and makes one of its own for pages that have none.
+bool has_only_a_small_dictionary(const parquet::ColumnChunkMetaData& chunk) {
+  constexpr std::int64_t kMostStoredBytes = 16 << 10;
+  const std::int64_t bytes = chunk.data_page_offset() - start_of(chunk);
+  return chunk.type() == parquet::Type::BYTE_ARRAY && bytes > 0 && bytes <= kMostStoredBytes &&
+         chunk.total_uncompressed_size() <= 2 * chunk.num_values() + 4 * kMostStoredBytes;
+}
+
+class ParquetReader final : public TableReader {
+ public:
+  explicit ParquetReader(TableInput input) : input_(std::move(input)) {
+    const std::unique_ptr<parquet::arrow::FileReader> reader =
+        open(parquet::ReaderProperties(pool()), usual_properties());
+    metadata_ = reader->parquet_reader()->metadata();
+    std::shared_ptr<arrow::Schema> schema;
+    input_.failures->check(reader->GetSchema(&schema));
+    fields = fields_of(*schema, *input_.failures);
+    for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields)
+      columns_.push_back(field.column_index);
+    rows = metadata_->num_rows();
+    for (int group = 0; group < metadata_->num_row_groups(); ++group)
+      part_offsets.push_back(metadata_->num_columns() > 0 ? start_of(*metadata_->RowGroup(group)->ColumnChunk(0)) : 0);
+  }
+
+  std::unique_ptr<BatchReader> read(const PartRequest& request) override {
+    return input_.failures->guard([&] { return read_group(request); });
+  }
+
+ private:
+  // Nanoseconds would wrap around in silence for the year 9999, which Hive's tables often hold.
+  static parquet::ArrowReaderProperties usual_properties() {
+    parquet::ArrowReaderProperties properties(/*use_threads=*/false);
+    properties.set_pre_buffer(false);
+    properties.set_arrow_extensions_enabled(true);
+    properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    return properties;
+  }
+
+  [[nodiscard]] std::unique_ptr<parquet::arrow::FileReader> open(const parquet::ReaderProperties& stored,
+                                                                 const parquet::ArrowReaderProperties& decoded) const {
+    return input_.failures->take(parquet::arrow::FileReader::Make(
+        pool(), parquet::ParquetFileReader::Open(input_.file, stored, metadata_), decoded));
+  }
+
+  std::unique_ptr<BatchReader> read_group(const PartRequest& request) {
+    const std::unique_ptr<parquet::RowGroupMetaData> group = metadata_->RowGroup(static_cast<int>(request.part));
+    parquet::ArrowReaderProperties decoded = usual_properties();
+    decoded.set_smallest_decimal_enabled(true);
+    std::vector<int> columns;
+    std::int64_t bytes = 1;
+    for (const int field : request.fields) {
+      const auto chunk = group->ColumnChunk(columns.emplace_back(columns_[field]));
+      const bool keeps_dictionary = fields[field].type.extension.empty() && has_only_a_small_dictionary(*chunk);
+      decoded.set_read_dictionary(columns.back(), keeps_dictionary);
+      const std::shared_ptr<parquet::SizeStatistics> sizes = keeps_dictionary ? nullptr : chunk->size_statistics();
+      bytes +=
+          std::max(chunk->total_uncompressed_size(), sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0);
+    }
+    const double fitting_rows =
+        static_cast<double>(request.batch_bytes) / static_cast<double>(bytes) * static_cast<double>(group->num_rows());
+    decoded.set_batch_size(
+        static_cast<std::int64_t>(std::clamp(fitting_rows, 1.0, static_cast<double>(request.batch_rows))));
+
+    parquet::ReaderProperties stored(pool());
+    stored.set_page_checksum_verification(true);
+    stored.enable_buffered_stream();
+    stored.set_buffer_size(static_cast<std::int64_t>(
+        std::clamp<std::size_t>(request.buffer_bytes / (columns.size() + 1), 16 << 10, 1000 << 10)));
+    const std::shared_ptr<parquet::arrow::FileReader> file = open(stored, decoded);
+    const std::shared_ptr<arrow::RecordBatchReader> batches =
+        input_.failures->take(file->GetRecordBatchReader({static_cast<int>(request.part)}, columns));
+    // A damaged page may just end early.
+    return batches_from(
+        [file, batches, failures = input_.failures, left = group->num_rows()]() mutable {
+          std::shared_ptr<arrow::RecordBatch> batch = failures->take(batches->Next());
+          left -= batch ? batch->num_rows() : 0;
+          if (!batch && left != 0) failures->fail("a row group lacks some of its rows");
+          return batch;
+        },
+        input_.failures);
+  }
+
+  TableInput input_;
+  std::shared_ptr<parquet::FileMetaData> metadata_;
+  std::vector<int> columns_;  // By field, for those that are not nested.
+};
+
+}  // namespace
+
+std::unique_ptr<TableReader> read_parquet(const TableInput& input) { return std::make_unique<ParquetReader>(input); }
+
+}  // namespace keyfold::plugin

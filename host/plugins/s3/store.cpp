@@ -1,0 +1,152 @@
+// S3 through Arrow's file system, which finds its keys, region and endpoint as AWS's own tools do.
+#include <arrow/filesystem/s3fs.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
+
+#include <mutex>
+
+#include "host/base/error.h"
+#include "host/io/object_store.h"
+
+namespace keyfold::plugin {
+namespace {
+
+constexpr std::string_view kScheme = "s3://";
+
+// A retry may mend a connection, but not a wrong name or key.
+void check(const arrow::Status& status, std::string_view action, const std::string& path) {
+  if (status.ok()) return;
+  const auto says = [&](const char* words) { return status.message().find(words) != std::string::npos; };
+  const bool is_denied = says("ACCESS_DENIED") || says("INVALID_ACCESS_KEY_ID") || says("SIGNATURE_DOES_NOT_MATCH");
+  const bool is_wrong =
+      is_denied || status.IsInvalid() || says("NO_SUCH_BUCKET") || (says("Bucket '") && says("not found"));
+  throw Error(is_wrong ? Status::kBadJob : Status::kMachineFailed,
+              fmt::format("cannot {} {}: {}{}", action, path, status.message(),
+                          is_denied ? " (check the AWS credentials)" : ""));
+}
+
+template <class Value>
+Value take(arrow::Result<Value> result, std::string_view action, const std::string& path) {
+  check(result.status(), action, path);
+  return std::move(result).ValueUnsafe();
+}
+
+std::string key_of(const std::string& path) { return path.substr(kScheme.size()); }
+
+PathInfo info_of(const arrow::fs::FileInfo& found) {
+  if (found.IsDirectory()) return {PathInfo::Kind::kDirectory};
+  // A listing may give a finer time than a look at one object does.
+  const auto modified = std::chrono::floor<std::chrono::seconds>(found.mtime().time_since_epoch());
+  return {PathInfo::Kind::kFile, static_cast<std::uint64_t>(found.size()), std::chrono::nanoseconds(modified).count()};
+}
+
+class Download final : public InputFile {
+ public:
+  Download(std::shared_ptr<arrow::io::RandomAccessFile> file, std::string path)
+      : file_(std::move(file)), path_(std::move(path)) {}
+
+  void read_at(char* data, std::size_t size, std::uint64_t offset) const override {
+    const auto wanted = static_cast<std::int64_t>(size);
+    if (take(file_->ReadAt(static_cast<std::int64_t>(offset), wanted, data), "read", path_) < wanted)
+      throw machine_error("{} was cut short while it was being read", path_);
+  }
+
+ private:
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::string path_;
+};
+
+class Upload final : public OutputFile {
+ public:
+  Upload(std::shared_ptr<arrow::io::OutputStream> stream, std::string path)
+      : stream_(std::move(stream)), path_(std::move(path)) {}
+  Upload(const Upload&) = delete;
+  Upload& operator=(const Upload&) = delete;
+  // Arrow's own destructor would publish what there is.
+  ~Upload() override {
+    if (!stream_->closed() && !stream_->Abort().ok()) abandon();
+  }
+
+  std::optional<std::uint64_t> reserve(std::size_t /*bytes*/) override { return std::nullopt; }
+  void write(std::string_view bytes, std::optional<std::uint64_t> /*offset*/) override {
+    check(stream_->Write(bytes), "write", path_);
+  }
+  void finish() override { check(stream_->Close(), "write", path_); }
+
+ private:
+  // A stream that could not be aborted is never destroyed, since the server may be back by then.
+  void abandon() {
+    static auto& abandoned = *new std::vector<std::shared_ptr<arrow::io::OutputStream>>;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    abandoned.push_back(stream_);
+  }
+
+  std::shared_ptr<arrow::io::OutputStream> stream_;
+  std::string path_;
+};
+
+class Store final : public ObjectStore {
+ public:
+  // Its log would show the requests' signatures.
+  Store() { check(arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off}), "start", "S3"); }
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store() override {
+    buckets_.clear();
+    arrow::fs::FinalizeS3().Warn();
+  }
+
+  std::optional<PathInfo> examine(const std::string& path) override {
+    const arrow::fs::FileInfo found = take(bucket_of(path).GetFileInfo(key_of(path)), "read", path);
+    return found.type() == arrow::fs::FileType::NotFound ? std::nullopt : std::optional(info_of(found));
+  }
+
+  std::map<std::string, PathInfo> list(const std::string& directory) override {
+    arrow::fs::FileSelector selector;
+    selector.base_dir = key_of(directory);
+    selector.allow_not_found = true;
+    std::map<std::string, PathInfo> entries;
+    for (const arrow::fs::FileInfo& found : take(bucket_of(directory).GetFileInfo(selector), "list", directory))
+      entries[std::string(kScheme) + found.path()] = info_of(found);
+    return entries;
+  }
+
+  std::unique_ptr<InputFile> open(const std::string& path, std::uint64_t size) override {
+    arrow::fs::FileInfo known(key_of(path), arrow::fs::FileType::File);  // Which spares a request.
+    known.set_size(static_cast<std::int64_t>(size));
+    return std::make_unique<Download>(take(bucket_of(path).OpenInputFile(known), "read", path), path);
+  }
+
+  std::shared_ptr<OutputFile> create(const std::string& path) override {
+    return std::make_shared<Upload>(take(bucket_of(path).OpenOutputStream(key_of(path)), "write", path), path);
+  }
+
+  void remove(const std::string& path) override { check(bucket_of(path).DeleteFile(key_of(path)), "delete", path); }
+
+ private:
+  // Each bucket has its own region.
+  arrow::fs::FileSystem& bucket_of(const std::string& path) {
+    const std::string bucket = path.substr(0, path.find('/', kScheme.size()));
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<arrow::fs::FileSystem>& files = buckets_[bucket];
+    if (files) return *files;
+    arrow::fs::S3Options options = take(arrow::fs::S3Options::FromUri(bucket), "reach", bucket);
+    options.background_writes = false;  // Those would hold any number of parts in memory.
+    options.allow_delayed_open = true;  // A small object then takes one request.
+    options.connect_timeout = 10;
+    options.request_timeout = 30;
+    files = take(arrow::fs::S3FileSystem::Make(options, arrow::io::IOContext(arrow::system_memory_pool())), "reach",
+                 bucket);
+    return *files;
+  }
+
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<arrow::fs::FileSystem>> buckets_;
+};
+
+}  // namespace
+}  // namespace keyfold::plugin
+
+// The caller owns it, and destroys it before the program ends.
+extern "C" [[gnu::visibility("default")]] keyfold::ObjectStore* keyfold_s3() { return new keyfold::plugin::Store; }
