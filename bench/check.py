@@ -15,8 +15,11 @@ TYPES = {"int": pl.Int64, "text": pl.String, "time": pl.String, "number": pl.Flo
 TOLERANCE = 1e-9  # Peers add doubles in no fixed order.
 
 
-def read_output(path: str, delimiter: str, result: Result) -> pl.DataFrame:
+def read_output(path: str, delimiter: str, workload: Workload) -> pl.DataFrame:
+    result = workload.result
     schema = {name: TYPES[kind] for name, kind in result.columns.items()}
+    if workload.writes_parquet:
+        return pl.read_parquet(path).cast(pl.Schema(schema))
     output = pl.read_csv(path, has_header=False, separator=delimiter, schema=schema)
     times = [name for name, kind in result.columns.items() if kind == "time"]
     return output.with_columns(pl.col(times).str.replace(" ", "T", literal=True))
@@ -70,8 +73,8 @@ def main() -> None:
     name, source, first_path, first_delimiter, second_path, second_delimiter = sys.argv[1:]
     workload = WORKLOADS[name]
     try:
-        first = read_output(first_path, first_delimiter, workload.result)
-        second = read_output(second_path, second_delimiter, workload.result)
+        first = read_output(first_path, first_delimiter, workload)
+        second = read_output(second_path, second_delimiter, workload)
     except pl.exceptions.PolarsError as error:
         print(f"unreadable output: {str(error).splitlines()[0]}")
     else:

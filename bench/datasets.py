@@ -35,6 +35,7 @@ class Dataset:
     delimiter: str = ","
     header: bool = False
     gzipped: bool = False
+    format: str = "txt"  # Or parquet or jsonl, as DuckDB writes them by default.
 
     def scaled(self, factor: float) -> "Dataset":
         return replace(self, rows=max(1, round(self.rows * factor)))
@@ -46,21 +47,40 @@ class Dataset:
     def keyfold_arguments(self) -> list[str]:
         """The options that describe this input to `keyfold run`."""
         declared = self.declaration
+        if self.format != "txt":
+            return []
         if not declared:
             return ["--no-output-header"]
         if self.header:
             return ["-d", self.delimiter, "--types", declared, "--no-output-header"]
         return ["-d", self.delimiter, "--columns", declared]
 
+    def duckdb_text(self, path: Path) -> str:
+        """How DuckDB reads this input as text."""
+        reading = f"header = {self.header}"
+        if self.columns:
+            reading += f", delim = '{self.delimiter}', quote = '\"', escape = '\"', columns = {self.duckdb_columns}"
+            reading += ", auto_detect = false"
+        return f"FROM read_csv('{path}', {reading})"
+
+    @property
+    def duckdb_columns(self) -> dict[str, str]:
+        return {name: kind.duckdb for name, kind in self.columns.items()}
+
     def generate(self, generator: Path, directory: Path) -> Path:
         """Returns this input's file in `directory`, writing it unless it is there already."""
-        path = directory / f"{self.name}-{self.rows}.txt{'.gz' if self.gzipped else ''}"
+        path = directory / f"{self.name}-{self.rows}.{self.format}{'.gz' if self.gzipped else ''}"
         if path.exists():
             return path
         print(f"generating {path}", file=sys.stderr)
         directory.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(".unfinished")
-        if self.gzipped:
+        if self.format != "txt":
+            plain = replace(self, format="txt").generate(generator, directory)
+            kind = self.format.removesuffix("l")
+            sql = f"COPY ({self.duckdb_text(plain)}) TO '{unfinished}' (FORMAT {kind})"
+            subprocess.run([sys.executable, "-c", f"import duckdb; duckdb.execute({sql!r})"], check=True)
+        elif self.gzipped:
             plain = replace(self, gzipped=False).generate(generator, directory)
             with plain.open("rb") as source, gzip.GzipFile(unfinished, "wb", compresslevel=6, mtime=0) as target:
                 shutil.copyfileobj(source, target)

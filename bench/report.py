@@ -7,7 +7,7 @@ from tools import PEER_LABELS
 
 RIVALS = ["DuckDB", "Polars"]  # The peers that goals are set against.
 METHOD = """\
-Times are seconds from a cached text file to a text file: medians of alternating runs, {runs} each, on the same
+Times are seconds from a cached file to a file: medians of alternating runs, {runs} each, on the same
 cores, with the least and the most in brackets. ClickHouse and GNU run once. keyfold's time is its whole process.
 DuckDB, Polars and ClickHouse are timed inside Python, after import. keyfold writes to standard output, redirected,
 because its `-o` also syncs to disk and no peer does. Peers order their output only where sorting is the job.

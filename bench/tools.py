@@ -56,12 +56,11 @@ def _timed_in_python(label: str, imports: str, work: str, output: Path) -> Comma
 
 
 def _duckdb_table(dataset: Dataset, path: Path) -> str:
-    reading = f"header = {dataset.header}"
-    if dataset.columns:
-        columns = {name: kind.duckdb for name, kind in dataset.columns.items()}
-        reading += f", delim = '{dataset.delimiter}', quote = '\"', escape = '\"', columns = {columns}"
-        reading += ", auto_detect = false"
-    return f"FROM read_csv('{path}', {reading})"
+    if dataset.format == "parquet":
+        return f"FROM read_parquet('{path}')"
+    if dataset.format == "jsonl":
+        return f"FROM read_ndjson('{path}', columns = {dataset.duckdb_columns})"
+    return dataset.duckdb_text(path)
 
 
 def duckdb(task: Task) -> Command:
@@ -73,14 +72,19 @@ def duckdb(task: Task) -> Command:
     if not task.workload.result.sorted_by:
         sql += "SET preserve_insertion_order = false;"
     tables = ", ".join(f"{name} AS ({_duckdb_table(*table)})" for name, table in task.tables().items())
-    sql += f"COPY (WITH {tables} {task.workload.duckdb}) TO '{output}' (FORMAT csv, HEADER false)"
+    writing = "FORMAT parquet" if task.workload.writes_parquet else "FORMAT csv, HEADER false"
+    sql += f"COPY (WITH {tables} {task.workload.duckdb}) TO '{output}' ({writing})"
     return _timed_in_python("DuckDB", "import duckdb; duckdb.execute('SELECT 1')", f"duckdb.execute({sql!r})", output)
 
 
 def _polars_table(dataset: Dataset, path: Path) -> str:
+    schema = ", ".join(f"{name!r}: pl.{kind.polars}" for name, kind in dataset.columns.items())
+    if dataset.format == "parquet":
+        return f"pl.scan_parquet({str(path)!r})"
+    if dataset.format == "jsonl":
+        return f"pl.scan_ndjson({str(path)!r}, schema={{{schema}}})"
     reading = f"has_header={dataset.header}, separator={dataset.delimiter!r}"
     if dataset.columns:
-        schema = ", ".join(f"{name!r}: pl.{kind.polars}" for name, kind in dataset.columns.items())
         reading += f", schema={{{schema}}}"
     table = f"pl.scan_csv({str(path)!r}, {reading})"
     # This is eight times as fast as a time in the schema.
@@ -92,7 +96,10 @@ def _polars_table(dataset: Dataset, path: Path) -> str:
 def polars(task: Task) -> Command:
     output = task.scratch / "polars.out"
     work = "".join(f"{name} = {_polars_table(*table)};" for name, table in task.tables().items())
-    work += f"{task.workload.polars}.sink_csv({str(output)!r}, include_header=False, datetime_format='%FT%T')"
+    if task.workload.writes_parquet:
+        work += f"{task.workload.polars}.sink_parquet({str(output)!r}, compression='snappy')"
+    else:
+        work += f"{task.workload.polars}.sink_csv({str(output)!r}, include_header=False, datetime_format='%FT%T')"
     command = _timed_in_python("Polars", "import polars as pl", work, output)
     return replace(command, environment={"POLARS_MAX_THREADS": str(CORES)})
 

@@ -31,6 +31,8 @@ class Workload:
     goal: float = 1  # The faster of DuckDB's and Polars' times, over keyfold's.
     lean: bool = False  # Whether keyfold also aims to use no more memory than either.
 
+    writes_parquet: bool = False  # Every tool then compresses with Snappy.
+
     @property
     def built_in(self) -> bool:
         """A built-in job describes its own input, and writes tabs."""
@@ -41,6 +43,10 @@ class Workload:
 
     def keyfold_arguments(self, source: Path, joined: Path | None = None) -> list[str]:
         arguments = [] if self.built_in else self.dataset.keyfold_arguments()
+        if self.writes_parquet:
+            arguments += ["--output-format", "parquet"]
+        elif self.dataset.format != "txt":
+            arguments += ["--output-delimiter", self.dataset.delimiter, "--no-output-header"]
         if self.joined:
             arguments += ["--join", str(joined), "--join-columns", self.joined.declaration]
         return ["run", *arguments, *self.keyfold, str(source)]

@@ -31,6 +31,7 @@ IS_SANITIZED = os.environ.get("KEYFOLD_SANITIZED") == "1"
 TIMEOUT_S = 600 if IS_SANITIZED else 120
 SKIP_STATUS = 77
 MOST_FAILED_SEEDS = 5
+HAS_ARROW = any((root / "lib/keyfold/libkeyfold_arrow.so").exists() for root in Path(KEYFOLD).resolve().parents[:2])
 
 
 def check_backend(stats_file):

@@ -57,7 +57,7 @@ class Cluster:
 
 
 def files_in(directory):
-    return {path.name: path.read_bytes() for path in directory.iterdir()} if directory.exists() else {}
+    return {str(path.relative_to(directory)): path.read_bytes() for path in directory.rglob("*") if path.is_file()}
 
 
 def check_same(rng, space, arguments, status=0, to_directory=False, to_file=False, rejects=False):
@@ -130,6 +130,30 @@ class ClusterSteps(harness.SeededTest):
             check_same(rng, space, arguments, to_directory=rng.random() < 0.5)
 
         self.for_each_seed(30, check)
+
+    def test_formats_and_folders(self):
+        def check(rng, space, name):
+            space.write("in.csv", "".join(line + "\n" for line in events(rng)).encode())
+            # Each partition starts a row group.
+            space.output("--sort-by", "user", "--partitions", 6, "in.csv", "--output-file", f"in.{name}")
+            space.output("--partition-dirs", "time", "--output-format", name, "in.csv", "-o", "folders")
+            job = ["--sort-by", "amount", "--partitions", 3, "--output-format", name, "--split-size", 2000]
+            cluster = check_same(rng, space, [*job, f"in.{name}"], to_file=True)
+            self.assertGreater(cluster.map_rounds[0], 3 if name in ("jsonl", "parquet") else 0)
+            job += ["--hive-partitioning", "--where", "time != 2", "--partition-dirs", "user", "folders"]
+            check_same(rng, space, job, to_directory=True)
+
+        for name in ["jsonl", *["parquet", "orc", "arrow"] * harness.HAS_ARROW]:
+            self.for_each_seed(1, lambda rng, space, name=name: check(rng, space, name))
+
+    def test_one_deflate_stream(self):
+        for reducer in ("", "--reducer tac"):
+            self.for_each_seed(
+                1,
+                lambda rng, space, reducer=reducer: check_same(
+                    rng, space, [*f"--sort-by user --partitions 3 --compress deflate {reducer}".split(), *save(space, events(rng))]
+                ),
+            )
 
     def test_own_code(self):
         job = "--mapper 'sed s/^1/0.5/' --sort-by user,time --partitions 3 --reducer 'echo $KEYFOLD_PARTITION; tac'"

@@ -100,6 +100,13 @@ class MemoryTest(unittest.TestCase):
     def test_whole_rows(self):
         self.check("--sort-by amount in.csv")
 
+    def test_other_formats(self):
+        for name in ["jsonl", *["parquet", "orc", "arrow"] * harness.HAS_ARROW]:
+            with self.subTest(name):
+                self.digest_of(f"--header in.csv --output-file in.{name}")
+                self.check(f"--sort-by amount --partitions 3 --output-format {name} in.{name}")
+                (self.space.path / f"in.{name}").unlink()
+
     def test_own_code(self):
         self.check("--mapper cat --sort-by amount --partitions 4 --reducer 'cat; seq 9' in.csv")
 
