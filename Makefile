@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu')
 CHECKED_BUILD = -DKEYFOLD_CUDA=OFF -DCMAKE_BUILD_TYPE=None
 
-.PHONY: all configure demo test test-sanitizers test-fuzz test-spark test-recipes lint format bench gpu-bundle package clean
+.PHONY: all configure demo test test-sanitizers test-fuzz test-spark test-other-tools test-s3 lint format bench gpu-bundle package clean
 
 all: configure
 	cmake --build build -j $(JOBS) --target keyfold
@@ -33,13 +33,13 @@ test-sanitizers:
 	cmake -B build/address $(CHECKED_BUILD) -DCMAKE_CXX_FLAGS='-Og -D_GLIBCXX_ASSERTIONS' -DKEYFOLD_SANITIZE=address,undefined
 	cmake --build build/address -j $(JOBS) --target sanitized-tests
 	ctest --test-dir build/address -j $(JOBS) --output-on-failure
-	cmake -B build/thread $(CHECKED_BUILD) -DCMAKE_CXX_FLAGS=-Og -DKEYFOLD_SANITIZE=thread
+	cmake -B build/thread $(CHECKED_BUILD) -DCMAKE_CXX_FLAGS=-Og -DKEYFOLD_SANITIZE=thread -DKEYFOLD_ARROW=OFF
 	cmake --build build/thread -j $(JOBS) --target sanitized-tests
 	ctest --test-dir build/thread -j $(JOBS) --output-on-failure
 
 test-fuzz:
 	@cmake/setup.sh build fuzz
-	cmake -B build/fuzz $(CHECKED_BUILD) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' -DKEYFOLD_SANITIZE=address,undefined,fuzzer-no-link
+	cmake -B build/fuzz $(CHECKED_BUILD) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' -DKEYFOLD_SANITIZE=address,undefined,fuzzer-no-link -DKEYFOLD_ARROW=OFF
 	cmake --build build/fuzz -j $(JOBS) --target fuzzers
 	ctest --test-dir build/fuzz/tests/fuzz -j $(JOBS) --output-on-failure --no-tests=error
 
@@ -47,14 +47,19 @@ test-spark: all
 	@cmake/setup.sh spark
 	tests/spark/run build/keyfold build/spark-venv
 
-build/recipes-venv/ready: Makefile
-	@cmake/setup.sh recipes
+build/tools-venv/ready: Makefile
+	@cmake/setup.sh tools
 	python3 -m venv $(@D)
-	$(@D)/bin/pip install -q duckdb==2.0.1
+	$(@D)/bin/pip install -q duckdb==2.0.1 pyarrow==27.0.0 boto3
 	touch $@
 
-test-recipes: all build/recipes-venv/ready
-	build/recipes-venv/bin/python -B tests/e2e/test_recipes.py
+test-other-tools: all build/tools-venv/ready
+	build/tools-venv/bin/python -B tests/e2e/test_recipes.py
+	build/tools-venv/bin/python -B tests/e2e/test_other_tools.py
+
+test-s3: all build/tools-venv/ready
+	command -v weed > /dev/null || [ -x build/seaweedfs/bin/weed ] || micromamba create -qy -p $(CURDIR)/build/seaweedfs -c conda-forge seaweedfs
+	PATH="$$PATH:$(CURDIR)/build/seaweedfs/bin" build/tools-venv/bin/python -B tests/e2e/test_s3.py
 
 build/lint-venv/ready: Makefile
 	@cmake/setup.sh lint

@@ -48,7 +48,15 @@ check_options_are_named() {
   if command -v groff > /dev/null; then diff /dev/null <(groff -man -ww -z "$1/share/man/man1/keyfold.1" 2>&1); fi
 }
 
+# The plug-in must find its libraries in the package, not in the build.
+check_parquet() {
+  [[ -e $build/lib/keyfold/libkeyfold_arrow.so ]] || return 0
+  printf 'k\n2\n1\n' | "$1/bin/keyfold" run --sort-by k --output-format parquet - | "$1/bin/keyfold" run - | diff - <(printf 'k\n1\n2\n')
+  [[ $(ldd "$1"/lib/keyfold/libkeyfold_*.so) != *@("$build"|not found)* ]]
+}
+
 check_prefix() {
+  check_parquet "$1"
   check_main_job "$1" max-temperature
   check_main_job "$1" "$1/share/keyfold/jobs/max-temperature.toml"
   check_completion "$1"

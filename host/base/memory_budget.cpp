@@ -49,7 +49,7 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
     throw job_error("the job has too many columns for its memory limit of {}: it needs --memory-limit {}M",
                     size_text(budget.limit), (column_bytes >> 20) + 1);
   }
-  const std::size_t least_per_thread = std::max(kSmallestMemoryLimit, 3 * column_bytes);
+  const std::size_t least_per_thread = std::max({kSmallestMemoryLimit, 3 * column_bytes, needs.format_bytes / 2});
   budget.threads = static_cast<unsigned>(std::clamp<std::size_t>(budget.limit / least_per_thread, 1, threads));
   const std::size_t per_thread = budget.limit / budget.threads;
   const auto share = [](std::size_t whole, std::size_t parts, std::size_t most) {

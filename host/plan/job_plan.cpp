@@ -6,6 +6,7 @@
 #include "host/formats/folder_sink.h"
 #include "host/formats/utf8.h"
 #include "host/plan/join_plan.h"
+#include "host/plan/known_formats.h"
 
 namespace keyfold {
 namespace {
@@ -70,7 +71,9 @@ JobPlan plan_with_types(const Job& job, const Format& format, const Source& sour
     plan.stages.push_back(plan_stage(job.stages[index], std::move(stages[index]), setting));
     plan.stages.back().taken_results = std::move(taken);
   }
-  if (format.needs_utf8) add_utf8_checks(format, plan.stages.front());
+  const std::string_view lines = source.info().line_format;
+  if (format.needs_utf8 && (lines.empty() || !format_named(lines).needs_utf8))
+    add_utf8_checks(format, plan.stages.front());
   const ResultShape& shape = plan.stages.back().shape;
   plan.sink =
       format.plan_sink({job.output, without_folder_columns(shape), source.main(), plan.stages.front().bound.selection});

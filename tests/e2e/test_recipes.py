@@ -1,6 +1,6 @@
 """Runs the SQL in docs/recipes.md in DuckDB, and compares its rows with those of the job above it.
 
-`make test-recipes` installs DuckDB and runs this file.
+`make test-other-tools` installs DuckDB and runs this file.
 """
 
 import contextlib

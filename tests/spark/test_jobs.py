@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from pyspark.sql import SparkSession
 
 SAMPLES = Path(__file__).resolve().parents[2] / "jobs" / "samples"
 SORT = ["--sort-by", "user,time:desc", "--partitions", 2]
@@ -58,6 +59,18 @@ def test_ncdc_job(cluster, folder):
 def test_same_bytes(cluster, folder, job):
     folder.check_same_output(cluster, *job, *write_events())
     assert folder.calls("map 2")
+
+
+def test_spark_and_keyfold_read_each_others_folders(cluster, folder):
+    Path("in.csv").write_text("day,who,v\n2024-03-02,../x:1,1\n2024-03-01,ann,0.25\n,,3\n")
+    folder.on_spark(cluster, "--partition-dirs", "day,who", "--output-format", "parquet", "in.csv", "-o", "out")
+    table = SparkSession(cluster).read.parquet(str(Path("out").absolute()))
+    assert table.schema.simpleString() == "struct<v:decimal(18,2),day:date,who:string>"
+    rows = [",".join(map(str, row)) for row in table.orderBy("v").collect()]
+    assert rows == ["0.25,2024-03-01,ann", "1.00,2024-03-02,../x:1", "3.00,None,None"]
+    table.write.partitionBy("who").parquet(str(Path("back").absolute()))
+    back = folder.on_one_machine("--hive-partitioning", "--sort-by", "v", "back")
+    assert back.stdout == b"v,day,who\n0.25,2024-03-01,ann\n1.00,2024-03-02,../x:1\n3.00,,\n"
 
 
 def test_a_join(cluster, folder):

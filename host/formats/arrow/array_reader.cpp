@@ -50,10 +50,19 @@ ArrayReader::ArrayReader(const ArrowBatch& batch, std::size_t child, const std::
   // A null row's index may be anything.
   const auto last = static_cast<std::uint32_t>(std::max<std::int64_t>(values_.length, 1) - 1);
   with_integer_type(arrow_type({schema.format}).value(), [&](auto zero) {
-    for (std::size_t row = 0; row < rows; ++row)
-      places_[row] =
-          std::min(static_cast<std::uint32_t>(value_in<decltype(zero)>(array_.buffers[1], begin_ + row)), last);
+    const void* const indexes = array_.buffers[1];
+    std::uint32_t* const places = places_.data();
+    for (std::size_t row = 0, first = begin_, count = rows; row < count; ++row)
+      places[row] =
+          std::min(static_cast<std::uint32_t>(value_in<decltype(zero)>(indexes, first + row)), std::uint32_t{last});
   });
+}
+
+// A dictionary that is smaller than the rows is best worked on first, and then only looked up.
+std::optional<ArrayReader> ArrayReader::small_dictionary() const {
+  const auto size = static_cast<std::size_t>(values_.length);
+  if (&values_ == &array_ || 2 * size > rows_) return std::nullopt;
+  return ArrayReader(values_, type_, size);
 }
 
 template <class Use>
@@ -106,6 +115,24 @@ void ArrayReader::for_each_text(Use use) const {
   });
 }
 
+std::size_t ArrayReader::most_text_bytes() const {
+  if (type_.kind == ArrowType::Kind::kText && &values_ == &array_) {
+    std::size_t bytes = 0;
+    with_integer_type(type_, [&](auto zero) {
+      bytes = value_in<decltype(zero)>(array_.buffers[1], begin_ + rows_) -
+              value_in<decltype(zero)>(array_.buffers[1], begin_);
+    });
+    return bytes;
+  }
+  std::size_t longest = 0;
+  const std::optional<ArrayReader> dictionary = small_dictionary();
+  if (type_.is_bytes())
+    (dictionary ? *dictionary : *this).for_each_text([&](std::size_t, Text text, const char*) {
+      longest = std::max(longest, text.size);
+    });
+  return longest * rows_;
+}
+
 void ArrayReader::add_text_bytes(std::span<std::size_t> sizes) const {
   if (type_.is_bytes()) for_each_text([sizes](std::size_t row, Text text, const char*) { sizes[row] += text.size; });
 }
@@ -121,24 +148,19 @@ void ArrayReader::read_nulls(Column& column) const {
   if (std::ranges::count(column.nulls, 1) == 0) column.nulls.clear();
 }
 
-// The engine reads past a text's end, so those at the end of a buffer come from a copy of its tail.
+// The engine reads past a text's end, so those at the end of a buffer are copied.
 void ArrayReader::read_texts(Column& column, TextArena& arena) const {
-  constexpr std::size_t kTailBytes = 2 * kPaddingBytes;
   column.texts.resize(rows_);
-  const char* tail_end = nullptr;
-  char* const tail = arena.allocate(kTailBytes);
-  std::size_t tail_bytes = 0;
-  for_each_text([&, texts = column.texts.data()](std::size_t row, Text text, const char* end) {
-    const auto left = static_cast<std::size_t>(end - text.data);
-    if (left >= text.size + kPaddingBytes) {
-      texts[row] = text;
-    } else if (left > kTailBytes || (tail_end != nullptr && end != tail_end)) {
-      texts[row] = arena.copy(view_of(text));
-    } else {
-      if (left > tail_bytes) std::memcpy(tail + kTailBytes - left, text.data, tail_bytes = left);
-      tail_end = end;
-      texts[row] = {tail + kTailBytes - left, text.size};
-    }
+  Text* const texts = column.texts.data();
+  if (const std::optional<ArrayReader> dictionary = small_dictionary()) {
+    Column values;
+    dictionary->read_texts(values, arena);
+    std::ranges::transform(places_, texts, [known = values.texts.data()](std::uint32_t place) { return known[place]; });
+    return;
+  }
+  for_each_text([&](std::size_t row, Text text, const char* end) {
+    const bool is_padded = static_cast<std::size_t>(end - text.data) >= text.size + kPaddingBytes;
+    texts[row] = is_padded ? text : arena.copy(view_of(text));
   });
 }
 

@@ -16,6 +16,8 @@ class ArrayReader {
   ArrayReader(const ArrowBatch& batch, std::size_t child, const std::string& extension, std::size_t begin,
               std::size_t rows);
 
+  // At least as many as all its rows' text has.
+  [[nodiscard]] std::size_t most_text_bytes() const;
   // Adds the size of each row's text, if it has any.
   void add_text_bytes(std::span<std::size_t> sizes) const;
   // `type` is the array's own, or a wider one. Text may point into the batch. A row whose value the type cannot hold
@@ -23,6 +25,10 @@ class ArrayReader {
   void read(ColumnType type, Column& column, TextArena& arena, const std::function<void(std::size_t)>& on_misfit) const;
 
  private:
+  ArrayReader(const ArrowArray& values, ArrowType type, std::size_t rows)
+      : array_(values), values_(values), type_(std::move(type)), begin_(values.offset), rows_(rows) {}
+
+  [[nodiscard]] std::optional<ArrayReader> small_dictionary() const;
   // Calls use(row, index among the values).
   template <class Use>
   void for_each_place(Use use) const;

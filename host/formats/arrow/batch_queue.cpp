@@ -48,24 +48,34 @@ void BatchQueue::open_next_input(std::unique_lock<std::mutex>& lock) {
 // A few long texts, or one that a dictionary repeats, may make a batch far larger than its rows suggest.
 std::vector<TablePiece> BatchQueue::cut(const Cursor& cursor, const std::shared_ptr<const ArrowBatch>& batch) const {
   const auto rows = static_cast<std::size_t>(batch->rows.length);
-  const std::size_t children = cursor.table->fields.size();
+  const std::size_t row_bytes = sizeof(Word) * std::max<std::size_t>(cursor.table->fields.size(), 1);
   std::vector<TablePiece> pieces;
-  std::vector<std::size_t> sizes;
+
   for (std::size_t first = 0; first < rows; first += options_.piece_rows) {
     const std::size_t count = std::min(options_.piece_rows, rows - first);
-    sizes.clear();
+    std::vector<ArrayReader> texts;
+    std::size_t most_bytes = 0;
     for (const auto& [column, child] : cursor.table->children) {
-      if (!arrow_type(columns_[column].type).value().is_bytes()) continue;
-      sizes.resize(count);
-      ArrayReader(*batch, child, "", first, count).add_text_bytes(sizes);
+      if (arrow_type(columns_[column].type).value().is_bytes())
+        most_bytes += texts.emplace_back(*batch, child, "", first, count).most_text_bytes();
     }
+    if (most_bytes <= std::min(options_.piece_text_bytes, options_.most_row_bytes)) {
+      pieces.push_back({.table = cursor.table,
+                        .batch = batch,
+                        .begin = first,
+                        .rows = count,
+                        .bytes = most_bytes + count * row_bytes});
+      continue;
+    }
+    std::vector<std::size_t> sizes(count);
+    for (const ArrayReader& text : texts) text.add_text_bytes(sizes);
     for (std::size_t row = 0; row < count;) {
       TablePiece& piece = pieces.emplace_back(TablePiece{.table = cursor.table, .batch = batch, .begin = first + row});
-      if (sizes.empty()) row = count;
+
       while (row < count && piece.bytes < options_.piece_text_bytes && sizes[row] <= options_.most_row_bytes)
         piece.bytes += sizes[row++];
       piece.rows = first + row - piece.begin;
-      piece.bytes += piece.rows * sizeof(Word) * std::max<std::size_t>(children, 1);
+      piece.bytes += piece.rows * row_bytes;
       if (piece.rows > 0) continue;
       piece.long_row_message =
           fmt::format("the row is longer than the limit of {}", size_text(options_.most_row_bytes));

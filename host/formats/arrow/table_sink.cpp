@@ -9,7 +9,7 @@ namespace keyfold {
 namespace {
 
 // Before compression. A group and its pages must fit beside the sort under the smallest limit that is promised.
-constexpr std::size_t kRowGroupBytes = 6 << 20;
+constexpr std::size_t kRowGroupBytes = 4 << 20;
 
 struct RowGroup {
   std::uint64_t number = 0;

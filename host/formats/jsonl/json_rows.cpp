@@ -37,6 +37,8 @@ void JsonRows::find_values(std::string_view text, TextArena& arena) {
   bad_rows_.reset(lines_.rows());
   values_.assign(lines_.rows() * paths_.size(), {});
   const FieldBounds lines = lines_.whole_rows();
+  if (parser_->parse_all(lines, values_.data(), arena)) return;
+  std::ranges::fill(values_, JsonValue());
   for (std::size_t row = 0; row < lines_.rows(); ++row) {
     JsonValue* const values = values_.data() + row * paths_.size();
     const std::optional<std::string> problem = parser_->parse(view_of(lines.at(row)), values, arena);

@@ -21,24 +21,26 @@ constexpr std::size_t kMostJsonDepth = 200;
 // The keys of one object that lead to a wanted value.
 struct KeyNode {
   struct Key {
-    std::string name;
+    Bytes padded_name;
     std::optional<std::size_t> path;  // That ends here.
     KeyNode* inner = nullptr;
   };
   std::vector<Key> keys;
   std::size_t next = 0;  // Lines mostly have their keys in one order, so the search goes on from the last find.
 
+  // The name is padded.
   Key* find(std::string_view name) {
     for (std::size_t tried = 0; tried < keys.size(); ++tried) {
       Key& key = keys[next];
       next = next + 1 == keys.size() ? 0 : next + 1;
-      if (key.name == name) return &key;
+      if (are_equal(text_of(key.padded_name.view()), text_of(name))) return &key;
     }
     return nullptr;
   }
   Key& find_or_add(std::string_view name) {
-    Key* const known = find(name);
-    return known != nullptr ? *known : keys.emplace_back(Key{std::string(name)});
+    Key key{Bytes(name)};
+    Key* const known = find(key.padded_name.view());
+    return known != nullptr ? *known : keys.emplace_back(std::move(key));
   }
 };
 
@@ -90,17 +92,51 @@ class ObjectParser::Walk {
           shown(other_key_));
     if (error == simdjson::UTF8_ERROR) return "not UTF-8 (try --encoding)";
     if (error == simdjson::DEPTH_ERROR) return fmt::format("JSON of more than {} levels", kMostJsonDepth);
-    const bool has_more = error == simdjson::SUCCESS && document_.current_location().error() == simdjson::SUCCESS;
-    if (error != simdjson::SUCCESS || has_more) return "not valid JSON, with one object on each line";
+    if (error != simdjson::SUCCESS || has_more()) return "not valid JSON, with one object on each line";
     return std::nullopt;
   }
 
+  // Starting the parser costs as much as a short line does, so a copy of the lines is made into one array.
+  bool parse_all(const FieldBounds& lines, JsonValue* values, TextArena& arena) {
+    const char* const first = lines.at(0).data;
+    const std::string_view text(first, view_of(lines.at(lines.rows - 1)).end());
+    char* const copy = arena.allocate(text.size() + 2);
+    text.copy(copy + 1, text.size());
+    const auto in_copy = [&](const char* place) { return copy + 1 + (place - first); };
+    for (std::size_t row = 0; row < lines.rows; ++row) *in_copy(view_of(lines.at(row)).end()) = ',';
+    copy[0] = '[';
+    copy[text.size() + 1] = ']';
+
+    json::array array;
+    if (start({copy, text.size() + 2}) != simdjson::SUCCESS || document_.get_array().get(array) != simdjson::SUCCESS)
+      return false;
+    arena_ = &arena;
+    std::size_t row = 0;
+    for (auto entry : array) {
+      json::value item;
+      json::object object;
+      if (row == lines.rows || entry.get(item) != simdjson::SUCCESS ||
+          item.raw_json_token().data() != in_copy(lines.at(row).data))
+        return false;
+      values_ = values + row++ * paths_.size();
+      if (item.get_object().get(object) != simdjson::SUCCESS || walk(object, &top_, 1) != simdjson::SUCCESS)
+        return false;
+    }
+    return row == lines.rows && !has_more();
+  }
+
   JsonError open(std::string_view line, json::object& object) {
-    const JsonError error = parser_.iterate(line.data(), line.size(), line.size() + kPaddingBytes).get(document_);
+    const JsonError error = start(line);
     return error != simdjson::SUCCESS ? error : document_.get_object().get(object);
   }
 
  private:
+  JsonError start(std::string_view text) {
+    has_escapes_ = text.find('\\') != std::string_view::npos;
+    return parser_.iterate(text.data(), text.size(), text.size() + kPaddingBytes).get(document_);
+  }
+  bool has_more() { return document_.current_location().error() == simdjson::SUCCESS; }
+
   // A dot may part two keys or stand within one, so each stretch between two dots is a key to look for.
   void add_path(std::size_t path) {
     const std::string& name = paths_[path].name;
@@ -166,7 +202,7 @@ class ObjectParser::Walk {
 
   // Only a string with escapes is copied.
   JsonError read_string(json::value& value, std::string_view& text, bool is_kept) {
-    if (text.find('\\') == std::string_view::npos) {
+    if (!has_escapes_ || text.find('\\') == std::string_view::npos) {
       text = text.substr(1, text.size() - 2);
       return simdjson::SUCCESS;
     }
@@ -175,7 +211,7 @@ class ObjectParser::Walk {
     return error;
   }
 
-  JsonError walk(json::value& value, const KeyNode::Key* key, std::size_t depth) {
+  [[gnu::always_inline]] JsonError walk(json::value& value, const KeyNode::Key* key, std::size_t depth) {
     using enum JsonValue::Kind;
     const bool is_kept = key != nullptr && key->path;
     const std::string_view token = without_end_space(value.raw_json_token());
@@ -208,6 +244,7 @@ class ObjectParser::Walk {
   std::map<std::string, KeyNode*> node_by_prefix_;
   json::parser parser_;
   json::document document_;
+  bool has_escapes_ = false;  // Anywhere in the document.
   JsonValue* values_ = nullptr;
   TextArena* arena_ = nullptr;
   std::string other_key_;
@@ -220,6 +257,10 @@ ObjectParser::~ObjectParser() = default;
 
 std::optional<std::string> ObjectParser::parse(std::string_view line, JsonValue* values, TextArena& arena) {
   return walk_->parse(line, values, arena);
+}
+
+bool ObjectParser::parse_all(const FieldBounds& lines, JsonValue* values, TextArena& arena) {
+  return lines.rows == 0 || walk_->parse_all(lines, values, arena);
 }
 
 void ObjectParser::list_paths(std::string_view line,

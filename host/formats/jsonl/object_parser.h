@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "host/base/strings.h"
-#include "host/columns/block.h"
+#include "host/formats/text/row_table.h"
 
 namespace keyfold {
 
@@ -32,6 +32,9 @@ class ObjectParser {
 
   // `line` is padded, and `values` has a null for each path. Returns what is wrong with the line, or nothing.
   std::optional<std::string> parse(std::string_view line, JsonValue* values, TextArena& arena);
+
+  // The same for many lines, which lie in order in one text, and much quicker. False when any of them is wrong.
+  bool parse_all(const FieldBounds& lines, JsonValue* values, TextArena& arena);
 
   // Calls visit(path, depth, is_nested) for the keys of the line and of the objects in it. Requires a valid line.
   void list_paths(std::string_view line, const std::function<void(const std::string&, std::size_t, bool)>& visit);

@@ -94,7 +94,7 @@ class Store final : public ObjectStore {
   Store& operator=(const Store&) = delete;
   ~Store() override {
     buckets_.clear();
-    arrow::fs::FinalizeS3().Warn();
+    static_cast<void>(arrow::fs::FinalizeS3());  // The job is over, whatever this says.
   }
 
   std::optional<PathInfo> examine(const std::string& path) override {
