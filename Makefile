@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu')
 CHECKED_BUILD = -DKEYFOLD_CUDA=OFF -DCMAKE_BUILD_TYPE=None
 
-.PHONY: all configure demo test test-sanitizers test-fuzz test-spark test-other-tools test-s3 lint format bench gpu-bundle package clean
+.PHONY: all configure demo test test-sanitizers test-fuzz test-spark test-other-tools test-s3 test-python wheel lint format bench gpu-bundle package clean
 
 all: configure
 	cmake --build build -j $(JOBS) --target keyfold
@@ -61,10 +61,25 @@ test-s3: all build/tools-venv/ready
 	command -v weed > /dev/null || [ -x build/seaweedfs/bin/weed ] || micromamba create -qy -p $(CURDIR)/build/seaweedfs -c conda-forge seaweedfs
 	PATH="$$PATH:$(CURDIR)/build/seaweedfs/bin" build/tools-venv/bin/python -B tests/e2e/test_s3.py
 
+build/wheel-venv/ready: Makefile
+	@cmake/setup.sh build tools
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install -q auditwheel patchelf
+	touch $@
+
+# auditwheel copies the system's libraries into the wheel, and gives it the tag of the oldest systems that it runs on.
+wheel: build/wheel-venv/ready
+	rm -rf build/wheels build/bare-wheel
+	CMAKE_ARGS='$(CMAKE_FLAGS)' build/wheel-venv/bin/pip wheel --no-deps -w build/bare-wheel .
+	PATH="$(CURDIR)/build/wheel-venv/bin:$$PATH" auditwheel repair -w build/wheels build/bare-wheel/*.whl
+
+test-python: wheel
+	tests/python/run build/wheels/*.whl
+
 build/lint-venv/ready: Makefile
 	@cmake/setup.sh lint
 	python3 -m venv $(@D)
-	$(@D)/bin/pip install -q ruff==0.17.8 mypy==2.5.0 pyspark==4.3.0 polars==2.2.0
+	$(@D)/bin/pip install -q ruff==0.17.8 mypy==2.5.0 pyspark==4.3.0 polars==2.2.0 pyarrow==27.0.0
 	touch $@
 
 lint: build/lint-venv/ready
@@ -72,7 +87,7 @@ lint: build/lint-venv/ready
 	@clang-format-19 --dry-run --Werror $(SOURCES)
 	build/lint-venv/bin/ruff check .
 	build/lint-venv/bin/ruff format --check .
-	MYPYPATH=jobs/spark:bench build/lint-venv/bin/mypy --strict jobs/spark/keyfold_spark bench/*.py bench/gpu/*.py
+	MYPYPATH=jobs/spark:jobs/python:bench build/lint-venv/bin/mypy --strict jobs/spark/keyfold_spark jobs/python/keyfold bench/*.py bench/gpu/*.py
 	cmake -B build/lint $(CHECKED_BUILD)
 	run-clang-tidy-19 -config-file .clang-tidy -p build/lint -j $(JOBS) -quiet
 

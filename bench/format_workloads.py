@@ -11,8 +11,19 @@ _EVENTS = replace(datasets.EVENTS, format="parquet")
 _STATIONS = replace(STATIONS, clickhouse=None, gnu=None, lean=False)
 
 FORMATS = [
-    replace(SECONDARY_SORT, name="parquet-sort", dataset=_EVENTS, writes_parquet=True, clickhouse=None, gnu=None, goal=2.5, lean=False),
-    replace(_STATIONS, name="parquet-few-groups", dataset=replace(datasets.STATIONS, rows=_ROWS, format="parquet"), goal=1),
+    replace(
+        SECONDARY_SORT,
+        name="parquet-sort",
+        dataset=_EVENTS,
+        writes_parquet=True,
+        clickhouse=None,
+        gnu=None,
+        goal=2.5,
+        lean=False,
+    ),
+    replace(
+        _STATIONS, name="parquet-few-groups", dataset=replace(datasets.STATIONS, rows=_ROWS, format="parquet"), goal=1
+    ),
     Workload(
         "parquet-many-groups",
         _EVENTS,

@@ -28,7 +28,11 @@ function(keyfold_fetch_arrow)
   string(SUBSTRING ${version} 0 8 version)
   set(root ${PROJECT_BINARY_DIR}/arrow-${version})
   find_package(Python3 QUIET COMPONENTS Interpreter)
-  if(Python3_FOUND AND NOT EXISTS ${root}/pyarrow)
+  if(SKBUILD)
+    # pip has installed it among the wheel's build requirements.
+    execute_process(COMMAND ${Python3_EXECUTABLE} -c "import pyarrow; print(pyarrow.__path__[0], end='')" OUTPUT_VARIABLE root COMMAND_ERROR_IS_FATAL ANY)
+    cmake_path(GET root PARENT_PATH root)
+  elseif(Python3_FOUND AND NOT EXISTS ${root}/pyarrow)
     message(STATUS "Fetching Apache Arrow's libraries")
     execute_process(COMMAND ${Python3_EXECUTABLE} -m pip install --quiet --require-hashes -r ${requirements} --no-deps
       --no-compile --only-binary :all: --python-version 3.11 --target ${root} ERROR_VARIABLE messages)

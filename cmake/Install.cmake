@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS keyfold)
-install(DIRECTORY jobs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/keyfold/jobs PATTERN spark EXCLUDE)
+install(DIRECTORY jobs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/keyfold/jobs PATTERN spark EXCLUDE PATTERN python EXCLUDE)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
@@ -26,7 +26,7 @@ keyfold_install_output("completion zsh" ${CMAKE_INSTALL_DATADIR}/zsh/vendor-comp
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "keyfold maintainers")
 set(CPACK_PACKAGE_VENDOR "keyfold maintainers")
-set(CPACK_PACKAGE_DESCRIPTION "Partitions, sorts, groups and reduces text files, as Hadoop's secondary sort does.")
+set(CPACK_PACKAGE_DESCRIPTION "Partitions, sorts, groups and reduces files, as Hadoop's secondary sort does.")
 set(CPACK_PACKAGE_FILE_NAME keyfold-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_STRIP_FILES ON)

@@ -16,6 +16,17 @@ inline char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char
 inline bool is_letter(char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+// Removes the digits that the text starts with, and returns them.
+inline std::string_view take_digits(std::string_view& text) {
+  std::size_t count = 0;
+  while (count < text.size() && is_digit(text[count])) ++count;
+  const std::string_view digits = text.substr(0, count);
+  text.remove_prefix(count);
+  return digits;
+}
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 std::string lowered(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::string joined(const Names& names, std::string_view separator = ", ");

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/cli/completion.h"
+#include "host/cli/help.h"
 #include "host/cli/manual.h"
 #include "host/cli/terminal.h"
 #include "host/cluster/steps.h"
@@ -130,8 +131,8 @@ std::span<const Command> commands() {
       {"explain", "[options] INPUT...", "Print a job's plan without running it", with_job_options({}), SIZE_MAX,
        explain_job},
       {"streaming", "-input PATH -output DIR [Hadoop's options]",
-       "Run a Hadoop Streaming job: give it what follows hadoop jar hadoop-streaming.jar", resource_options(), SIZE_MAX,
-       run_streaming_job, OtherOptions::kPositional},
+       "Run a Hadoop Streaming job, from Hadoop's own arguments", resource_options(), SIZE_MAX, run_streaming_job,
+       OtherOptions::kPositional},
       {"jobs", "[NAME]", "List the built-in jobs, or print one as a job file", {}, 1, list_jobs},
       {"devices",
        "[--check] [--benchmark]",
@@ -143,13 +144,19 @@ std::span<const Command> commands() {
        with_job_options({kWorkDir, kReduceTasks}), SIZE_MAX, plan},
       {"map", "--work-dir DIR --task N", "Turn some splits into a sorted run", with_local_options({kWorkDir, kTask}), 0,
        task<cluster::run_map_task>},
-      {"settle", "--work-dir DIR", R"(Judge the map tasks; prints "reduce N", or "map N" to run them again)",
+      {"settle", "--work-dir DIR", R"(Judge the map tasks; prints "reduce N", or "map N" to repeat them)",
        with_local_options({kWorkDir}), 0, settle},
       {"reduce", "--work-dir DIR --task N", "Merge the runs into some parts", with_local_options({kWorkDir, kTask}), 0,
        task<cluster::run_reduce_task>},
       {"commit", "--work-dir DIR", "Publish a cluster job's output and clear its directory",
        with_local_options({kWorkDir}), 0, commit},
       {"manual", "", "Print the manual page, in roff", {}, 0, print_manual},
+      {"options",
+       "",
+       "Print a job's options as JSON, for other programs",
+       {},
+       0,
+       [](const Arguments&) { print_output(options_as_json()); }},
       {"completion", "bash|zsh", "Print a shell's completion script", {}, 1, print_completion},
   };
   return table;

@@ -1,9 +1,12 @@
 #include "host/cli/help.h"
 
+#include <nlohmann/json.hpp>
+
 #include "cuda/gpu.h"
 #include "host/expression/scalar_functions.h"
 #include "host/formats/text/separators.h"
 #include "host/functions/functions.h"
+#include "host/streaming/arguments.h"
 
 namespace keyfold::cli {
 namespace {
@@ -31,6 +34,8 @@ std::string options_help(const Command& command) {
     if (std::exchange(group, option.group) != option.group) text += fmt::format("\n{}:\n", group);
     text += entry(option_synopsis(option), fmt::format("{}{}", option.help, option.repeats() ? "; may repeat" : ""));
   }
+  if (command.other_options == OtherOptions::kPositional)
+    text += fmt::format("\nHadoop's options:\n{}", entry("", joined(streaming::hadoop_options())));
   if (!takes_a_job(command)) return text;
   text += "\nExpressions:\n";
   for (const auto& [kind, members] : expression_help()) text += entry(kind, members);
@@ -75,18 +80,26 @@ std::string option_synopsis(const Option& option) {
 }
 
 std::string general_help() {
-  std::string text =
-      fmt::format("Examples:\n{}\nkeyfold: {}.\nUsage: keyfold COMMAND [options], or keyfold --version\n\nCommands:\n",
-                  kExamples, kTagline);
-  for (const Command& command : commands())
-    text += entry(fmt::format("{} {}", command.name, command.usage), command.summary);
-  return text + options_help(commands()[0]);
+  std::string text = fmt::format("Examples:\n{}\nkeyfold: {}.\n\nCommands:\n", kExamples, kTagline);
+  for (const Command& command : commands()) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
+  return text + "\nkeyfold run --help lists a job's options. Also: COMMAND --help, and --version.\n";
 }
 
 std::string command_help(const Command& command) {
   return fmt::format("{}Usage: keyfold {} {}\n{}.\n{}",
                      command.name == "run" ? fmt::format("Examples:\n{}\n", kExamples) : "", command.name,
                      command.usage, command.summary, options_help(command));
+}
+
+std::string options_as_json() {
+  nlohmann::ordered_json options;
+  for (const Option& option : job_options()) {
+    options[std::string(option.name)] = {{"value", option.value},
+                                         {"repeats", option.repeats()},
+                                         {"negatable", option.negatable()},
+                                         {"help", option.help}};
+  }
+  return options.dump(2) + "\n";
 }
 
 std::string version_text() {

@@ -23,6 +23,8 @@ std::vector<std::pair<std::string, std::string>> expression_help();
 // The commands, then the options of `run`.
 std::string general_help();
 std::string command_help(const Command& command);
+// For programs that offer a job's options in their own way, as the Python package does.
+std::string options_as_json();
 std::string version_text();
 
 }  // namespace keyfold::cli

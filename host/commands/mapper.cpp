@@ -40,7 +40,7 @@ void run_mapper(Filters& filters, const std::string& command, const Input& split
 }
 
 Input mapped_input(const Input& input, std::vector<FileSpan> outputs) {
-  Input mapped{.path = input.path, .name = fmt::format("the mapper's output for {}", input.name)};
+  Input mapped{.path = input.path, .name = input.name + " after the mapper"};
   for (const FileSpan& span : outputs) mapped.end = mapped.size += span.size;
   mapped.content = concatenated(std::move(outputs));
   return mapped;

@@ -29,7 +29,7 @@ class ReducerPlan final : public SinkPlan {
   friend class ReducerSink;
 
   // The commands' outputs are compressed side by side, unless together they are one deflate stream.
-  [[nodiscard]] Codec stream_codec() const { return options_.codec == Codec::kDeflate ? options_.codec : Codec::kNone; }
+  [[nodiscard]] Codec stream_codec() const { return whole_file_codec(options_.codec); }
 
   std::unique_ptr<SinkPlan> parts_;
   ReducerOptions options_;

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "host/engine/trial_job.h"
-#include "host/types/times.h"
+#include "kernels/calendar.h"
 
 namespace keyfold {
 namespace {

@@ -39,6 +39,9 @@ struct ColumnDeclaration {
   std::optional<ByteRange> bytes;
 };
 
+// Fields count from 0, and their names from c1.
+inline std::string name_by_position(std::size_t field) { return fmt::format("c{}", field + 1); }
+
 // What is left of a name without its letter case and outer spaces, and with underscores for inner ones.
 std::string folded_name(std::string_view name);
 // The names equal to `name`, or else those that fold to the same.

@@ -40,8 +40,8 @@ void LineWriter::copy_rows(std::span<const Text> rows) {
 
 LineSinkPlan::LineSinkPlan(std::string_view extension, Codec codec)
     : extension_(std::string(extension).append(file_extension(codec))),
-      member_codec_(codec == Codec::kDeflate ? Codec::kNone : codec),
-      whole_codec_(codec == Codec::kDeflate ? codec : Codec::kNone) {}
+      member_codec_(whole_file_codec(codec) == codec ? Codec::kNone : codec),
+      whole_codec_(whole_file_codec(codec)) {}
 
 // A compressed file needs a member even when it has no text.
 Bytes LineSinkPlan::file_start(std::string_view text) const {

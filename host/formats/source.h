@@ -193,7 +193,7 @@ class Source {
   virtual ~Source() = default;
 
   [[nodiscard]] virtual const SourceInfo& info() const = 0;
-  // The source whose habits the output takes on, such as its delimiter. Only a join has another.
+  // The source whose habits the output takes on, such as its delimiter. One that wraps others has another.
   [[nodiscard]] virtual const Source& main() const { return *this; }
   // What it found out from the input, for SourceRequest::decisions.
   [[nodiscard]] virtual std::string decisions() const = 0;

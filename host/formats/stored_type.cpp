@@ -8,8 +8,8 @@
 
 namespace keyfold {
 
-const Column& for_text(const Column& column, const StoredType& stored, Column& scratch) {
-  if (!stored.is_narrow_float()) return column;
+const Column* for_text(const Column& column, const StoredType& stored, Column& scratch) {
+  if (!stored.is_narrow_float()) return &column;
   scratch = column;
   for (Word& word : scratch.words) {
     double value = float_of_word(word);
@@ -19,7 +19,7 @@ const Column& for_text(const Column& column, const StoredType& stored, Column& s
     std::from_chars(digits.data(), end, value);
     word = word_of_float(value);
   }
-  return scratch;
+  return &scratch;
 }
 
 std::string value_text(ColumnType type, const StoredType& stored, const Column& column, std::size_t row,
@@ -29,7 +29,7 @@ std::string value_text(ColumnType type, const StoredType& stored, const Column& 
   if (is_wide(type)) return {digits.data(), put_exact(digits.data(), column.wide_at(row), type.scale, '.')};
   const Column alone{.words = {without_negative_zero(storage_of(type), column.words[row])}};
   Column scratch;
-  return word_text(type, for_text(alone, stored, scratch).words[0], {.zone = zone});
+  return word_text(type, for_text(alone, stored, scratch)->words[0], {.zone = zone});
 }
 
 }  // namespace keyfold

@@ -26,7 +26,7 @@ struct StoredType {
 
 // The column itself, unless it has 32-bit floats. Those become, in `scratch`, the doubles with the same shortest
 // digits, so that 1.1 is written as 1.1.
-const Column& for_text(const Column& column, const StoredType& stored, Column& scratch);
+const Column* for_text(const Column& column, const StoredType& stored, Column& scratch);
 
 // A value that is not null, as text files have it by default.
 std::string value_text(ColumnType type, const StoredType& stored, const Column& column, std::size_t row,

@@ -17,6 +17,9 @@ std::string_view file_extension(Codec codec);
 // By its ending.
 Codec codec_of_name(std::string_view path);
 
+// kNone, unless a file of this codec must be one stream from start to end, and so cannot be made of members.
+inline Codec whole_file_codec(Codec codec) { return codec == Codec::kDeflate ? codec : Codec::kNone; }
+
 // Makes a whole member, which may follow any other in a file, so all threads can work at once. Not for kDeflate.
 void append_compressed(Codec codec, std::string_view text, Bytes& out);
 

@@ -47,8 +47,8 @@ constexpr const char* kSuccessMark = "_SUCCESS";
 enum class IfTaken { kRefuse, kReplace };
 
 // Builds a file or a directory out of sight and then publishes it, so that it appears whole or not at all.
-// Destroying a committer throws away whatever it has not published.
-// When the target is itself a file, create() takes an empty name.
+// Destroying a committer throws away whatever it has not published. A directory in S3 cannot be hidden: see
+// s3_committer.h. When the target is itself a file, create() takes an empty name.
 class Committer : public Directory {
  public:
   // Puts a copy of a finished local file into the directory.
@@ -75,6 +75,10 @@ class FileSystem {
   [[nodiscard]] virtual bool exists(const std::string& path) const = 0;
   // Throws when the path cannot be read.
   [[nodiscard]] virtual PathInfo examine(const std::string& path) const = 0;
+  // The same, where that may answer from what it saw earlier. Nothing if the path is gone.
+  [[nodiscard]] virtual std::optional<PathInfo> examine_afresh(const std::string& path) const {
+    return exists(path) ? std::optional(examine(path)) : std::nullopt;
+  }
   // These give whole paths, in any order.
   [[nodiscard]] virtual Names list(const std::string& directory) const = 0;
   [[nodiscard]] virtual Names match(const std::string& glob) const = 0;

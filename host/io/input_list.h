@@ -38,7 +38,7 @@ struct Input {
   bool is_joined = false;                    // It came from --join. Those follow all the others.
   bool is_pipe = false;
   std::shared_ptr<PipeTape> tape;            // For a pipe, or a file that claims to be empty.
-  std::shared_ptr<const InputFile> content;  // When set, this is read in place of the file: it is a mapper's output.
+  std::shared_ptr<const InputFile> content;  // When set, this is read in place of the file, as a mapper's output is.
   // A map task reads only these bytes of a plain file. They start a row, and are expected to end one.
   std::uint64_t begin = 0;
   std::uint64_t end = 0;

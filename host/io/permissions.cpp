@@ -9,7 +9,8 @@
 #include <optional>
 #include <string>
 
-#include "host/io/local_files.h"
+#include "host/base/error.h"
+#include "host/io/file_system.h"
 
 namespace keyfold {
 namespace {

@@ -46,6 +46,10 @@ class S3FileSystem final : public FileSystem {
     return *found;
   }
 
+  [[nodiscard]] std::optional<PathInfo> examine_afresh(const std::string& path) const override {
+    return store_->examine(path);
+  }
+
   [[nodiscard]] Names list(const std::string& directory) const override {
     const std::map<std::string, PathInfo> entries = store_->list(without_end_slashes(directory));
     const std::lock_guard lock(mutex_);

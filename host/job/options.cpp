@@ -5,8 +5,6 @@
 #include <cstdlib>
 
 #include "host/base/memory_budget.h"
-#include "host/base/threads.h"
-#include "host/io/byte_stream.h"
 #include "host/job/completion.h"
 #include "host/job/job_file.h"
 #include "host/job/shorthands.h"

@@ -20,7 +20,7 @@ Catalog::Catalog(const StageInput& input) : input_(input), info_(input.info), na
     if (const std::optional<DeclaredType>& type = input.names[field].type) declared[field] = *type;
   }
   Names& all_names = selection_.input_names = names_;
-  while (all_names.size() < info_.field_count) all_names.push_back(fmt::format("c{}", all_names.size() + 1));
+  while (all_names.size() < info_.field_count) all_names.push_back(name_by_position(all_names.size()));
 
   for (const ColumnDeclaration& declaration : input.types) {
     if (declaration.column.is_star()) {
@@ -91,10 +91,9 @@ std::uint32_t Catalog::add(SelectedColumn column) {
 std::uint32_t Catalog::input_column(const Field& field) {
   const auto [known, is_new] = column_of_field_.try_emplace(field.index);
   if (is_new) {
-    SelectedColumn column{
-        .name = field.index < names_.size() ? names_[field.index] : fmt::format("c{}", field.index + 1),
-        .form = SelectedColumn::Form::kValue,
-        .field = field.index};
+    SelectedColumn column{.name = field.index < names_.size() ? names_[field.index] : name_by_position(field.index),
+                          .form = SelectedColumn::Form::kValue,
+                          .field = field.index};
     if (field.index >= kFirstDerivedField) column.name = input_.derived_names[field.index - kFirstDerivedField];
     if (selection_.declared_types.contains(field.index)) column.declared = selection_.declared_types[field.index];
     if (info_.stored_types.contains(field.index)) column.stored = info_.stored_types.at(field.index);

@@ -8,7 +8,7 @@
 namespace keyfold {
 namespace {
 
-// An input's name is its path as the user gave it, which is the same in every step of a cluster job.
+// An input's name starts with its path as the user gave it, which is the same in every step of a cluster job.
 std::vector<FolderName> folders_of(const Input& input) {
   Names path = pieces_of(input.name, '/');
   path.pop_back();
@@ -102,7 +102,14 @@ std::vector<bool> FolderColumns::may_pass(std::span<const Input> inputs, std::sp
   Stage stage;
   for (const Expression& filter : filters) add_tests_on_keys(filter, filter.root, keys_, stage.filters);
   std::vector<bool> passes(inputs.size(), true);
-  if (stage.filters.empty()) return passes;
+  // Only the open files can show which column a position means, and so which type a key has then.
+  const auto may_type_a_key = [&](const ColumnDeclaration& stated) {
+    return !matching_names(keys_, stated.column.name).empty();
+  };
+  const auto is_by_position = [](const ColumnDeclaration& stated) { return stated.column.field_number().has_value(); };
+  if (stage.filters.empty() || std::ranges::any_of(options_.columns, may_type_a_key) ||
+      std::ranges::any_of(options_.types, is_by_position))
+    return passes;
   StageInput columns{.info = {.names = keys_, .field_count = keys_.size(), .count_is_final = true}};
   for (std::size_t key = 0; key < keys_.size(); ++key) columns.info.types[key] = {types_[key]};
   const StagePlan plan = plan_stage(stage, bind_stage(stage, columns), {options_.syntax});

@@ -75,10 +75,12 @@ class FolderSource final : public Source {
     }
     // One file must still show the columns.
     if (kept_inputs_.empty() && !passes.empty()) kept_inputs_.push_back(request.inputs[0]);
-    Names names_used = request.names_used;
-    std::erase_if(names_used, [&](const std::string& name) { return !matching_names(folders_.keys(), name).empty(); });
-    files_ = format.open_source({request.options, kept_inputs_, names_used, request.budget, request.decisions});
+    open_files(format, request);
     add_fields(request.options);
+    const bool is_bare_text = format.name == "text" && !request.options.header && request.options.columns.empty();
+    if (is_bare_text && files_->info().names.empty() && !kept_inputs_.empty())
+      header_note_ =
+          "the job names no column of the files, so they are read without a header (say --header or --no-header)";
   }
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
@@ -101,6 +103,7 @@ class FolderSource final : public Source {
       }
     }
     info_.notes = files_->info().notes;
+    if (info_.notes.empty() && !header_note_.empty()) info_.notes.push_back(header_note_);
   }
 
   [[nodiscard]] std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
@@ -126,12 +129,27 @@ class FolderSource final : public Source {
   }
 
  private:
+  // A name that is a key's but for its case may be a column of the files, and is first taken for one.
+  void open_files(const Format& format, const SourceRequest& request) {
+    SourceRequest own{request.options, kept_inputs_, request.names_used, request.budget, request.decisions};
+    std::erase_if(own.names_used,
+                  [&](const std::string& name) { return std::ranges::count(folders_.keys(), name) > 0; });
+    try {
+      files_ = format.open_source(own);
+    } catch (const MissingColumn&) {
+      if (std::erase_if(own.names_used,
+                        [&](const std::string& name) { return !matching_names(folders_.keys(), name).empty(); }) == 0)
+        throw;
+      files_ = format.open_source(own);
+    }
+  }
+
   // A key stands in for a column of the files that has its name, and otherwise comes after them all.
   void add_fields(const InputOptions& options) {
     info_ = files_->info();
     Names& names = info_.names;
     while (names.size() < std::max(info_.field_count, options.columns.size()))
-      names.push_back(fmt::format("c{}", names.size() + 1));
+      names.push_back(name_by_position(names.size()));
     for (std::size_t field = 0; field < options.columns.size(); ++field)
       names[field] = options.columns[field].column.name;
     own_fields_ = names.size();
@@ -164,6 +182,7 @@ class FolderSource final : public Source {
   std::vector<Input> kept_inputs_;
   std::set<std::string> skipped_names_;
   std::unique_ptr<Source> files_;
+  std::string header_note_;
   std::size_t own_fields_ = 0;
   std::map<std::size_t, std::size_t> key_of_field_;
   SourceInfo info_;

@@ -116,7 +116,7 @@ std::vector<std::size_t> JoinSource::add_fields(Side& side, const Names& other_n
   std::vector<std::size_t> fields;
   for (const ColumnRef& key : keys) {
     const std::size_t field = catalog.field_of(key);
-    while (side.names.size() <= field) side.names.push_back(fmt::format("c{}", side.names.size() + 1));
+    while (side.names.size() <= field) side.names.push_back(name_by_position(side.names.size()));
     fields.push_back(side.first_field + field);
   }
   for (const auto& [field, type] : catalog.selection().declared_types) info_.types[side.first_field + field] = type;

@@ -5,7 +5,6 @@
 
 #include "host/io/local_files.h"
 #include "host/io/segment_writer.h"
-#include "host/reduce/fold_builder.h"
 #include "host/reduce/slice_folder.h"
 
 namespace keyfold {

@@ -102,8 +102,7 @@ const HadoopOption& hadoop_option(const std::string& word) {
   const std::string name = word.substr(word.starts_with("--") ? 2 : 1);
   const auto* const found = std::ranges::find(kHadoopOptions, name, &HadoopOption::name);
   if (found != kHadoopOptions.end()) return *found;
-  Names known;
-  for (const HadoopOption& option : kHadoopOptions) known.push_back(fmt::format("-{}", option.name));
+  Names known = hadoop_options();
   for (const Option& option : job_options()) {
     if (option.group == "Resources") known.push_back(fmt::format("--{}", option.name));
   }
@@ -152,6 +151,12 @@ Arguments read_arguments(const Names& words) {
   if (arguments.inputs.empty() || arguments.output.empty())
     throw job_error("-input and -output are required; see keyfold streaming --help");
   return arguments;
+}
+
+Names hadoop_options() {
+  Names names;
+  for (const HadoopOption& option : kHadoopOptions) names.push_back(fmt::format("-{}", option.name));
+  return names;
 }
 
 std::string local_path(const std::string& path) {

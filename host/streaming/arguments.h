@@ -23,6 +23,9 @@ struct Arguments {
 
 Arguments read_arguments(const Names& words);
 
+// Each with its dash.
+Names hadoop_options();
+
 // Without `file:` in front.
 std::string local_path(const std::string& path);
 

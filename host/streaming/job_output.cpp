@@ -7,20 +7,15 @@ Error output_exists(const std::string& path) {
   return {Status::kBadHadoopPath, fmt::format("the output {} already exists", path)};
 }
 
-// Hadoop makes the directories above the output too.
-const std::string& with_place_made(const std::string& path) {
+std::string vacant(const std::string& path) {
   require_local_path(path);
   if (file_system_for(path).exists(path)) throw output_exists(path);
-  const std::string parent = resolved_path(path).parent_path();
-  std::error_code error;
-  std::filesystem::create_directories(parent, error);
-  if (error) throw path_error("create", parent, error);
   return path;
 }
 
 }  // namespace
 
-JobOutput::JobOutput(const StreamingJob& job) : job_(job), committer_(with_place_made(job.arguments.output)) {
+JobOutput::JobOutput(const StreamingJob& job) : job_(job), committer_(vacant(job.arguments.output)) {
   committer_.create_directory();
 }
 

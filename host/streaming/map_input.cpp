@@ -10,8 +10,6 @@
 namespace keyfold::streaming {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 // Calls use(offset) with the start of each line that follows the one at `from`, for as long as it returns true.
 template <class Use>
 void visit_later_lines(Input input, std::uint64_t from, const InputRules& rules, std::size_t most_line_bytes, Use use) {

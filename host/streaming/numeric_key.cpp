@@ -11,14 +11,6 @@ namespace {
 constexpr std::size_t kMostWholeDigits = 18;
 constexpr Word kPastAllWholes = 1'000'000'000'000'000'000;
 
-std::string_view take_digits(std::string_view& text) {
-  std::size_t count = 0;
-  while (count < text.size() && is_digit(text[count])) ++count;
-  const std::string_view digits = text.substr(0, count);
-  text.remove_prefix(count);
-  return digits;
-}
-
 bool take_byte(std::string_view& text, char byte) {
   if (!text.starts_with(byte)) return false;
   text.remove_prefix(1);

@@ -14,14 +14,6 @@ bool take_sign(std::string_view& text) {
   return negative;
 }
 
-std::string_view take_digits(std::string_view& text) {
-  std::size_t count = 0;
-  while (count < text.size() && is_digit(text[count])) ++count;
-  const std::string_view digits = text.substr(0, count);
-  text.remove_prefix(count);
-  return digits;
-}
-
 bool is_special(std::string_view text) {
   if (text.size() != 3 && text.size() != 8) return false;
   const std::string lower = lowered(text);

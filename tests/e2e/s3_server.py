@@ -20,7 +20,11 @@ KEY, SECRET, BUCKET = "test-key", "test-secret-9f3a", "bucket"
 
 def environment(port):
     """With no AWS setting of the caller's, and no look at the instance's metadata."""
-    own = {name: value for name, value in os.environ.items() if not name.startswith("AWS_") and not name.lower().endswith("_proxy")}
+    own = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("AWS_") and not name.lower().endswith("_proxy")
+    }
     return own | {
         "AWS_ACCESS_KEY_ID": KEY,
         "AWS_SECRET_ACCESS_KEY": SECRET,
@@ -43,12 +47,18 @@ def seaweedfs():
     """Gives its port, and a client. The bucket exists, and can be written."""
     names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
-    user = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin", "Read", "Write", "List"]}
+    user = {
+        "name": "test",
+        "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
+        "actions": ["Admin", "Read", "Write", "List"],
+    }
     os.environ.update(environment(ports["s3.port"]))
     client = boto3.client("s3", config=botocore.config.Config(retries={"total_max_attempts": 1}, proxies={}))
     with tempfile.TemporaryDirectory(prefix="keyfold-s3-") as folder, open(Path(folder, "log"), "wb") as log:
         Path(folder, "s3.json").write_text(json.dumps({"identities": [user]}))
-        command = "weed server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=256"
+        command = (
+            "weed server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=256"
+        )
         command += " -volume.max=32 -volume.preStopSeconds=0 -s3 -s3.port.iceberg=0 -s3.config=s3.json"
         options = [f"-{name}={port}" for name, port in ports.items()]
         with subprocess.Popen(command.split() + options, cwd=folder, stdout=log, stderr=log) as server:

@@ -151,7 +151,9 @@ class ClusterSteps(harness.SeededTest):
             self.for_each_seed(
                 1,
                 lambda rng, space, reducer=reducer: check_same(
-                    rng, space, [*f"--sort-by user --partitions 3 --compress deflate {reducer}".split(), *save(space, events(rng))]
+                    rng,
+                    space,
+                    [*f"--sort-by user --partitions 3 --compress deflate {reducer}".split(), *save(space, events(rng))],
                 ),
             )
 
@@ -159,7 +161,10 @@ class ClusterSteps(harness.SeededTest):
         job = "--mapper 'sed s/^1/0.5/' --sort-by user,time --partitions 3 --reducer 'echo $KEYFOLD_PARTITION; tac'"
         for options in ({"to_directory": True}, {"to_file": True}):
             self.for_each_seed(
-                2, lambda rng, space, how=options: check_same(rng, space, [*shlex.split(job), *save(space, events(rng))], **how)
+                2,
+                lambda rng, space, how=options: check_same(
+                    rng, space, [*shlex.split(job), *save(space, events(rng))], **how
+                ),
             )
 
     def test_a_mapper_runs_once_though_a_type_widens(self):

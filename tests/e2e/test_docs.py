@@ -14,7 +14,8 @@ import harness
 
 ROOT = harness.TESTS.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-REFERENCE = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ["reference.md", "expressions.md"])
+REFERENCE_PAGES = ["reference.md", "input.md", "queries.md", "expressions.md", "formats.md"]
+REFERENCE = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in REFERENCE_PAGES)
 COMMAND = re.compile(r"^\$ (.*<<END\n(?:.*\n)*?END\n|(?:.*\\\n)*.*\n)", re.MULTILINE)
 
 
@@ -46,6 +47,8 @@ class Docs(unittest.TestCase):
         (folder / "build" / "keyfold").symlink_to(harness.KEYFOLD)
         environment = os.environ | {"PATH": f"{folder / 'build'}:{os.environ['PATH']}", "LC_ALL": "C"}
         for command, expected in examples(page):
+            if not harness.HAS_ARROW and re.search("parquet|--hive", command):
+                continue
             done = subprocess.run(
                 ["bash", "-o", "pipefail", "-c", command],
                 cwd=folder,

@@ -25,7 +25,9 @@ def integers(bits, signed):
 
 
 def decimals(digits, places):
-    return lambda rng: decimal.Decimal(f"{rng.randrange(1 - 10**digits, 10**digits) // rng.choice([1, 10**4])}e-{places}")
+    return lambda rng: decimal.Decimal(
+        f"{rng.randrange(1 - 10**digits, 10**digits) // rng.choice([1, 10**4])}e-{places}"
+    )
 
 
 def text(rng):
@@ -135,7 +137,9 @@ class OtherTools(harness.SeededTest):
                 self.assertEqual(group.sorting_columns, (pq.SortingColumn(0, descending=True), pq.SortingColumn(1)))
                 for column, values in enumerate(rows.values()):
                     statistics = group.column(column).statistics
-                    self.assertEqual((statistics.min, statistics.max, statistics.null_count), (min(values), max(values), 0))
+                    self.assertEqual(
+                        (statistics.min, statistics.max, statistics.null_count), (min(values), max(values), 0)
+                    )
             self.assertEqual(sql(f"SELECT count(*) FROM '{space.path}/out.parquet' WHERE k < 0"), [(5,)])
 
     def test_values_as_text(self):
@@ -178,9 +182,16 @@ class OtherTools(harness.SeededTest):
                 for i in range(ROWS)
             ]
             styles = [{"ensure_ascii": rng.random() < 0.5, "sort_keys": rng.random() < 0.5} for _ in rows]
-            space.write("in.jsonl", "".join(json.dumps(row, **how) + "\n" for row, how in zip(rows, styles, strict=True)).encode())
-            lines = space.output("--sort-by", "o.n,s", "--select", "id,s,o", "--split-size", 999, "in.jsonl").splitlines()
-            self.assertEqual(list(map(json.loads, lines)), sorted(rows, key=lambda row: (row["o"]["n"], row["s"].encode())))
+            space.write(
+                "in.jsonl",
+                "".join(json.dumps(row, **how) + "\n" for row, how in zip(rows, styles, strict=True)).encode(),
+            )
+            lines = space.output(
+                "--sort-by", "o.n,s", "--select", "id,s,o", "--split-size", 999, "in.jsonl"
+            ).splitlines()
+            self.assertEqual(
+                list(map(json.loads, lines)), sorted(rows, key=lambda row: (row["o"]["n"], row["s"].encode()))
+            )
 
         self.for_each_seed(3, check)
 

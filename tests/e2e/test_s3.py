@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import gzip
+import os
 import random
 import shlex
 import shutil
@@ -30,7 +31,9 @@ class S3(unittest.TestCase):
         """In the arguments, ~ is this test's own prefix."""
         command = [harness.KEYFOLD, "run", *shlex.split(arguments.replace("~", f"s3://{BUCKET}/{self.prefix}"))]
         environment = s3_server.environment(port or self.port) | variables
-        done = subprocess.run(command, cwd=self.space.path, env=environment, capture_output=True, timeout=harness.TIMEOUT_S)
+        done = subprocess.run(
+            command, cwd=self.space.path, env=environment, capture_output=True, timeout=harness.TIMEOUT_S
+        )
         done.stderr = done.stderr.decode()
         self.assertEqual(done.returncode, status, done.stderr)
         self.assertNotIn(environment["AWS_SECRET_ACCESS_KEY"], done.stderr)
@@ -43,7 +46,10 @@ class S3(unittest.TestCase):
     def objects(self, start):
         listed = self.client.list_objects_v2(Bucket=BUCKET, Prefix=self.prefix + start).get("Contents", [])
         keys = [one["Key"] for one in listed if not one["Key"].endswith("/")]
-        return {key.removeprefix(self.prefix + start): self.client.get_object(Bucket=BUCKET, Key=key)["Body"].read() for key in keys}
+        return {
+            key.removeprefix(self.prefix + start): self.client.get_object(Bucket=BUCKET, Key=key)["Body"].read()
+            for key in keys
+        }
 
     def test_large_files_both_ways(self):
         self.put("in.csv", LARGE)
@@ -102,10 +108,27 @@ class S3(unittest.TestCase):
         self.put("in.csv", LARGE)
         self.space.write("a", LARGE)
         self.run_job("--header a --output-file ~in.parquet")
-        for job, most_bytes in {"~in.csv -o out": 20 << 20, "~in.parquet -o out": 2 << 20, "a -o ~out": 15 << 20}.items():
+        for job, most_bytes in {
+            "~in.csv -o out": 20 << 20,
+            "~in.parquet -o out": 2 << 20,
+            "a -o ~out": 15 << 20,
+        }.items():
             with self.subTest(job), s3_server.dying_relay(self.port, most_bytes) as port:
                 self.assertIn(f"s3://{BUCKET}/{self.prefix}", self.run_job(job, status=3, port=port).stderr)
         self.assertEqual((self.objects("out/"), (self.space.path / "out").exists()), ({}, False))
+
+    def test_an_object_that_is_replaced_while_it_is_read(self):
+        self.put("in.csv", LARGE)
+        os.mkfifo(self.space.path / "gate")
+
+        def replace_it():
+            with open(self.space.path / "gate", "wb") as gate:
+                self.put("in.csv", LARGE + b"1,a\n")
+                gate.write(b"k,v\n")
+
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            pool.submit(replace_it)
+            self.assertIn("changed", self.run_job("--select 'sum(k)' ~in.csv gate", status=3).stderr)
 
     def test_what_cannot_be_reached(self):
         self.put("in", b"1\n")
@@ -123,7 +146,9 @@ class S3(unittest.TestCase):
         job = ["--sort-by", "k", "--partitions", 2, "--split-size", "1M", f"{place}in.parquet"]
         self.assertTrue(cluster.plan_and_map(*job, "-o", f"{place}out") and cluster.tasks(), cluster.notes)
         self.assertGreater(cluster.map_rounds[0], 1)
-        self.assertFalse(any(SECRET.encode() in path.read_bytes() for path in self.space.path.rglob("*") if path.is_file()))
+        self.assertFalse(
+            any(SECRET.encode() in path.read_bytes() for path in self.space.path.rglob("*") if path.is_file())
+        )
         self.assertTrue(cluster.step("commit"), cluster.notes)
         self.run_job(shlex.join(map(str, job)) + " -o ~alone")
         self.assertEqual(self.objects("out/"), self.objects("alone/"))

@@ -32,8 +32,6 @@ void with_integer_type(const ArrowType& type, Use use) {
   use(std::int64_t{});
 }
 
-Word floor_quotient(Word value, Word divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
-
 }  // namespace
 
 ArrayReader::ArrayReader(const ArrowBatch& batch, std::size_t child, const std::string& extension, std::size_t begin,
@@ -229,7 +227,7 @@ void ArrayReader::convert(ColumnType type, Column& column, const std::function<v
   Word most = kHighestWord;
   const bool is_date = type_.kind == ArrowType::Kind::kDate;
   if (is_date && type_.bytes == 8) {
-    for (Word& word : column.words) word = floor_quotient(word, kMicrosPerDay / 1000);
+    for (Word& word : column.words) word /= kMicrosPerDay / 1000;  // Arrow has checked that they are whole days.
   }
   if (is_time(type)) {
     const bool has_nanos = type.type == Type::kNanoTimestamp;

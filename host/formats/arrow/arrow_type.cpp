@@ -6,7 +6,7 @@
 #include <map>
 
 #include "host/base/strings.h"
-#include "host/types/numbers.h"
+#include "kernels/plain_values.h"
 
 namespace keyfold {
 namespace {

@@ -131,10 +131,11 @@ class TableReading final : public Reading {
   [[nodiscard]] std::uint64_t stored_bytes_read() const override { return queue_.stored_bytes_read(); }
 
   void check_inputs() const override {
+    constexpr std::uint64_t kLeastCheckedBytes = 1 << 20;  // In S3 each look is a request.
     for (const Input& input : inputs_) {
-      const FileSystem& files = file_system_for(input.path);
-      if (input.modified_ns && is_local_path(input.path) && files.exists(input.path) &&
-          files.examine(input.path).modified_ns != *input.modified_ns)
+      if (!input.modified_ns || input.size < kLeastCheckedBytes) continue;
+      const std::optional<PathInfo> now = file_system_for(input.path).examine_afresh(input.path);
+      if (now && (now->modified_ns != *input.modified_ns || now->size != input.size))
         throw machine_error("{} changed while it was being read", input.name);
     }
   }

@@ -29,7 +29,7 @@ JsonRows::JsonRows(const SourceInfo& info, const Selection& selection, const Dia
     if (!info.unlisted_fields.contains(field))
       (only_keys ? *only_keys : only_keys.emplace()).push_back(info.names[field]);
   }
-  parser_.emplace(paths_, std::move(only_keys));
+  parser_.emplace(paths_, only_keys);
 }
 
 void JsonRows::find_values(std::string_view text, TextArena& arena) {

@@ -40,7 +40,7 @@ class JsonWriter final : public LineWriter {
     if (style_.shape.whole_rows) return copy_rows(results.columns[0].texts);
     columns_.clear();
     for (std::size_t c = 0; c < results.columns.size(); ++c)
-      columns_.push_back(&for_text(results.columns[c], style_.shape.stored_types[c], scratch_[c]));
+      columns_.push_back(for_text(results.columns[c], style_.shape.stored_types[c], scratch_[c]));
     for (std::size_t row = 0; row < results.rows; ++row) {
       for (std::size_t c = 0; c < columns_.size(); ++c) {
         buffer().append(style_.starts[c]);

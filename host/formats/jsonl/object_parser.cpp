@@ -73,7 +73,7 @@ bool is_json_number(std::string_view text) {
 
 class ObjectParser::Walk {
  public:
-  Walk(const std::vector<JsonPath>& paths, std::optional<Names> only_keys)
+  Walk(const std::vector<JsonPath>& paths, const std::optional<Names>& only_keys)
       : paths_(paths), refuses_other_keys_(only_keys) {
     for (const std::string& key : only_keys.value_or(Names())) top_.find_or_add(key);
     for (std::size_t path = 0; path < paths.size(); ++path) add_path(path);
@@ -90,6 +90,8 @@ class ObjectParser::Walk {
       return fmt::format(
           "the key {} is in none of the first rows, so it has no column (name the columns with --select)",
           shown(other_key_));
+    if (error == simdjson::NUMBER_ERROR) return "JSON has no NaN or Infinity (write them as null)";
+    if (error == simdjson::STRING_ERROR) return "a string has an unknown escape, or half of a surrogate pair";
     if (error == simdjson::UTF8_ERROR) return "not UTF-8 (try --encoding)";
     if (error == simdjson::DEPTH_ERROR) return fmt::format("JSON of more than {} levels", kMostJsonDepth);
     if (error != simdjson::SUCCESS || has_more()) return "not valid JSON, with one object on each line";
@@ -171,13 +173,15 @@ class ObjectParser::Walk {
       json::field field;
       std::string_view name;
       JsonError error = std::move(entry).get(field);
-      if (error != simdjson::SUCCESS || (error = name_of(field, name)) != simdjson::SUCCESS) return error;
+      if (error == simdjson::SUCCESS) error = name_of(field, name);
+      if (error != simdjson::SUCCESS) return error;
       const KeyNode::Key* const key = node != nullptr ? node->find(name) : nullptr;
       if (key == nullptr && depth == 1 && refuses_other_keys_) {
         other_key_ = name;
         return simdjson::NO_SUCH_FIELD;
       }
-      if ((error = walk(field.value(), key, depth)) != simdjson::SUCCESS) return error;
+      error = walk(field.value(), key, depth);
+      if (error != simdjson::SUCCESS) return error;
     }
     return simdjson::SUCCESS;
   }
@@ -194,8 +198,9 @@ class ObjectParser::Walk {
     if (error != simdjson::SUCCESS) return error;
     for (auto entry : array) {
       json::value item;
-      if ((error = entry.get(item)) != simdjson::SUCCESS || (error = walk(item, nullptr, depth)) != simdjson::SUCCESS)
-        return error;
+      error = entry.get(item);
+      if (error == simdjson::SUCCESS) error = walk(item, nullptr, depth);
+      if (error != simdjson::SUCCESS) return error;
     }
     return simdjson::SUCCESS;
   }
@@ -204,7 +209,7 @@ class ObjectParser::Walk {
   JsonError read_string(json::value& value, std::string_view& text, bool is_kept) {
     if (!has_escapes_ || text.find('\\') == std::string_view::npos) {
       text = text.substr(1, text.size() - 2);
-      return simdjson::SUCCESS;
+      return value.get_raw_json_string().error();  // Left unread, a string before a colon would be skipped as a key.
     }
     const JsonError error = value.get_string().get(text);
     if (error == simdjson::SUCCESS && is_kept) text = view_of(arena_->copy(text));
@@ -231,7 +236,8 @@ class ObjectParser::Walk {
       if (error == simdjson::SUCCESS) text = without_end_space({token.data(), end});
     } else if (!is_json_number(token)) {
       kind = token == "null" ? kNull : kTruth;
-      if (token != "null" && token != "true" && token != "false") error = simdjson::TAPE_ERROR;
+      if (token != "null" && token != "true" && token != "false")
+        error = token == "NaN" || token.ends_with("Infinity") ? simdjson::NUMBER_ERROR : simdjson::TAPE_ERROR;
     }
     if (is_kept) values_[*key->path] = {kind, text_of(text)};
     return error;
@@ -250,8 +256,8 @@ class ObjectParser::Walk {
   std::string other_key_;
 };
 
-ObjectParser::ObjectParser(const std::vector<JsonPath>& paths, std::optional<Names> only_keys)
-    : walk_(std::make_unique<Walk>(paths, std::move(only_keys))) {}
+ObjectParser::ObjectParser(const std::vector<JsonPath>& paths, const std::optional<Names>& only_keys)
+    : walk_(std::make_unique<Walk>(paths, only_keys)) {}
 
 ObjectParser::~ObjectParser() = default;
 

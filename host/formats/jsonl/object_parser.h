@@ -25,7 +25,7 @@ struct JsonPath {
 class ObjectParser {
  public:
   // With `only_keys`, a line that has any other key at its top is refused.
-  ObjectParser(const std::vector<JsonPath>& paths, std::optional<Names> only_keys);
+  ObjectParser(const std::vector<JsonPath>& paths, const std::optional<Names>& only_keys);
   ObjectParser(const ObjectParser&) = delete;
   ObjectParser& operator=(const ObjectParser&) = delete;
   ~ObjectParser();

@@ -162,12 +162,11 @@ bool PieceReader::next(Piece& piece) {
 
 void PieceReader::check_files() const {
   for (const auto& [input, modified_ns, is_mapped] : large_files_) {
-    const FileSystem& file_system = file_system_for(input->path);
-    if (!file_system.exists(input->path)) continue;
-    const PathInfo now = file_system.examine(input->path);
-    if (is_mapped && now.size < input->size) throw truncated_error(input->name);
-    // A file that grew is taken for a log, whose earlier rows still stand.
-    if (now.size == input->size && now.modified_ns != modified_ns) {
+    const std::optional<PathInfo> now = file_system_for(input->path).examine_afresh(input->path);
+    if (!now) continue;
+    if (is_mapped && now->size < input->size) throw truncated_error(input->name);
+    // A file that grew is taken for a log, whose earlier rows still stand. An object in S3 can only be replaced.
+    if (now->size == input->size ? now->modified_ns != modified_ns : !is_local_path(input->path)) {
       throw machine_error("{} changed while it was being read", input->name);
     }
   }

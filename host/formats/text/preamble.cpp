@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::size_t kMostSearchedLines = 100;
 constexpr std::size_t kMostHeaderLines = 32;  // Quoted names may hold line ends.
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 // Just past the line that starts at `begin`, if that is known yet.
 std::optional<std::size_t> end_of_line(std::string_view text, std::size_t begin, bool at_end) {

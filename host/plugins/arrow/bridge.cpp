@@ -99,7 +99,7 @@ arrow::MemoryPool* pool() { return arrow::system_memory_pool(); }
 
 std::shared_ptr<Failures> Failures::of_reading(TableFormat format, const std::string& name) {
   return std::make_shared<Failures>(Status::kBadData,
-                                    fmt::format("{} is damaged, or is not {}", name, title_of(format)));
+                                    fmt::format("{} cannot be read as {}, and may be damaged", name, title_of(format)));
 }
 
 std::shared_ptr<Failures> Failures::of_writing(TableFormat format) {

@@ -1,4 +1,4 @@
-// S3 through Arrow's file system, which finds its keys, region and endpoint as AWS's own tools do.
+// S3 through Arrow's file system, which finds its keys and endpoint as AWS's own tools do.
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/memory_pool.h>
@@ -69,6 +69,10 @@ class Upload final : public OutputFile {
 
   std::optional<std::uint64_t> reserve(std::size_t /*bytes*/) override { return std::nullopt; }
   void write(std::string_view bytes, std::optional<std::uint64_t> /*offset*/) override {
+    constexpr std::uint64_t kMostBytes = std::uint64_t{10'000} * (10 << 20);  // S3's most parts, of Arrow's one size.
+    bytes_ += bytes.size();
+    if (bytes_ > kMostBytes)
+      throw job_error("{} would pass 97G, the most that one upload holds (try --output with more --partitions)", path_);
     check(stream_->Write(bytes), "write", path_);
   }
   void finish() override { check(stream_->Close(), "write", path_); }
@@ -84,6 +88,7 @@ class Upload final : public OutputFile {
 
   std::shared_ptr<arrow::io::OutputStream> stream_;
   std::string path_;
+  std::uint64_t bytes_ = 0;
 };
 
 class Store final : public ObjectStore {
@@ -107,8 +112,13 @@ class Store final : public ObjectStore {
     selector.base_dir = key_of(directory);
     selector.allow_not_found = true;
     std::map<std::string, PathInfo> entries;
-    for (const arrow::fs::FileInfo& found : take(bucket_of(directory).GetFileInfo(selector), "list", directory))
-      entries[std::string(kScheme) + found.path()] = info_of(found);
+    for (const arrow::fs::FileInfo& found : take(bucket_of(directory).GetFileInfo(selector), "list", directory)) {
+      const auto [entry, is_new] = entries.emplace(std::string(kScheme) + found.path(), info_of(found));
+      // Some tools mark a directory with an empty object of its name.
+      if (!is_new && entry->second.size + info_of(found).size > 0)
+        throw job_error("{} is both an object and a directory", entry->first);
+      if (found.IsDirectory()) entry->second = info_of(found);
+    }
     return entries;
   }
 
@@ -122,7 +132,10 @@ class Store final : public ObjectStore {
     return std::make_shared<Upload>(take(bucket_of(path).OpenOutputStream(key_of(path)), "write", path), path);
   }
 
-  void remove(const std::string& path) override { check(bucket_of(path).DeleteFile(key_of(path)), "delete", path); }
+  void remove(const std::string& path) override {
+    const arrow::Status status = bucket_of(path).DeleteFile(key_of(path));
+    if (!status.ok() && examine(path)) check(status, "delete", path);
+  }
 
  private:
   // Each bucket has its own region.

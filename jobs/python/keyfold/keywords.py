@@ -1,0 +1,74 @@
+"""Turns keywords into the command's options, by the program's own table of them."""
+
+import difflib
+import functools
+import json
+import os
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from keyfold.program import BAD_JOB, Error, printed_by
+
+
+class KeywordError(Error, TypeError):
+    """A keyword that no option has, or a value that its option cannot take."""
+
+
+@functools.cache
+def option_table() -> dict[str, dict[str, Any]]:
+    """By keyword."""
+    return {name.replace("-", "_"): option for name, option in json.loads(printed_by("options") or "").items()}
+
+
+def text_of(keyword: str, value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float | os.PathLike):
+        raise KeywordError(f"{keyword} takes text, a number or a path, not {type(value).__name__}", BAD_JOB)
+    return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def arguments_for(keyword: str, value: object) -> list[str]:
+    table = option_table()
+    if keyword not in table:
+        nearest = difflib.get_close_matches(keyword, table, n=1, cutoff=0)[0]
+        raise KeywordError(f"unknown keyword {keyword!r} (did you mean {nearest!r}?)", BAD_JOB)
+    option, name = table[keyword], keyword.replace("_", "-")
+    if value is None:
+        return []
+    if not option["value"]:
+        if not isinstance(value, bool):
+            raise KeywordError(f"{keyword} takes True or False, not {value!r}", BAD_JOB)
+        return [f"--{name}"] if value else [f"--no-{name}"] * option["negatable"]
+    takes_several = option["repeats"] or option["value"] == "LIST"
+    texts = [text_of(keyword, one) for one in (value if takes_several and isinstance(value, list | tuple) else [value])]
+    return [f"--{name}={text}" for text in (texts if option["repeats"] or not texts else [",".join(texts)])]
+
+
+def stages_of(options: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    yield {keyword: value for keyword, value in options.items() if keyword != "then"}
+    later = options.get("then") or []
+    if not isinstance(later, Sequence) or not all(isinstance(stage, Mapping) for stage in later):
+        raise KeywordError("then takes a list with a dict for each later stage", BAD_JOB)
+    for stage in later:
+        yield from stages_of(stage)
+
+
+def command_line(options: Mapping[str, Any]) -> list[str]:
+    arguments: list[str] = []
+    for stage in stages_of(options):
+        arguments += ["--then", *(word for keyword, value in stage.items() for word in arguments_for(keyword, value))]
+    return arguments[1:]
+
+
+def whole_job(options: Mapping[str, Any]) -> dict[str, Any]:
+    """All that is stated, by keyword, in any stage or in the job file. The program reports a file that is wrong."""
+    stated = {keyword: value for stage in stages_of(options) for keyword, value in stage.items() if value is not None}
+    if "job" not in stated:
+        return stated
+    job = text_of("job", stated["job"])
+    try:
+        in_file = tomllib.loads(printed_by("jobs", "--", job) or Path(job).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return stated
+    return {name.replace("-", "_"): value for name, value in in_file.items()} | stated
