@@ -36,6 +36,7 @@ std::pair<std::string, std::string> read_option(const Command& command, Names::c
 
 bool is_option(const Command& command, const std::string& word) {
   if (command.other_options == OtherOptions::kRefused) return word.size() >= 2 && word.starts_with('-');
+  if (word.size() == 2 && word[0] == '-') return std::ranges::count(command.options, word[1], &Option::letter) > 0;
   return word.starts_with("--") && find_option(command.options, word.substr(2, word.find('=') - 2)) != nullptr;
 }
 

@@ -31,7 +31,11 @@ constexpr std::array kVersion1Types{"int", "decimal", "float", "date", "timestam
 void to_json(nlohmann::json& out, ColumnType type) { out = type_name(type); }
 
 void from_json(const nlohmann::json& in, ColumnType& type) {
-  if (in.is_string()) {
+  const std::string wide_name = type_name({Type::kWideDecimal});  // No user can declare it.
+  if (in.is_string() && in.get<std::string>().starts_with(wide_name)) {
+    const std::string places = in.get<std::string>().substr(wide_name.size());
+    type = {Type::kWideDecimal, places.empty() ? 0 : whole_number<int>(places.substr(1, places.size() - 2)).value()};
+  } else if (in.is_string()) {
     type = parse_type_name(in.get<std::string>()).type;
   } else {
     type = {parse_type_name(kVersion1Types.at(in.at("type"))).type.type, in.at("scale")};

@@ -93,6 +93,8 @@ Process::Process(const Invocation& invocation, pid_t group, Errors errors_go) {
     arguments.insert(arguments.begin(), "/bin/sh");
     failure = plan.spawn(arguments, environment, id_);
   }
+  if (failure == ENOENT && access(arguments[0].c_str(), F_OK) == 0)
+    throw data_error("cannot start {}: its #! line names no program that exists, or ends in CR", invocation.title);
   errno = failure;
   if (failure != 0) throw errno_error("start", invocation.title);
 }

@@ -165,7 +165,8 @@ std::optional<Word> exactly_as(const Literal& number, int scale) {
 Formula call_in(const CallSite& call) {
   call.require_a_column();
   const auto listed = std::views::iota(std::size_t{1}, call.count());
-  if (!std::ranges::all_of(listed, [&](std::size_t a) { return call.written(a).is_literal(); })) {
+  if (!std::ranges::all_of(listed, [&](std::size_t a) { return call.written(a).is_literal(); }) ||
+      is_wide(call.value(0).type)) {
     std::vector<Formula> tests;
     for (const std::size_t a : listed) tests.push_back(comparison(call, "=", a));
     return paired_up(tests, connective<1>);

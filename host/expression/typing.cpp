@@ -47,10 +47,26 @@ Literal read_literal(const Setting& setting, const Syntax& node, ColumnType as) 
   if (!shape) throw failure(fmt::format("expected a number, since the other side is {} (try --types)", type_name(as)));
   const std::optional<ExactNumber> exact = is_float(as) ? std::nullopt : parse_exact_number(text, point);
   if (exact) return {{shape->has_point ? Type::kDecimal : Type::kInt, exact->places}, exact->digits};
+  // As a float, an id past 63 bits would equal its neighbours too.
+  if (is_wide(as) && !shape->only_float && shape->fraction.size() <= kMostDecimalDigits &&
+      shape->whole.size() + shape->fraction.size() <= kMostWideDigits) {
+    Int128 digits = 0;
+    for (const char digit : std::string(shape->whole).append(shape->fraction))
+      digits = 10 * digits + (shape->negative ? '0' - digit : digit - '0');
+    return {.type = {Type::kWideDecimal, static_cast<int>(shape->fraction.size())},
+            .word = static_cast<Word>(digits),
+            .high_word = static_cast<Word>(digits >> 64)};
+  }
   return {{Type::kFloat}, word_of_float(parse_float(text, point))};
 }
 
 Formula constant(Literal literal) {
+  if (is_wide(literal.type)) {
+    return computed(literal.type, [literal](const Computation& in) {
+      in.out.words.assign(in.rows, literal.word);
+      in.out.high_words.assign(in.rows, literal.high_word);
+    });
+  }
   if (!is_text(literal.type)) return word_constant(literal.type, literal.word);
   return computed(literal.type, [text = std::move(literal.text)](const Computation& in) {
     in.out.texts.assign(in.rows, in.arena.copy(text));

@@ -20,6 +20,7 @@ struct Literal {
   ColumnType type;
   Word word = 0;
   std::string text;
+  Word high_word = 0;  // Of a wide number.
 };
 
 // A call, as its function sees it. Arguments go by their index, and each method throws if one is not as it asks.

@@ -12,11 +12,13 @@ namespace keyfold {
 
 struct StoredType {
   std::string format;     // As Arrow's C data interface spells it. Empty when nothing is known.
-  std::string extension;  // Of Arrow's extension types, these two are kept.
+  std::string extension;  // Empty, or one of these.
   bool is_required = false;
 
   static constexpr const char* kJson = "arrow.json";
   static constexpr const char* kUuid = "arrow.uuid";
+  // keyfold's own, for JSON's numbers and truths. If their column widens to text, they are still no strings.
+  static constexpr const char* kJsonScalar = "keyfold.scalar";
 
   [[nodiscard]] bool is_narrow_float() const { return format == "f" || format == "e"; }
   [[nodiscard]] bool is_bytes() const {

@@ -97,6 +97,7 @@ std::uint32_t Catalog::input_column(const Field& field) {
     if (field.index >= kFirstDerivedField) column.name = input_.derived_names[field.index - kFirstDerivedField];
     if (selection_.declared_types.contains(field.index)) column.declared = selection_.declared_types[field.index];
     if (info_.stored_types.contains(field.index)) column.stored = info_.stored_types.at(field.index);
+    if (column.declared && column.stored.extension == StoredType::kJsonScalar) column.stored = {};
     known->second = add(std::move(column));
   }
   if (field.header_name) selection_.columns[known->second].header_name = field.header_name;

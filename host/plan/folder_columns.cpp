@@ -37,9 +37,10 @@ ColumnType type_of_values(const std::set<std::string>& values, const ValueSyntax
            {Type::kInt}, {Type::kDecimal, places}, {Type::kFloat}, {Type::kDate}, {Type::kTimestamp}, {Type::kBool}}) {
     const auto keeps = [&](const std::string& text) {
       const ParsedValue value = parse_value(Bytes(text).view(), {type}, syntax);
-      std::string spelled = text;
-      if (is_time(type)) std::ranges::replace(spelled, ' ', 'T');  // Hive and Spark write a space.
-      return value.kind == ParsedValue::Kind::kValue && word_text(type, value.word, {.zone = syntax.zone}) == spelled;
+      // Each tool spells a time in its own way.
+      return value.kind == ParsedValue::Kind::kValue &&
+             (type.type == Type::kTimestamp ? text.find(':') != std::string::npos
+                                            : word_text(type, value.word) == text);
     };
     if (std::ranges::all_of(values, keeps)) return type;
   }

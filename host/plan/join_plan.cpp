@@ -36,7 +36,20 @@ void make_alike(SelectedColumn& a, SelectedColumn& b, bool is_as_of) {
   }
   const SelectedColumn& leader = strength(a) >= strength(b) ? a : b;
   SelectedColumn& follower = &leader == &a ? b : a;
-  follower.rule = {.type = leader.rule.type, .guessed = true};
+  // No text is parsed as a wide number, so plan_join() matches the two as text.
+  follower.rule = {.type = is_wide(leader.rule.type) ? ColumnType{Type::kText} : leader.rule.type, .guessed = true};
+  if (is_wide(leader.rule.type) && is_as_of)
+    throw job_error("--asof cannot order {} by {}, which is no number (try --types)", shown(leader.name),
+                    shown(follower.name));
+}
+
+// Throws if their words do not mean the same, and nothing can convert them.
+void check_units(const SelectedColumn& a, const SelectedColumn& b) {
+  const bool are_durations = a.stored.format.starts_with("tD") && b.stored.format.starts_with("tD");
+  const bool has_many_places = std::max(a.rule.type.scale, b.rule.type.scale) > kMostDecimalDigits;
+  if ((are_durations && a.stored.format != b.stored.format) ||
+      (has_many_places && is_number(a.rule.type) && is_number(b.rule.type) && a.rule.type != b.rule.type))
+    throw job_error("--join cannot match {} with {}, since their units or places differ", shown(a.name), shown(b.name));
 }
 
 }  // namespace
@@ -83,6 +96,7 @@ void match_key_types(BoundStage& bound) {
     SelectedColumn& main = bound.selection.columns[sides.pairs[k].first];
     SelectedColumn& joined = bound.selection.columns[sides.pairs[k].second];
     if (!are_alike(main.rule.type, joined.rule.type)) make_alike(main, joined, k == sides.join->keys.size());
+    check_units(main, joined);
   }
 }
 
@@ -90,7 +104,9 @@ void plan_join(const BoundStage& bound, const ValueSyntax& syntax, ExtraColumns&
   const BoundJoin& sides = bound.join.value();
   std::size_t planned = 0;
   for (const auto& [main, joined] : sides.pairs) {
-    ColumnType common = type_holding(plan.schema[main], plan.schema[joined]);
+    ColumnType common = are_alike(plan.schema[main], plan.schema[joined])
+                            ? type_holding(plan.schema[main], plan.schema[joined])
+                            : ColumnType{Type::kText};
     // Given the other side's places, a number may outgrow a word.
     if (is_exact_number(common) && plan.schema[main].scale != plan.schema[joined].scale)
       common.type = Type::kWideDecimal;

@@ -53,6 +53,17 @@ TypedColumn ExtraColumns::narrowed(std::uint32_t column) {
   return {add(convert(read(column), type, syntax_), "a function of " + shown(bound_.name_of(column))), type};
 }
 
+TypedColumn ExtraColumns::argument(std::uint32_t column, ColumnUse use) {
+  constexpr int kMostPlacesInWord = 6;  // That leaves 12 digits before the point.
+  if (!is_wide(plan_.schema[column])) return narrowed(column);
+  const std::string& stored = bound_.selection.columns[column].stored.format;
+  const bool takes_text = use == ColumnUse::kCopies || use == ColumnUse::kTellsApart;
+  const bool seldom_fits = stored == "L" || plan_.schema[column].scale > kMostPlacesInWord;
+  if (stored.empty() || !(takes_text || seldom_fits)) return narrowed(column);
+  const ColumnType type{takes_text ? Type::kText : Type::kFloat};
+  return {add(convert(read(column), type, syntax_), "a function of " + shown(bound_.name_of(column))), type};
+}
+
 TypedColumn ExtraColumns::sortable(std::uint32_t column) {
   if (is_wide(plan_.schema[column])) column = halves_of(column).low;
   return {column, plan_.schema[column]};

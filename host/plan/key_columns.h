@@ -26,6 +26,9 @@ class ExtraColumns {
   Halves halves_of(std::uint32_t wide_column);
   // For a function that takes no wide number. One that does not fit is a fault.
   TypedColumn narrowed(std::uint32_t column);
+  // The same for a function's argument. A stored column whose values seldom fit becomes text if that will do, or else a
+  // float.
+  TypedColumn argument(std::uint32_t column, ColumnUse use);
   // The column itself, or the low half of a wide one.
   TypedColumn sortable(std::uint32_t column);
   void append_sort_keys(const BoundKey& key, std::vector<SortKey>& keys);

@@ -15,6 +15,14 @@ bool gives_one_row_a_group(const Syntax& node) {
   return std::ranges::any_of(node.arguments, gives_one_row_a_group);
 }
 
+// A 32-bit float that is shown as 0.1 equals no double 0.1, so the numbers that it is compared with are rounded alike.
+void round_to_narrow_floats(std::vector<Syntax>& arguments) {
+  for (Syntax& argument : arguments) {
+    if (argument.kind == Kind::kNumber)
+      argument.text = fmt::format("{:.17e}", double{static_cast<float>(parse_float(argument.text, '.'))});
+  }
+}
+
 Uses uses_of_field(const std::optional<Demand>& demand, std::size_t field) {
   if (!demand) return {.written = true};
   const auto found = demand->fields.find(field);
@@ -71,8 +79,14 @@ void ResultBinder::resolve(const Expression& expression, Syntax& node, const std
     for (Syntax& argument : std::span(node.arguments).first(count)) resolve(expression, argument, nullptr);
   } else if (!node.arguments.empty()) {
     for (Syntax& argument : node.arguments) resolve(expression, argument, items);
+    const Takes takes = find_scalar_function(node.text)->first;
+    const auto is_narrow = [&](const Syntax& one) {
+      return one.is_column() && catalog_.column(one.column).stored.is_narrow_float();
+    };
+    if ((takes == Takes::kCompared || takes == Takes::kOrdered) && std::ranges::any_of(node.arguments, is_narrow))
+      round_to_narrow_floats(node.arguments);
     Syntax& first = node.arguments[0];
-    if (!first.is_column() || find_scalar_function(node.text)->first != Takes::kText) return;
+    if (!first.is_column() || takes != Takes::kText) return;
     const std::optional<DeclaredType>& declared = catalog_.column(first.column).declared;
     if (declared && !is_text(declared->type)) first.column = catalog_.add_as_written(first.column);
   }

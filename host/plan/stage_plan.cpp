@@ -148,14 +148,15 @@ class ValuePlanner {
     if (value.columns.empty()) return call;
     for (std::size_t a = 0; function != nullptr && a < value.columns.size(); ++a)
       check_argument(value, value.columns[a]);
-    if (value.columns.size() > 1) call.second = extra_.narrowed(value.columns[1]);
+    if (value.columns.size() > 1) call.second = extra_.argument(value.columns[1], function->use);
     const std::uint32_t column = value.columns[0];
     const bool takes_halves =
         function == nullptr || (function->keeps_values && !(slides && function->use == ColumnUse::kOrders));
     if (takes_halves && is_wide(plan_.schema[column]))
       call.halves = {extra_.halves_of(column).high, extra_.halves_of(column).low};
-    const TypedColumn first =
-        takes_halves || function->use == ColumnUse::kCounts ? extra_.sortable(column) : extra_.narrowed(column);
+    const TypedColumn first = takes_halves || function->use == ColumnUse::kCounts
+                                  ? extra_.sortable(column)
+                                  : extra_.argument(column, function->use);
     call.column = first.column;
     call.type = first.type;
     return call;

@@ -90,7 +90,7 @@ std::uint64_t Properties::number(const std::string& name, std::uint64_t fallback
 
 void Properties::refuse_unsupported() const {
   const RE2 changes_results(
-      R"((mapred|mapreduce|stream)\..*\.class|mapred\.output\.value\.groupfn.*|.*\.linerecordreader\.line\.maxlength)"
+      R"((mapred|mapreduce|stream)\..*\.class|stream\..*\.streamprocessor|mapred\.output\.value\.groupfn.*|.*\.linerecordreader\.line\.maxlength)"
       R"(|mapreduce\.(map|reduce)\.skip\.max(records|groups)|mapred\.skip\..*\.max\.skip\..*)"
       R"(|mapreduce\.(map|reduce)\.failures\.maxpercent|mapred\.max\.(map|reduce)\.failures\.percent)"
       R"(|aggregate\.max\.num\.unique\.values|mapreduce\.input\.fileinputformat\.input\.dir\.nonrecursive\..*)");

@@ -111,7 +111,7 @@ double float_of_wide_decimal(Int128 digits, int scale) {
 double float_of_decimal(Word digits, int scale) {
   if (scale == 0) return static_cast<double>(digits);
   // Two exact doubles give a correctly rounded quotient.
-  if (magnitude_of(digits) < std::uint64_t{1} << 53)
+  if (magnitude_of(digits) < std::uint64_t{1} << 53 && scale <= kMostDecimalDigits)
     return static_cast<double>(digits) / static_cast<double>(power_of_ten(scale));
   return parse_float(fmt::format("{}e-{}", digits, scale), '.');
 }

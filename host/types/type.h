@@ -73,6 +73,8 @@ inline bool are_alike(ColumnType a, ColumnType b) {
 }
 inline Type common_type(Type a, Type b) { return info_of(a).rank < info_of(b).rank ? b : a; }
 
+constexpr int kMostWideDigits = 38;
+
 // Only a binary format's decimals can have so many.
 constexpr std::string_view kTooManyPlaces =
     "a decimal of more than 18 places can only be copied, sorted, grouped and added up (try float of it)";

@@ -6,6 +6,8 @@
 import datetime
 import decimal
 import json
+import random
+import shlex
 import uuid
 
 import duckdb
@@ -15,6 +17,7 @@ import pyarrow.dataset
 import pyarrow.feather
 import pyarrow.orc
 import pyarrow.parquet as pq
+from test_cluster import check_same
 
 ROWS = 3000
 
@@ -141,6 +144,37 @@ class OtherTools(harness.SeededTest):
                         (statistics.min, statistics.max, statistics.null_count), (min(values), max(values), 0)
                     )
             self.assertEqual(sql(f"SELECT count(*) FROM '{space.path}/out.parquet' WHERE k < 0"), [(5,)])
+
+    def test_wide_numbers_and_narrow_floats_in_every_role(self):
+        with harness.workspace() as space:
+            columns = {
+                "u": pa.array([2**64 - 1, 2**64 - 2, 1], pa.uint64()),
+                "d": pa.array(map(decimal.Decimal, ["12.5", "30", "30"]), pa.decimal128(38, 18)),
+                "p": pa.array(map(decimal.Decimal, ["0.5", "1e-30", "2"]), pa.decimal128(38, 30)),
+                "f": pa.array([0.1, -1.1, 2], pa.float32()),
+            }
+            pq.write_table(pa.table(columns), space.path / "in.parquet")
+            space.write("names.csv", b"u,name\n18446744073709551614,ann\nfoo,bob\n")
+            jobs = {
+                "--select mean(d),median(d),count_distinct(d),count_distinct(u)": "24.166666666666668,30.0,2,3",
+                "--select mean(p),sum(p),min(float(p))": f"0.8333333333333334,2.5{'0' * 28}1,1e-30",
+                "--where u=18446744073709551614 --select f": "-1.1",
+                "--where 'u in (18446744073709551615,7)' --select f": "0.1",
+                "--where d=12.5 --select f": "0.1",
+                "--where 'f = 0.1 or -1.1 >= f' --select count()": "2",
+                "--join names.csv --on u --select name,f": "ann,-1.1",
+            }
+            for job, want in jobs.items():
+                self.assertEqual(space.output(*shlex.split(job), "in.parquet").decode().splitlines()[1:], [want], job)
+            check_same(random.Random(0), space, ["--sort-by", "p", "in.parquet"])
+
+    def test_what_cannot_be_compared_is_refused(self):
+        with harness.workspace() as space:
+            for unit in ("s", "ms"):
+                pq.write_table(pa.table({"v": pa.array([1000], pa.duration(unit))}), space.path / f"{unit}.parquet")
+            self.assertIn("units", space.run("--join", "s.parquet", "--on", "v", "ms.parquet").stderr)
+            sql(f"COPY (SELECT INTERVAL 1 DAY AS i) TO '{space.path}/interval.parquet'")
+            self.assertIn('"interval"', space.run("interval.parquet").stderr)
 
     def test_values_as_text(self):
         with harness.workspace() as space:

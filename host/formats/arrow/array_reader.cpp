@@ -235,7 +235,7 @@ void ArrayReader::convert(ColumnType type, Column& column, const std::function<v
     factor = is_date ? per_day : power_of_ten((has_nanos ? 9 : 6) - type_.scale);
     if (!has_nanos) std::tie(least, most) = std::pair(kFirstDay * per_day, kEndDay * per_day - 1);
   }
-  for (int places = type_.scale; is_exact_number(type) && places < type.scale; ++places) factor *= 10;
+  for (int places = type_.scale; type_.is_exact() && places < type.scale; ++places) factor *= 10;
 
   const auto is_outside = [&](Word word) { return word < least || word > most; };
   if (factor == 1 && column.high_words.empty() && (!is_time(type) || std::ranges::none_of(column.words, is_outside)))

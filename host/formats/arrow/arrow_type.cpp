@@ -13,7 +13,6 @@ namespace {
 
 using ArrowKind = ArrowType::Kind;
 
-constexpr int kMostWideDigits = 38;
 constexpr std::string_view kTimeUnits = "smun";  // Each has three more places.
 
 std::optional<ArrowType> decimal_type(std::string_view parameters) {
@@ -31,7 +30,7 @@ std::optional<ArrowType> time_type(std::string_view format) {
   const int scale = 3 * static_cast<int>(unit);
   if (format[1] == 's') return ArrowType{ArrowKind::kTimestamp, 8, 0, scale, std::string(format.substr(4))};
   if (format[1] == 't') return ArrowType{ArrowKind::kTime, scale <= 3 ? 4 : 8, 0, scale};
-  if (format[1] == 'D') return ArrowType{ArrowKind::kDuration, 8};
+  if (format[1] == 'D') return ArrowType{ArrowKind::kDuration, 8, 0, scale};
   return std::nullopt;
 }
 
@@ -141,11 +140,11 @@ StoredType usual_stored_type(ColumnType type, const Zone& zone) {
 
 std::string describe(const StoredType& stored) {
   const std::optional<ArrowType> type = arrow_type(stored);
-  if (!type) return stored.format.starts_with('+') ? "nested" : fmt::format("of Arrow's type {}", shown(stored.format));
+  if (!type) return stored.format.starts_with('+') ? "nested" : fmt::format("of the type {}", shown(stored.format));
   if (type->kind == ArrowKind::kDecimal) return fmt::format("decimal({},{})", type->digits, type->scale);
   if (type->kind == ArrowKind::kUnsigned) return "unsigned";
-  if (type->kind == ArrowKind::kDuration) return "a duration";
-  if (type->kind == ArrowKind::kTime) return "a time of day";
+  if (type->kind == ArrowKind::kDuration) return fmt::format("a duration in 1e-{} s", type->scale);
+  if (type->kind == ArrowKind::kTime) return fmt::format("a time of day in 1e-{} s", type->scale);
   if (type->kind == ArrowKind::kUuid) return "a UUID";
   return type_name(type->column_type()) + (type->zone.empty() ? "" : " with a zone");
 }

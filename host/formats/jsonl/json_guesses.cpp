@@ -13,10 +13,11 @@ JsonFindings names_in(const Sample& sample, const Dialect& dialect, std::size_t 
   if (found.has_rows) found.bytes_per_row = static_cast<double>(sample.bytes()) / static_cast<double>(sample.rows());
   std::set<std::string> seen;
   Names paths;
-  const auto add = [&](const std::string& path, std::size_t depth, bool is_nested) {
+  const auto add = [&](const std::string& path, std::size_t depth, JsonValue::Kind kind) {
     if (depth > 0 && paths.size() >= kMostListedPaths && std::ranges::count(wanted, path) == 0) return;
     if (seen.insert(path).second) (depth == 0 ? found.names : paths).push_back(path);
-    if (is_nested) found.nested.insert(path);
+    if (kind == JsonValue::Kind::kNested) found.nested.insert(path);
+    if (kind == JsonValue::Kind::kString) found.with_strings.insert(path);
   };
   ObjectParser parser({}, std::nullopt);
   RowTable lines;
@@ -129,8 +130,8 @@ void guess_json_types(std::span<const Input> inputs, const ReadOptions& read, co
     count_votes({inputs, read, SIZE_MAX, kMostGuessBytes}, SIZE_MAX, rows, selection, syntax, votes);
   for (const auto& [c, counted] : votes) {
     SelectedColumn& column = selection.columns[c];
-    column.rule = guessed_rule(info.stored_types.contains(column.field) ? Type::kText : counted.type_for(column.uses),
-                               column.uses);
+    column.rule =
+        guessed_rule(holds_json(info, column.field) ? Type::kText : counted.type_for(column.uses), column.uses);
     column.shows_no_values = counted.all == 0;
   }
   while (types_may_widen(selection) &&

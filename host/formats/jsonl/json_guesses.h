@@ -10,6 +10,7 @@ struct JsonFindings {
   Names names;  // The keys at the top, and then the paths below them.
   std::size_t top_keys = 0;
   std::set<std::string> nested;  // Those that hold arrays or objects.
+  std::set<std::string> with_strings;
   double bytes_per_row = 1;
   bool has_rows = false;
 };

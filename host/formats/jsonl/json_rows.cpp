@@ -20,8 +20,8 @@ JsonRows::JsonRows(const SourceInfo& info, const Selection& selection, const Dia
     const auto [known, is_new] = path_of_field.try_emplace(column.field, paths_.size());
     // An empty input has no names, whatever the job asks for.
     if (is_new)
-      paths_.push_back({column.field < info.names.size() ? info.names[column.field] : column.name,
-                        info.stored_types.contains(column.field)});
+      paths_.push_back(
+          {column.field < info.names.size() ? info.names[column.field] : column.name, holds_json(info, column.field)});
     path_of_column_[c] = known->second;
   }
   std::optional<Names> only_keys;

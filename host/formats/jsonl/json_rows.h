@@ -7,6 +7,11 @@
 
 namespace keyfold {
 
+// Whether a field's text is its values' JSON, as it is where some of them are arrays or objects.
+inline bool holds_json(const SourceInfo& info, std::size_t field) {
+  return info.stored_types.contains(field) && info.stored_types.at(field).extension == StoredType::kJson;
+}
+
 // For one thread. All that it is given outlives it.
 class JsonRows {
  public:

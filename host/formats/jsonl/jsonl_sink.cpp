@@ -3,6 +3,7 @@
 
 #include "host/base/spool.h"
 #include "host/formats/jsonl/jsonl_format.h"
+#include "host/formats/jsonl/object_parser.h"
 #include "host/formats/line_sink.h"
 #include "host/formats/utf8.h"
 
@@ -26,8 +27,9 @@ void append_escaped(std::string_view text, Bytes& out) {
 struct JsonStyle {
   ResultShape shape;
   ValueFormat values;
-  Names starts;               // What stands before each column's value.
-  std::vector<bool> is_json;  // By column: its text is JSON already.
+  Names starts;                   // What stands before each column's value.
+  std::vector<bool> is_json;      // By column: its text is JSON already.
+  std::vector<bool> may_be_bare;  // By column: its numbers and truths were no strings.
 };
 
 class JsonWriter final : public LineWriter {
@@ -55,8 +57,12 @@ class JsonWriter final : public LineWriter {
     const ColumnType type = style_.shape.types[index];
     if (column.is_null(row) || (is_float(type) && !std::isfinite(float_of_word(column.words[row]))))
       return buffer().append("null");
-    if (is_text(type))
-      return style_.is_json[index] ? buffer().append(view_of(column.texts[row])) : write_string(index, row);
+    if (is_text(type)) {
+      const std::string_view text = view_of(column.texts[row]);
+      const bool is_json = style_.is_json[index] ||
+                           (style_.may_be_bare[index] && (is_json_number(text) || text == "true" || text == "false"));
+      return is_json ? buffer().append(text) : write_string(index, row);
+    }
     char* out = buffer().room_for(kMostWordBytes + 2);
     if (is_time(type)) *out++ = '"';
     out = is_wide(type) ? put_exact(out, column.wide_at(row), type.scale, '.')
@@ -102,6 +108,7 @@ class JsonSinkPlan final : public LineSinkPlan {
       append_escaped(request.shape.headings[c], start);
       style_.starts.push_back(fmt::format("{}\":", start.view()));
       style_.is_json.push_back(trusts_json && request.shape.stored_types[c].extension == StoredType::kJson);
+      style_.may_be_bare.push_back(request.shape.stored_types[c].extension == StoredType::kJsonScalar);
     }
   }
 

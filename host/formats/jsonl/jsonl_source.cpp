@@ -8,7 +8,7 @@
 namespace keyfold {
 
 // Part of a cluster's plan, so a change here needs a new record version.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JsonFindings, names, top_keys, nested, bytes_per_row, has_rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JsonFindings, names, top_keys, nested, with_strings, bytes_per_row, has_rows)
 
 namespace {
 
@@ -89,6 +89,8 @@ class JsonSource final : public Source {
              .description = "JSON Lines"};
     for (std::size_t field = 0; field < found_.names.size(); ++field) {
       if (field >= found_.top_keys) info_.unlisted_fields.insert(field);
+      if (!found_.with_strings.contains(found_.names[field]))
+        info_.stored_types[field] = {.extension = StoredType::kJsonScalar};
       if (found_.nested.contains(found_.names[field])) info_.stored_types[field] = {"u", StoredType::kJson};
     }
   }

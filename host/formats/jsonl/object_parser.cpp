@@ -51,6 +51,19 @@ std::string_view without_end_space(std::string_view text) {
   return text;
 }
 
+JsonValue::Kind kind_of(json::json_type type) {
+  using enum JsonValue::Kind;
+  switch (type) {
+    case json::json_type::null: return kNull;
+    case json::json_type::string: return kString;
+    case json::json_type::number: return kNumber;
+    case json::json_type::boolean: return kTruth;
+    default: return kNested;
+  }
+}
+
+}  // namespace
+
 // simdjson checks a number only by converting it, and refuses those that a double cannot hold.
 bool is_json_number(std::string_view text) {
   std::size_t at = text.starts_with('-') ? 1 : 0;
@@ -68,8 +81,6 @@ bool is_json_number(std::string_view text) {
   }
   return at == text.size();
 }
-
-}  // namespace
 
 class ObjectParser::Walk {
  public:
@@ -270,7 +281,7 @@ bool ObjectParser::parse_all(const FieldBounds& lines, JsonValue* values, TextAr
 }
 
 void ObjectParser::list_paths(std::string_view line,
-                              const std::function<void(const std::string&, std::size_t, bool)>& visit) {
+                              const std::function<void(const std::string&, std::size_t, JsonValue::Kind)>& visit) {
   const std::function<void(json::object&, const std::string&, std::size_t)> list = [&](json::object& object,
                                                                                        const std::string& prefix,
                                                                                        std::size_t depth) {
@@ -281,7 +292,7 @@ void ObjectParser::list_paths(std::string_view line,
       if (field.unescaped_key().get(key) != simdjson::SUCCESS || field.value().type().get(type) != simdjson::SUCCESS)
         return;
       const std::string path = prefix + std::string(key);
-      visit(path, depth, type == json::json_type::object || type == json::json_type::array);
+      visit(path, depth, kind_of(type));
       if (type == json::json_type::object && field.value().get_object().get(inner) == simdjson::SUCCESS)
         list(inner, path + ".", depth + 1);
     }

@@ -21,6 +21,8 @@ struct JsonPath {
   bool keeps_json = false;  // Its strings keep their quotes and escapes.
 };
 
+bool is_json_number(std::string_view text);
+
 // For one thread.
 class ObjectParser {
  public:
@@ -36,8 +38,9 @@ class ObjectParser {
   // The same for many lines, which lie in order in one text, and much quicker. False when any of them is wrong.
   bool parse_all(const FieldBounds& lines, JsonValue* values, TextArena& arena);
 
-  // Calls visit(path, depth, is_nested) for the keys of the line and of the objects in it. Requires a valid line.
-  void list_paths(std::string_view line, const std::function<void(const std::string&, std::size_t, bool)>& visit);
+  // Calls visit(path, depth, kind) for the keys of the line and of the objects in it. Requires a valid line.
+  void list_paths(std::string_view line,
+                  const std::function<void(const std::string&, std::size_t, JsonValue::Kind)>& visit);
 
  private:
   class Walk;

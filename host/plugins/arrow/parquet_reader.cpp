@@ -36,6 +36,11 @@ class ParquetReader final : public TableReader {
     fields = fields_of(*schema, *input_.failures);
     for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields)
       columns_.push_back(field.column_index);
+    // Arrow gives these as bytes, which would sort wrongly.
+    for (std::size_t field = 0; field < fields.size(); ++field) {
+      if (columns_[field] >= 0 && metadata_->schema()->Column(columns_[field])->logical_type()->is_interval())
+        fields[field].type.format = "interval";
+    }
     rows = metadata_->num_rows();
     for (int group = 0; group < metadata_->num_row_groups(); ++group)
       part_offsets.push_back(metadata_->num_columns() > 0 ? start_of(*metadata_->RowGroup(group)->ColumnChunk(0)) : 0);
