@@ -51,7 +51,7 @@ Literal read_literal(const Setting& setting, const Syntax& node, ColumnType as) 
   if (is_wide(as) && !shape->only_float && shape->fraction.size() <= kMostDecimalDigits &&
       shape->whole.size() + shape->fraction.size() <= kMostWideDigits) {
     Int128 digits = 0;
-    for (const char digit : std::string(shape->whole).append(shape->fraction))
+    for (const char digit : std::string(shape->whole) + std::string(shape->fraction))
       digits = 10 * digits + (shape->negative ? '0' - digit : digit - '0');
     return {.type = {Type::kWideDecimal, static_cast<int>(shape->fraction.size())},
             .word = static_cast<Word>(digits),
