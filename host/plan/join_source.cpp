@@ -1,8 +1,8 @@
 #include "host/plan/join_source.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "host/formats/decisions.h"
 #include "host/plan/catalog.h"
 #include "host/plan/folder_source.h"
 #include "host/plan/join_reading.h"
@@ -46,7 +46,7 @@ JoinSource::JoinSource(const Job& job, const Format& main_format, const SourceRe
     : joined_options_(job.join.options) {
   const Join& join = job.join;
   std::optional<JoinDecisions> decided;
-  if (request.decisions != nullptr) decided = nlohmann::json::from_cbor(*request.decisions).get<JoinDecisions>();
+  if (request.decisions != nullptr) decided = decode_decisions(*request.decisions).get<JoinDecisions>();
   if (decided && !decided->joined_has_delimiter) forget_delimiter(joined_options_);
   std::vector<ColumnRef> main_keys;
   std::vector<ColumnRef> joined_keys;
@@ -139,10 +139,8 @@ void JoinSource::gather_notes() {
 }
 
 std::string JoinSource::decisions() const {
-  std::string bytes;
-  nlohmann::json::to_cbor(
-      JoinDecisions{main_.source->decisions(), joined_.source->decisions(), joined_options_.has_delimiter}, bytes);
-  return bytes;
+  return encode_decisions(
+      JoinDecisions{main_.source->decisions(), joined_.source->decisions(), joined_options_.has_delimiter});
 }
 
 Selection JoinSource::selection_for(const Side& side, const Selection& selection) const {

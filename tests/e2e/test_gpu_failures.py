@@ -6,7 +6,7 @@ import re
 import subprocess
 import unittest
 
-from harness import IS_SANITIZED, KEYFOLD, TIMEOUT_S, main, workspace
+from harness import HAS_ARROW, IS_SANITIZED, KEYFOLD, TIMEOUT_S, main, workspace
 
 ROWS = b"".join(b"name%d,%d\n" % (row * 7919 % 5003, row % 97) for row in range(20_000))
 COLUMNS = ["--columns", "name:text,n:int"]
@@ -74,6 +74,24 @@ class GpuFailures(unittest.TestCase):
                 self.assertEqual(done.returncode, 0, done.stderr)
                 files = sorted((space.path / "out").glob("part-*"))
                 self.assertTrue(b"".join(gzip.decompress(file.read_bytes()) for file in files) == expected, operation)
+
+    @unittest.skipUnless(HAS_ARROW, "built without Arrow")
+    def test_parquet_survives_a_failure_at_any_point_of_the_writing(self):
+        with workspace() as space:
+            job = [
+                *SORT,
+                "--partitions",
+                "5",
+                "--output-format",
+                "parquet",
+                "--memory-limit",
+                "16M",
+                space.write("rows", ROWS),
+            ]
+            expected = space.output(*job)
+            for operation in moments_to_fail(space, *job):
+                done = keyfold(space, "run", *job, *PREFERRING_THE_GPU, fail=operation)
+                self.assertTrue((done.returncode, done.stdout) == (0, expected), (operation, done.stderr))
 
     def test_a_map_task_goes_on_with_the_cpu(self):
         with workspace() as space:

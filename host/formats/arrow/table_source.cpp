@@ -1,9 +1,9 @@
 // The source for Parquet, ORC and Arrow files. Their types are final, so nothing is guessed.
-#include <nlohmann/json.hpp>
 
 #include "host/formats/arrow/arrow_formats.h"
 #include "host/formats/arrow/arrow_type.h"
 #include "host/formats/arrow/table_reading.h"
+#include "host/formats/decisions.h"
 
 namespace keyfold {
 
@@ -21,7 +21,7 @@ class TableSource final : public Source {
         options_(request.options),
         budget_(request.budget),
         files_(format, request.options.temp_dir),
-        found_(request.decisions != nullptr ? nlohmann::json::from_cbor(*request.decisions).get<TableFindings>()
+        found_(request.decisions != nullptr ? decode_decisions(*request.decisions).get<TableFindings>()
                                             : files_.find_columns(request.inputs, request.budget.threads)),
         info_{.field_count = found_.columns.size(),
               .count_is_final = !found_.columns.empty(),
@@ -38,11 +38,7 @@ class TableSource final : public Source {
   }
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  [[nodiscard]] std::string decisions() const override {
-    std::string bytes;
-    nlohmann::json::to_cbor(found_, bytes);
-    return bytes;
-  }
+  [[nodiscard]] std::string decisions() const override { return encode_decisions(found_); }
 
   void guess_types(Selection& selection) override {
     for (SelectedColumn& selected : selection.columns) {

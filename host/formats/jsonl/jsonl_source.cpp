@@ -1,6 +1,6 @@
 // The source for JSON Lines. Its files are cut into lines as text is.
-#include <nlohmann/json.hpp>
 
+#include "host/formats/decisions.h"
 #include "host/formats/jsonl/json_guesses.h"
 #include "host/formats/jsonl/jsonl_format.h"
 #include "host/formats/text/row_cuts.h"
@@ -75,7 +75,7 @@ class JsonSource final : public Source {
               .streams_ahead = request.budget.threads,
               .read_ahead_bytes = request.budget.read_ahead_bytes} {
     if (request.decisions != nullptr) {
-      found_ = nlohmann::json::from_cbor(*request.decisions).get<JsonFindings>();
+      found_ = decode_decisions(*request.decisions).get<JsonFindings>();
     } else {
       found_ = find_json_names(inputs_, read_, request.names_used);
       add_rare_names(request.names_used);
@@ -96,11 +96,7 @@ class JsonSource final : public Source {
   }
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  [[nodiscard]] std::string decisions() const override {
-    std::string bytes;
-    nlohmann::json::to_cbor(found_, bytes);
-    return bytes;
-  }
+  [[nodiscard]] std::string decisions() const override { return encode_decisions(found_); }
   void guess_types(Selection& selection) override {
     guess_json_types(inputs_, read_, info_, options_.syntax, selection);
   }

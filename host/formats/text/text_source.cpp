@@ -1,9 +1,8 @@
 #include "host/formats/text/text_source.h"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 
+#include "host/formats/decisions.h"
 #include "host/formats/text/inference.h"
 #include "host/formats/text/plain_plan.h"
 #include "host/formats/text/row_cuts.h"
@@ -66,7 +65,7 @@ bool ends_lines_in_feeds(const Sample& sample) {
 }
 
 TextFindings decode_findings(const std::string& bytes) {
-  const nlohmann::json record = nlohmann::json::from_cbor(bytes);
+  const nlohmann::json record = decode_decisions(bytes);
   auto found = record.get<TextFindings>();
   if (record.contains("first_layout")) found.first_layout = record.at("first_layout").get<FileLayout>();
   return found;
@@ -124,9 +123,7 @@ TextFindings TextSource::look_at_first_rows() const {
 std::string TextSource::decisions() const {
   nlohmann::json record = found_;
   if (found_.first_layout) record["first_layout"] = *found_.first_layout;
-  std::string bytes;
-  nlohmann::json::to_cbor(record, bytes);
-  return bytes;
+  return encode_decisions(record);
 }
 
 SourceInfo TextSource::make_info() const {
