@@ -13,7 +13,9 @@ import unittest
 
 import harness
 
-VARIANTS = {"": "", " [combine off]": "--combine off"} if harness.BACKEND == "cpu" else {"": ""}
+# Under a sanitizer the cases are slow, and the random jobs try --combine off.
+HAS_VARIANTS = harness.BACKEND == "cpu" and not harness.IS_SANITIZED
+VARIANTS = {"": "", " [combine off]": "--combine off"} if HAS_VARIANTS else {"": ""}
 
 # A case's own options come later, and so win.
 WRAPPER = """#!/bin/sh

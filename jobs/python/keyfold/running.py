@@ -14,7 +14,7 @@ from keyfold.keywords import KeywordError, command_line, text_of, whole_job
 from keyfold.program import BAD_JOB, PROGRAM, Error
 
 if TYPE_CHECKING:
-    import pyarrow
+    import pyarrow  # type: ignore[import-untyped]
 
     from keyfold.streams import Feeder
 

@@ -4,7 +4,7 @@ import os
 import threading
 from typing import IO, Any
 
-import pyarrow as pa
+import pyarrow as pa  # type: ignore[import-untyped]
 
 BYTES_AT_ONCE = 2 << 20
 # A slice of these would carry the text of all its array.
