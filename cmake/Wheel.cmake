@@ -9,8 +9,8 @@ foreach(licence IN ITEMS Apache-2.0 GPL-2 GPL-3 LGPL-3)
   install(FILES /usr/share/common-licenses/${licence} DESTINATION notices OPTIONAL)
 endforeach()
 if(KEYFOLD_HAS_CUDA)
-  file(GLOB cuda_notices ${CUDAToolkit_LIBRARY_ROOT}/EULA.txt /usr/share/doc/cuda-cudart-[0-9]*/copyright)
-  foreach(notice IN LISTS cuda_notices)
-    install(FILES ${notice} DESTINATION notices RENAME cuda.txt)
-  endforeach()
+  # Not every way of installing the toolkit brings its licence along.
+  file(CONFIGURE OUTPUT cuda.txt CONTENT "The program holds NVIDIA's CUDA runtime ${CUDAToolkit_VERSION}, under the licence at
+https://docs.nvidia.com/cuda/eula/, and code from CUB and Thrust, under those at https://github.com/NVIDIA/cccl.\n")
+  install(FILES ${PROJECT_BINARY_DIR}/cuda.txt DESTINATION notices)
 endif()

@@ -80,7 +80,8 @@ std::string option_synopsis(const Option& option) {
 }
 
 std::string general_help() {
-  std::string text = fmt::format("Examples:\n{}\nkeyfold: {}.\n\nCommands:\n", kExamples, kTagline);
+  std::string text =
+      fmt::format("Examples:\n{}\nkeyfold: {}.\nUsage: keyfold COMMAND [options]\n\nCommands:\n", kExamples, kTagline);
   for (const Command& command : commands()) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
   return text + "\nkeyfold run --help lists a job's options. Also: COMMAND --help, and --version.\n";
 }

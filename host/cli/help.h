@@ -7,7 +7,7 @@
 
 namespace keyfold::cli {
 
-constexpr std::string_view kTagline = "partition, sort, group and reduce text files, on the GPU or the CPU";
+constexpr std::string_view kTagline = "partition, sort, group and reduce files, on the GPU or the CPU";
 
 constexpr std::string_view kExamples = R"(  keyfold run --job max-temperature input/ -o output/
   keyfold run --group-by name --select 'name,sum(amount)' sales.csv
