@@ -15,7 +15,7 @@ struct MemoryNeeds {
   std::size_t row_columns = 0;    // That it reads, derives or writes.
   std::size_t state_columns = 0;  // Of a group's state.
   bool has_windows = false;       // An input is zstd or xz data.
-  std::size_t format_bytes = 0;   // For each row group of a binary format that is being worked on.  // For a library
+  std::size_t format_bytes = 0;   // For each row group of a binary format that is being worked on, by the library
                                   // that reads or writes the job's files.
 };
 

@@ -4,7 +4,9 @@
 #include <optional>
 
 namespace keyfold {
+namespace {
 
+// Just past the first LF at or after `offset`, or the file's size.
 std::uint64_t past_line_feed(const InputFile& file, std::uint64_t size, std::uint64_t offset) {
   std::array<char, 4096> buffer;
   for (; offset < size; offset += buffer.size()) {
@@ -15,6 +17,8 @@ std::uint64_t past_line_feed(const InputFile& file, std::uint64_t size, std::uin
   }
   return size;
 }
+
+}  // namespace
 
 std::vector<std::uint64_t> mapper_split_ends(const Input& input, std::uint64_t split_bytes) {
   if (input.compression != Compression::kNone || input.size <= split_bytes) return {input.size};

@@ -7,9 +7,6 @@
 
 namespace keyfold {
 
-// Just past the first LF at or after `offset`, or the file's size.
-std::uint64_t past_line_feed(const InputFile& file, std::uint64_t size, std::uint64_t offset);
-
 // The offsets at which a mapper's splits of the input end. Only a plain file has more than one.
 std::vector<std::uint64_t> mapper_split_ends(const Input& input, std::uint64_t split_bytes);
 

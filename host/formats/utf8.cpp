@@ -2,8 +2,6 @@
 
 #include <simdjson.h>
 
-#include <algorithm>
-
 #include "host/base/strings.h"
 
 namespace keyfold {
@@ -11,8 +9,7 @@ namespace keyfold {
 // The library's call costs more than a look at a short text that is all ASCII.
 bool is_valid_utf8(std::string_view text) {
   constexpr std::size_t kShortBytes = 32;
-  const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
-  return (text.size() <= kShortBytes && std::ranges::all_of(text, is_ascii)) || simdjson::validate_utf8(text);
+  return (text.size() <= kShortBytes && is_ascii(text)) || simdjson::validate_utf8(text);
 }
 
 Error not_utf8_error(std::string_view heading, std::string_view text) {

@@ -1,17 +1,13 @@
 // Bytes as Java sees them once they are a String. Some of Hadoop's hashes and orders are those of Strings.
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 
 #include "host/base/strings.h"
+#include "host/formats/utf8.h"
 
 namespace keyfold::streaming {
-
-inline bool is_ascii(std::string_view bytes) {
-  return std::ranges::all_of(bytes, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
-}
 
 // As Long.parseLong() reads it.
 inline std::optional<std::int64_t> java_long(std::string_view text) {
