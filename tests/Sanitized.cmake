@@ -6,8 +6,10 @@ if(TARGET keyfold-emulated)
 endif()
 add_custom_target(sanitized-tests DEPENDS ${binary})
 # By default a report ends with status 1, which a test could take for bad data.
-set(options ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0
-            KEYFOLD_SANITIZED=1)
+# Up to GCC 13, the leak check guesses the size of a plug-in's thread-local block from its address. When the block
+# happens to lie 16 bytes into a page the guess is wrong, and the check itself crashes. It needs no such guess.
+set(options ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0 UBSAN_OPTIONS=exitcode=99
+            TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0 KEYFOLD_SANITIZED=1)
 
 add_e2e_test(random_jobs random_jobs ${binary} KEYFOLD_SEEDS=0.4 ${options})
 add_e2e_test(cluster cluster ${binary} KEYFOLD_SEEDS=0.2 ${options})
