@@ -30,18 +30,21 @@ Groups find_groups(Context& context, const DeviceTable& table, const SortPlan& p
 }
 
 // For each lane of a term, whether some row gives it more than zero.
-std::vector<Flag> touched_lanes(Context& context, Term term, const DeviceColumn& source) {
+std::vector<Flag> touched_lanes(Context& context, Term term, const DeviceColumn& source, const DeviceColumn& partner) {
   if (term == Term::kRows || term == Term::kMin || term == Term::kMax) return {1};
-  if (term == Term::kNulls) return {source.nulls.empty() ? Flag{0} : Flag{1}};
+  if (term == Term::kNulls) return {source.nulls.empty() && partner.nulls.empty() ? Flag{0} : Flag{1}};
   DeviceArray<Flag> flags = upload<Flag>(context, std::vector<Flag>(static_cast<std::size_t>(lane_count(term))));
   const auto touched = flags.span();
   const auto words = source.codes.span();
+  const auto partners = partner.codes.span();
+  const bool reads_partner = is_product(term) && !partner.codes.empty();
   for_each(context, source.codes.size(), [=] KEYFOLD_DEVICE(Index row) {
-    const int first = is_exact_sum(term) ? first_lane_of(addend_of(term, words[row])) : 0;
+    const Word other = reads_partner ? partners[row] : 0;
+    const int first = is_exact_sum(term) ? first_lane_of(addend_of(term, words[row], other)) : 0;
     const int end = is_exact_sum(term) ? first + most_digits(term) : 1;
     for (int lane = first; lane < end; ++lane) {
       // Threads may race here, but all store the same byte.
-      if (touched[lane] == 0 && lane_value(term, lane, words[row], false) != 0) touched[lane] = 1;
+      if (touched[lane] == 0 && lane_value(term, lane, words[row], false, other) != 0) touched[lane] = 1;
     }
   });
   return download(context, flags);
@@ -52,18 +55,23 @@ template <class Make>
 void make_lanes(Context& context, const DeviceTable& table, const LaneSet& set, DeviceTable& states, Make make) {
   const DeviceColumn no_column;
   const DeviceColumn& source = set.term == Term::kRows ? no_column : table.columns[set.source];
-  const std::vector<Flag> touched = touched_lanes(context, set.term, source);
+  const DeviceColumn& partner = set.term == Term::kRows ? no_column : table.columns[set.partner];
+  const std::vector<Flag> touched = touched_lanes(context, set.term, source, partner);
+  LaneInput input{.term = set.term, .lane = 0, .words = source.codes.data(), .nulls = source.nulls.data()};
+  if (is_product(set.term)) input.partner_words = partner.codes.data();
+  if (set.partner != set.source) input.partner_nulls = partner.nulls.data();
   for (std::size_t lane = 0; lane < touched.size(); ++lane) {
     if (touched[lane] == 0) continue;
-    states.columns[set.first_column + lane].codes =
-        make({set.term, static_cast<int>(lane), source.codes.data(), source.nulls.data()});
+    input.lane = static_cast<int>(lane);
+    states.columns[set.first_column + lane].codes = make(input);
   }
 }
 
 void fold_rows(Context& context, const DeviceTable& table, const Groups& groups, const LaneSet& set,
                DeviceTable& states) {
   make_lanes(context, table, set, states, [&](LaneInput input) {
-    if (input.words != nullptr || input.nulls != nullptr) input.order = groups.order.data();
+    if (input.words != nullptr || input.nulls != nullptr || input.partner_nulls != nullptr)
+      input.order = groups.order.data();
     return fold_groups(context, groups.ids, groups.count(), input);
   });
 }

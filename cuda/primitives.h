@@ -40,6 +40,8 @@ struct LaneInput {
   const Word* words = nullptr;   // Without them every word is 0.
   const Flag* nulls = nullptr;   // Without them none is null.
   const Index* order = nullptr;  // The rows to read, if not in their own order.
+  const Word* partner_words = nullptr;
+  const Flag* partner_nulls = nullptr;
 
   // With these a null gives the term's identity.
   static constexpr int kAsIs = -1;   // The words already are the lane's values.
@@ -48,8 +50,8 @@ struct LaneInput {
   KEYFOLD_HOST_DEVICE Word operator()(Index i) const {
     const Index row = order != nullptr ? order[i] : i;
     const Word word = words != nullptr ? words[row] : 0;
-    const bool null = nulls != nullptr && nulls[row] != 0;
-    if (lane >= 0) return lane_value(term, lane, word, null);
+    const bool null = (nulls != nullptr && nulls[row] != 0) || (partner_nulls != nullptr && partner_nulls[row] != 0);
+    if (lane >= 0) return lane_value(term, lane, word, null, partner_words != nullptr ? partner_words[row] : 0);
     if (null) return lane_identity(term);
     return lane == kPlace ? Word{row} : word;
   }

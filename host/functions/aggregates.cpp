@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "host/functions/correlation.h"
 #include "host/functions/frames.h"
 #include "host/functions/functions.h"
 #include "host/functions/group_readers.h"
@@ -126,11 +127,7 @@ ResultColumn spread(const Call& call, FoldBuilder& fold) {
         continue;
       }
       const Exact& total = totals.of(group);
-      numerator.digits = -(total.digits * total.digits);
-      numerator.exponent = 2 * total.exponent;
-      Exact& of_squares = totals_of_squares.of(group);
-      of_squares.digits *= count;
-      numerator.add(of_squares);
+      numerator.set_comoment(count, totals_of_squares.of(group), total, total);
       denominator = count;
       for (const Word factor : {count - 1, unit, unit}) {
         if (factor > 1) denominator *= factor;
@@ -148,10 +145,6 @@ ResultColumn quantile(const Call& call, FoldBuilder& /*fold*/) {
   }
   return {.type = {Type::kFloat},
           .make_reader = quantile_reader(call.type, share->digits, power_of_ten(share->places))};
-}
-
-ResultColumn corr(const Call& call, FoldBuilder& /*fold*/) {
-  return {.type = {Type::kFloat}, .make_reader = correlation_reader(call.type, call.second.value())};
 }
 
 ResultColumn count_distinct(const Call& call, FoldBuilder& /*fold*/) {
@@ -179,7 +172,7 @@ constexpr std::array kAggregates{
     Function{"stddev", "stddev(c)", kRequired, kNone, kCalculates, spread<Spread::kDeviation>},
     Function{"median", "median(c)", kRequired, kNone, kCalculates, quantile},
     Function{"quantile", "quantile(c,0.95)", kRequired, kRequired, kCalculates, quantile},
-    Function{"corr", "corr(a,b)", kRequired, kSecondColumn, kCalculates, corr},
+    Function{"corr", "corr(a,b)", kRequired, kSecondColumn, kCalculates, correlation},
     Function{"collect", "collect(c) or collect(c,'/')", kRequired, kOptional, kCopies, collect},
 };
 

@@ -1,122 +1,75 @@
-// corr(), from exact sums over the rows that have both values.
+#include "host/functions/correlation.h"
+
+#include <algorithm>
 #include <cmath>
 
-#include "host/functions/group_readers.h"
 #include "host/reduce/exact.h"
 
 namespace keyfold {
 namespace {
 
-// A number as digits * 2^exponent. A decimal's places are left out, since they cancel in a correlation.
-struct Factor {
-  Word digits = 1;
-  int exponent = 0;
+// A decimal's places are left out, since they cancel.
+struct PairLanes {
+  LaneRule counted;
+  LaneSet x, y, xx, yy, xy;
+  std::vector<std::uint32_t> not_finite;
 };
 
-Factor factor_of(bool is_float, Word word) {
-  if (!is_float) return {word};
-  const Addend addend = addend_of(Term::kFloatSum, word);
-  const auto digits = static_cast<Word>(addend.magnitude);
-  return {addend.negative ? -digits : digits, digits == 0 ? 0 : addend.shift + kFloatUnitExponent};
+PairLanes pair_lanes(TypedColumn x, TypedColumn y, FoldBuilder& fold) {
+  if (is_float(x.type)) std::swap(x, y);
+  PairLanes lanes{.counted = {.rows_lane = fold.lanes(Term::kRows).first_column,
+                              .nulls_lane = fold.lanes(Term::kNulls, x.column, y.column).first_column}};
+  const auto add_side = [&](TypedColumn side, TypedColumn other, LaneSet& sum, LaneSet& squares) {
+    const auto lanes_for = [&](Term term) { return fold.lanes(term, side.column, other.column); };
+    sum = lanes_for(is_float(side.type) ? Term::kFloatSum : Term::kIntSum);
+    squares = lanes_for(is_float(side.type) ? Term::kFloatSquares : Term::kIntSquares);
+    if (!is_float(side.type)) return;
+    for (const Term term : {Term::kAboveFinite, Term::kBelowFinite})
+      lanes.not_finite.push_back(lanes_for(term).first_column);
+  };
+  add_side(x, y, lanes.x, lanes.xx);
+  add_side(y, x, lanes.y, lanes.yy);
+  const Term of_int = is_float(y.type) ? Term::kMixedProducts : Term::kIntProducts;
+  lanes.xy = fold.lanes(is_float(x.type) ? Term::kFloatProducts : of_int, x.column, y.column);
+  return lanes;
 }
 
-// Adds in 128 bits for as long as the products' sizes allow, which spares most rows any work with big numbers.
-class ProductSum {
- public:
-  void add(Factor a, Factor b) {
-    const Int128 product = Int128{a.digits} * b.digits;
-    const int shift = a.exponent + b.exponent - exponent_;
-    Int128 sum = 0;
-    if (shift == 0 && !__builtin_add_overflow(product, recent_, &sum)) {
-      recent_ = sum;
-      return;
+void put_coefficients(const PairLanes& lanes, const Block& states, std::size_t groups, ColumnBuilder& out) {
+  ExactSums xs(states, lanes.x);
+  ExactSums ys(states, lanes.y);
+  ExactSums xxs(states, lanes.xx);
+  ExactSums yys(states, lanes.yy);
+  ExactSums xys(states, lanes.xy);
+  Exact shared;
+  Exact of_x;
+  Exact of_y;
+  for (std::size_t group = 0; group < groups; ++group) {
+    const Word count = count_of_values(lanes.counted, lanes_of(states, group));
+    if (count == 0) {
+      out.put_null();
+      continue;
     }
-    if (product == 0) return;
-    if (shift >= 0 && shift < 64 && !__builtin_mul_overflow(product, Int128{1} << shift, &sum) &&
-        !__builtin_add_overflow(sum, recent_, &sum)) {
-      recent_ = sum;
-      return;
+    const Exact& x = xs.of(group);
+    const Exact& y = ys.of(group);
+    shared.set_comoment(count, xys.of(group), x, y);
+    of_x.set_comoment(count, xxs.of(group), x, x);
+    of_y.set_comoment(count, yys.of(group), y, y);
+    const auto has_any = [&](std::uint32_t lane) { return lane_at(states, lane, group) > 0; };
+    if (of_x.digits == 0 || of_y.digits == 0 || std::ranges::any_of(lanes.not_finite, has_any)) {
+      out.put_float(NAN);
+      continue;
     }
-    if (recent_ != 0) earlier_.add({big_integer(recent_), exponent_});
-    recent_ = product;
-    exponent_ += shift;
+    const Exact square{shared.digits * shared.digits, 2 * shared.exponent - of_x.exponent - of_y.exponent};
+    out.put_float(std::sqrt(rounded_quotient(square, mpz_class(of_x.digits * of_y.digits))) * sgn(shared.digits));
   }
-
-  [[nodiscard]] Exact total() const {
-    Exact all = earlier_;
-    all.add({big_integer(recent_), exponent_});
-    return all;
-  }
-
- private:
-  Exact earlier_;
-  Int128 recent_ = 0;
-  int exponent_ = 0;  // Of recent_.
-};
-
-class Correlation final : public SliceReader {
- public:
-  Correlation(ColumnType type, TypedColumn second) : x_is_float_(is_float(type)), second_(second) {}
-
-  void read(const Slice& slice, const Column& xs, ColumnBuilder& out) override {
-    slice.gather(second_.column, storage_of(second_.type), ys_);
-    slice.for_each_group([&](GroupRows group) {
-      for (std::size_t row = group.begin; row < group.end; ++row) {
-        if (!xs.is_null(row) && !ys_.is_null(row)) add(xs.words[row], ys_.words[row]);
-      }
-      if (!group.ends_group) return;
-      sums_.count > 0 ? out.put_float(coefficient()) : out.put_null();
-      sums_ = {};
-    });
-  }
-
- private:
-  struct Sums {
-    Word count = 0;
-    bool has_infinite = false;
-    ProductSum x, y, xx, yy, xy;
-  };
-
-  void add(Word x_word, Word y_word) {
-    const auto is_infinite = [](bool is_float, Word word) { return is_float && !std::isfinite(float_of_word(word)); };
-    const bool y_is_float = is_float(second_.type);
-    const Factor x = factor_of(x_is_float_, x_word);
-    const Factor y = factor_of(y_is_float, y_word);
-    ++sums_.count;
-    sums_.has_infinite |= is_infinite(x_is_float_, x_word) || is_infinite(y_is_float, y_word);
-    sums_.x.add(x, {});
-    sums_.y.add(y, {});
-    sums_.xx.add(x, x);
-    sums_.yy.add(y, y);
-    sums_.xy.add(x, y);
-  }
-
-  // n * sum(a * b) - sum(a) * sum(b)
-  [[nodiscard]] Exact comoment(const ProductSum& ab, const ProductSum& a, const ProductSum& b) const {
-    Exact result = Exact{sums_.count} * ab.total();
-    result.add(Exact{-1} * a.total() * b.total());
-    return result;
-  }
-
-  [[nodiscard]] double coefficient() const {
-    const Exact shared = comoment(sums_.xy, sums_.x, sums_.y);
-    const Exact spreads = comoment(sums_.xx, sums_.x, sums_.x) * comoment(sums_.yy, sums_.y, sums_.y);
-    if (sums_.has_infinite || spreads.digits == 0) return NAN;
-    Exact square = shared * shared;
-    square.exponent -= spreads.exponent;
-    return std::sqrt(rounded_quotient(square, spreads.digits)) * sgn(shared.digits);
-  }
-
-  bool x_is_float_;
-  TypedColumn second_;
-  Column ys_;
-  Sums sums_;
-};
+}
 
 }  // namespace
 
-ReaderMaker correlation_reader(ColumnType type, TypedColumn second) {
-  return [=](const Workspace&) { return std::make_unique<Correlation>(type, second); };
+ResultColumn correlation(const Call& call, FoldBuilder& fold) {
+  return {.type = {Type::kFloat},
+          .finish = std::bind_front(put_coefficients,
+                                    pair_lanes({call.column.value(), call.type}, call.second.value(), fold))};
 }
 
 }  // namespace keyfold

@@ -77,7 +77,7 @@ struct ResultColumn {
   bool looks_ahead = false;  // Its reader needs later rows of the group.
 
   std::optional<std::uint32_t> column;         // Of the sorted rows, that it is made from.
-  std::optional<std::uint32_t> second_column;  // That its reader gathers itself.
+  std::optional<std::uint32_t> second_column;  // That its lanes read too, or that its reader gathers itself.
   bool drops_zero_sign = false;                // -0 and 0 are one key, so neither may stand for the other by chance.
 
   [[nodiscard]] bool is_from_state() const { return state_column || lane_rule || finish; }

@@ -8,7 +8,6 @@ namespace keyfold {
 // The quantile at numerator / denominator.
 ReaderMaker quantile_reader(ColumnType type, Word numerator, Word denominator);
 ReaderMaker distinct_counter(ColumnType type);
-ReaderMaker correlation_reader(ColumnType type, TypedColumn second);
 ReaderMaker collector(ColumnType type, std::string separator);
 
 }  // namespace keyfold

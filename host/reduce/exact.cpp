@@ -48,7 +48,7 @@ double quotient_by_word(const Exact& numerator, std::uint64_t denominator) {
 
 void Exact::set_float(Word word) {
   assert(float_magnitude_bits(word) < kInfinityWord);
-  const Addend addend = addend_of(Term::kFloatSum, word);
+  const Addend addend = factor_of(/*is_float=*/true, word);
   const auto magnitude = static_cast<Word>(addend.magnitude);
   digits = addend.negative ? -magnitude : magnitude;
   exponent = magnitude == 0 ? 0 : addend.shift + kFloatUnitExponent;
@@ -62,7 +62,12 @@ void Exact::add(Exact& other) {
   digits += other.digits;
 }
 
-Exact operator*(const Exact& a, const Exact& b) { return {a.digits * b.digits, a.exponent + b.exponent}; }
+void Exact::set_comoment(Word count, Exact& products, const Exact& a, const Exact& b) {
+  digits = -(a.digits * b.digits);
+  exponent = a.exponent + b.exponent;
+  products.digits *= count;
+  add(products);
+}
 
 mpz_class big_integer(Int128 value) {
   return (mpz_class(static_cast<Word>(value >> 64)) << 64) + static_cast<std::uint64_t>(value);
@@ -94,9 +99,8 @@ double rounded_quotient(Int128 numerator, Int128 denominator) {
   return rounded_quotient(Exact{big_integer(numerator)}, denominator);
 }
 
-ExactSums::ExactSums(const Block& states, const LaneSet& lanes) {
-  if (lanes.term == Term::kFloatSum) exponent_ = kFloatUnitExponent;
-  if (lanes.term == Term::kFloatSquares) exponent_ = 2 * kFloatUnitExponent;
+ExactSums::ExactSums(const Block& states, const LaneSet& lanes)
+    : exponent_(float_factors(lanes.term) * kFloatUnitExponent) {
   for (const Column& lane : std::span(states.columns).subspan(lanes.first_column, lane_count(lanes.term))) {
     if (lane.absent() && lanes_.empty()) {
       exponent_ += kDigitBits;

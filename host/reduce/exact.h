@@ -20,9 +20,10 @@ struct Exact {
   // Leaves `other` with the same value. Nothing is allocated once both are large enough, so loops should reuse them.
   void add(Exact& other);
   void add(Exact&& other) { add(other); }
+  // Becomes count * sum(a * b) - sum(a) * sum(b). Spoils `products`.
+  void set_comoment(Word count, Exact& products, const Exact& a, const Exact& b);
 };
 
-Exact operator*(const Exact& a, const Exact& b);
 mpz_class big_integer(Int128 value);
 
 // The double nearest to the quotient, ties to even. Requires a denominator above 0.

@@ -23,11 +23,11 @@ std::uint32_t FoldBuilder::add_column(Storage storage) {
   return static_cast<std::uint32_t>(fold_.state_storage.size() - 1);
 }
 
-LaneSet FoldBuilder::lanes(Term term, std::uint32_t source) {
+LaneSet FoldBuilder::lanes(Term term, std::uint32_t source, std::uint32_t partner) {
   for (const LaneSet& known : fold_.lanes) {
-    if (known.term == term && known.source == source) return known;
+    if (known.term == term && known.source == source && known.partner == partner) return known;
   }
-  fold_.lanes.push_back({term, source, static_cast<std::uint32_t>(fold_.state_storage.size())});
+  fold_.lanes.push_back({term, source, static_cast<std::uint32_t>(fold_.state_storage.size()), partner});
   for (int lane = 0; lane < lane_count(term); ++lane) add_column({});
   return fold_.lanes.back();
 }

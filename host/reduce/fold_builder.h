@@ -14,7 +14,8 @@ class FoldBuilder {
 
   // These return columns of the state.
   [[nodiscard]] std::uint32_t key(std::uint32_t source) const;
-  LaneSet lanes(Term term, std::uint32_t source = 0);
+  LaneSet lanes(Term term, std::uint32_t source = 0) { return lanes(term, source, source); }
+  LaneSet lanes(Term term, std::uint32_t source, std::uint32_t partner);
   // The value in the group's first or last row, in sort order or in the order of the value itself.
   std::uint32_t pick_in_sort_order(std::uint32_t source, End end);
   std::uint32_t pick_by_value(std::uint32_t source, End end);

@@ -1,5 +1,6 @@
 #include "host/reduce/lane_folding.h"
 
+#include <algorithm>
 #include <array>
 
 #include "host/columns/word_loops.h"
@@ -41,15 +42,16 @@ void fold_term(const Column& source, const DenseId* ids, Word* lane) {
 }
 
 template <Term kTerm>
-void fold_digits(const LaneSet& lanes, const Column& source, const DenseId* ids, Block& states,
+void fold_digits(const LaneSet& lanes, const Column& source, const Column& partner, const DenseId* ids, Block& states,
                  std::size_t first_row = 0) {
   // By an addend's first lane. Lanes are made only when a value reaches them.
   constexpr int kDigits = most_digits(kTerm);
   std::vector<std::array<Word*, kDigits>> lanes_from(lane_count(kTerm));
   const Word* const words = source.words.data();
+  const Word* const partners = partner.words.data();
   const std::uint8_t* const nulls = source.nulls.empty() ? nullptr : source.nulls.data();
   for (std::size_t row = first_row, rows = source.size(); row < rows; ++row) {
-    const Addend addend = addend_of(kTerm, words[row]);
+    const Addend addend = addend_of(kTerm, words[row], partners[row]);
     if (addend.magnitude == 0 || (nulls != nullptr && nulls[row] != 0)) continue;
     std::array<Word*, kDigits>& reached = lanes_from[first_lane_of(addend)];
     if (reached[0] == nullptr) [[unlikely]] {
@@ -80,7 +82,7 @@ void fold_floats(const LaneSet& lanes, const Column& source, const DenseId* ids,
     const std::size_t rows = std::min(FloatDigits::kMostRows, source.size() - begin);
     if (!cut_into_digits(kTerm, {&source.words[begin], rows}, source.nulls.empty() ? nullptr : &source.nulls[begin],
                          cut))
-      return fold_digits<kTerm>(lanes, source, ids, states, begin);
+      return fold_digits<kTerm>(lanes, source, source, ids, states, begin);
     for (int first = 0; first < cut.lanes; first += std::ssize(kAdders))
       kAdders[std::min<std::size_t>(cut.lanes - first, kAdders.size()) - 1](lanes, cut, first, {ids + begin, rows},
                                                                             states);
@@ -92,16 +94,33 @@ bool are_one_digit(std::span<const Word> words) {
   return is_one_digit(range.min, range.max);
 }
 
-}  // namespace
+// Small factors are the usual ones, and their products need one lane.
+void fold_int_products(const LaneSet& lanes, const Column& a, const Column& b, const DenseId* ids, Block& states) {
+  const auto largest = [](const Column& column) {
+    const WordRange range = word_range(column.words);
+    return Uint128{std::max(magnitude_of(range.min), magnitude_of(range.max))};
+  };
+  if (!a.nulls.empty() || largest(a) * largest(b) >= kDigitBase)
+    return fold_digits<Term::kIntProducts>(lanes, a, b, ids, states);
+  fold_values<Term::kIntProducts>(
+      a.size(), ids, lane_of(states, lanes.first_column),
+      [x = a.words.data(), y = b.words.data()](std::size_t row) { return x[row] * y[row]; });
+}
 
-void fold_rows_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId* ids, Block& states) {
-  const Column& source = rows.columns[lanes.source];
+Column with_nulls_of_both(const Column& source, const Column& partner) {
+  Column both{.words = source.words, .nulls = partner.nulls};
+  for (std::size_t row = 0; row < source.nulls.size(); ++row) both.nulls[row] |= source.nulls[row];
+  return both;
+}
+
+void fold_column(const LaneSet& lanes, std::size_t rows, const Column& source, const Column& partner,
+                 const DenseId* ids, Block& states) {
   const auto lane = [&] { return lane_of(states, lanes.first_column); };
   switch (lanes.term) {
-    case Term::kRows: return fold_values<Term::kRows>(rows.rows, ids, lane(), [](std::size_t) { return 1; });
+    case Term::kRows: return fold_values<Term::kRows>(rows, ids, lane(), [](std::size_t) { return 1; });
     case Term::kNulls:
       if (!source.nulls.empty())
-        fold_values<Term::kNulls>(rows.rows, ids, lane(), [&](std::size_t row) { return source.nulls[row]; });
+        fold_values<Term::kNulls>(rows, ids, lane(), [&](std::size_t row) { return source.nulls[row]; });
       return;
     case Term::kMin: return fold_term<Term::kMin>(source, ids, lane());
     case Term::kMax: return fold_term<Term::kMax>(source, ids, lane());
@@ -113,13 +132,26 @@ void fold_rows_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId
                                               : fold_term<Term::kBelowFinite>(source, ids, lane());
     case Term::kIntSum:
       if (!source.nulls.empty() || !are_one_digit(source.words))
-        return fold_digits<Term::kIntSum>(lanes, source, ids, states);
-      return fold_values<Term::kIntSum>(rows.rows, ids, lane(),
+        return fold_digits<Term::kIntSum>(lanes, source, source, ids, states);
+      return fold_values<Term::kIntSum>(rows, ids, lane(),
                                         [words = source.words.data()](std::size_t row) { return words[row]; });
-    case Term::kIntSquares: return fold_digits<Term::kIntSquares>(lanes, source, ids, states);
+    case Term::kIntSquares: return fold_int_products(lanes, source, source, ids, states);
     case Term::kFloatSum: return fold_floats<Term::kFloatSum>(lanes, source, ids, states);
     case Term::kFloatSquares: return fold_floats<Term::kFloatSquares>(lanes, source, ids, states);
+    case Term::kIntProducts: return fold_int_products(lanes, source, partner, ids, states);
+    case Term::kMixedProducts: return fold_digits<Term::kMixedProducts>(lanes, source, partner, ids, states);
+    case Term::kFloatProducts: return fold_digits<Term::kFloatProducts>(lanes, source, partner, ids, states);
   }
+}
+
+}  // namespace
+
+void fold_rows_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId* ids, Block& states) {
+  const Column& source = rows.columns[lanes.source];
+  const Column& partner = rows.columns[lanes.partner];
+  if (lanes.partner == lanes.source || partner.nulls.empty())
+    return fold_column(lanes, rows.rows, source, partner, ids, states);
+  fold_column(lanes, rows.rows, with_nulls_of_both(source, partner), partner, ids, states);
 }
 
 void fold_states_into_lanes(const LaneSet& lanes, const Block& rows, const DenseId* ids, Block& states) {

@@ -29,6 +29,7 @@ SliceFolder::SliceFolder(const FoldPlan& fold, const Storages& storage, Word pos
       for (int lane = 0; lane < lane_count(lanes.term); ++lane) summed_state_columns_.push_back(lanes.source + lane);
     } else if (lanes.term != Term::kRows) {
       add_once(row_columns_, lanes.source);
+      add_once(row_columns_, lanes.partner);
     }
   }
 }

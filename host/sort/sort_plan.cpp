@@ -17,7 +17,7 @@ std::size_t groups_that_fit(const std::optional<FoldPlan>& fold, std::size_t byt
 std::vector<std::uint32_t> columns_read(const FoldPlan& fold) {
   std::vector<std::uint32_t> columns = fold.key_sources;
   for (const LaneSet& lanes : fold.lanes) {
-    if (lanes.term != Term::kRows) columns.push_back(lanes.source);
+    if (lanes.term != Term::kRows) columns.insert(columns.end(), {lanes.source, lanes.partner});
   }
   for (const Pick& pick : fold.picks) {
     for (const ColumnCopy& copy : pick.copies) columns.push_back(copy.source);
@@ -37,7 +37,7 @@ SortPlan stored_plan(const SortPlan& plan) {
   for (PartitionKey& key : stored.partitioning.keys) key.column = fold.key_column(key.column);
   fold.merges_states = true;
   std::iota(fold.key_sources.begin(), fold.key_sources.end(), 0);
-  for (LaneSet& lanes : fold.lanes) lanes.source = lanes.first_column;
+  for (LaneSet& lanes : fold.lanes) lanes.source = lanes.partner = lanes.first_column;
   for (Pick& pick : fold.picks) {
     pick.follows_sort = false;
     for (ColumnCopy& copy : pick.copies) copy.source = copy.column;

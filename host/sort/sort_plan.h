@@ -29,6 +29,7 @@ struct LaneSet {
   Term term = Term::kRows;
   std::uint32_t source = 0;        // Unused by kRows.
   std::uint32_t first_column = 0;  // Of lane_count(term) columns of the state.
+  std::uint32_t partner = source;  // See Term. Without one, it is the source again.
 };
 
 struct ColumnCopy {

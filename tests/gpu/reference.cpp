@@ -99,7 +99,9 @@ void expect_state(const SortPlan& plan, const FoldPlan& fold, Rows rows, std::ve
       Word expected = lane_identity(set.term);
       for (const RowId id : ids) {
         const Cell& cell = rows[id][set.source];
-        expected = fold_lane(set.term, expected, lane_value(set.term, lane, cell.word, cell.null));
+        const Cell& partner = rows[id][set.partner];
+        expected = fold_lane(set.term, expected,
+                             lane_value(set.term, lane, cell.word, cell.null || partner.null, partner.word));
       }
       const Word found = state[set.first_column + lane].word;
       const Word difference = is_exact_sum(set.term) ? found - expected + carried : Word{found != expected};

@@ -82,6 +82,13 @@ std::vector<Term> terms_for(Storage storage) {
   return {Term::kMin, Term::kMax, Term::kAboveFinite, Term::kBelowFinite, Term::kFloatSum, Term::kFloatSquares};
 }
 
+// For a number with a partner.
+std::vector<Term> terms_for(Storage storage, Storage partner) {
+  if (storage == Storage::kInteger)
+    return {Term::kNulls, Term::kIntSquares, partner == storage ? Term::kIntProducts : Term::kMixedProducts};
+  return {Term::kAboveFinite, Term::kFloatSum, partner == storage ? Term::kFloatProducts : Term::kFloatSquares};
+}
+
 FoldPlan random_fold(Random& random, const SortPlan& plan) {
   FoldBuilder builder(plan);
   const auto any_column = [&] { return static_cast<std::uint32_t>(random() % plan.storage.size()); };
@@ -89,6 +96,9 @@ FoldPlan random_fold(Random& random, const SortPlan& plan) {
   for (std::size_t sets = random() % 4; sets > 0; --sets) {
     const std::uint32_t source = any_column();
     builder.lanes(one_of(random, terms_for(plan.storage[source])), source);
+    const std::uint32_t partner = any_column();
+    if (partner != source && !is_text(plan.storage[source]) && !is_text(plan.storage[partner]))
+      builder.lanes(one_of(random, terms_for(plan.storage[source], plan.storage[partner])), source, partner);
   }
   for (std::size_t picks = random() % 3; picks > 0; --picks) {
     const End end = random() % 2 == 0 ? End::kFirst : End::kLast;

@@ -21,11 +21,12 @@ Block empty_state(Term term) {
   return state;
 }
 
-Block state_of_many_copies(Term term, const std::vector<Word>& words) {
-  const LaneSet lanes{term};
+Block state_of_many_copies(Term term, const std::vector<Word>& words, const std::vector<Word>& partners = {}) {
+  const LaneSet lanes{.term = term, .partner = partners.empty() ? 0U : 1U};
   const std::vector<DenseId> ids(words.size(), 0);
   Block rows;
-  rows.reset(1);
+  rows.reset(2);
+  rows.columns[1].words.assign(partners.begin(), partners.end());
   rows.rows = words.size();
   rows.columns[0].words.assign(words.begin(), words.end());
   Block state = empty_state(term);
@@ -39,8 +40,8 @@ Block state_of_many_copies(Term term, const std::vector<Word>& words) {
   return state;
 }
 
-mpq_class sum_of_one_copy(Term term, const std::vector<Word>& words) {
-  const Exact sum = ExactSums(state_of_many_copies(term, words), {term}).of(0);
+mpq_class sum_of_one_copy(Term term, const std::vector<Word>& words, const std::vector<Word>& partners = {}) {
+  const Exact sum = ExactSums(state_of_many_copies(term, words, partners), {term}).of(0);
   const int exponent = sum.exponent - kDoublings;
   return exponent < 0 ? mpq_class(mpq_class(sum.digits) >> -exponent) : mpq_class(mpq_class(sum.digits) << exponent);
 }
@@ -79,6 +80,21 @@ TEST(ExactSums, OfFloatsCarry) {
   for (const std::vector<double>& values : std::vector<std::vector<double>>{
            {DBL_MAX}, {-DBL_MAX}, {DBL_TRUE_MIN}, {0.1, -0.3, 1e-300}, {1e308, -DBL_TRUE_MIN, -1e308}}) {
     expect_exact_sums(values);
+  }
+}
+
+TEST(ExactSums, OfProductsCarry) {
+  const std::array<Word, 7> ints{kLowestWord, kHighestWord, -65536, 65535, 65536, 0, 3};
+  const std::array floats{DBL_MAX, -DBL_MAX, DBL_TRUE_MIN, -0.1, 0.0};
+  for (const Word a : ints) {
+    for (const Word b : ints) EXPECT_TRUE(sum_of_one_copy(Term::kIntProducts, {a}, {b}) == mpq_class(a) * b) << a << b;
+    for (const double b : floats)
+      EXPECT_TRUE(sum_of_one_copy(Term::kMixedProducts, {a}, {word_of_float(b)}) == mpq_class(a) * b) << a << b;
+  }
+  for (const double a : floats) {
+    for (const double b : floats)
+      EXPECT_TRUE(sum_of_one_copy(Term::kFloatProducts, {word_of_float(a)}, {word_of_float(b)}) == mpq_class(a) * b)
+          << a << b;
   }
 }
 
