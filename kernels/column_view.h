@@ -85,9 +85,13 @@ KEYFOLD_HOST_DEVICE Word word_at(const ColumnView& column, std::size_t row) {
   return word_from_code(column, code_at(column, row));
 }
 
+KEYFOLD_HOST_DEVICE Text text_from_code(const ColumnView& column, Word code) {
+  const auto bits = static_cast<std::uint64_t>(code);
+  return {column.bytes + (bits >> column.length_bits), bits & ((std::uint64_t{1} << column.length_bits) - 1)};
+}
+
 KEYFOLD_HOST_DEVICE Text text_at(const ColumnView& column, std::size_t row) {
-  const auto code = static_cast<std::uint64_t>(code_at(column, row));
-  return {column.bytes + (code >> column.length_bits), code & ((std::uint64_t{1} << column.length_bits) - 1)};
+  return text_from_code(column, code_at(column, row));
 }
 
 }  // namespace keyfold

@@ -5,6 +5,30 @@
 #include <cassert>
 
 namespace keyfold {
+namespace {
+
+// A range has a few lines of memory, which the processor cannot foresee.
+void fetch_rows(const ColumnView& view, const RowRange& range) {
+  constexpr std::size_t kLineBytes = 64;
+  const char* const start = static_cast<const char*>(view.deltas) + std::size_t{range.first.row} * view.width;
+  const std::size_t bytes = std::min(std::size_t{range.rows} * view.width, 8 * kLineBytes);
+  for (std::size_t at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(start + at);
+  __builtin_prefetch(start + bytes);
+}
+
+// Appends convert(code) for each row. The view is a copy, which the compiler can keep in registers.
+template <class Value, class Convert>
+void append_rows(const ColumnView view, const RowRange range, Vector<Value>& values, Convert convert) {
+  values.resize(values.size() + range.rows);
+  Value* const out = values.data() + values.size() - range.rows;
+  if (view.width == 0) return std::fill(out, out + range.rows, convert(view, view.min));
+  with_deltas(view, [&](const auto* deltas) {
+    for (std::size_t i = 0; i < range.rows; ++i)
+      out[i] = convert(view, code_from_delta(view, deltas[range.first.row + i]));
+  });
+}
+
+}  // namespace
 
 Batch::Batch(std::vector<Chunk> chunks) : chunks_(std::move(chunks)) {
   if (chunks_.empty()) return;
@@ -56,6 +80,25 @@ void Batch::gather(std::size_t column_index, Storage storage, std::span<const Ro
   if (!has_nulls(column_index)) return;
   out.nulls.resize(places.size());
   for (std::size_t i = 0; i < places.size(); ++i) out.nulls[i] = is_null(views[places[i].chunk], places[i].row) ? 1 : 0;
+}
+
+void Batch::gather(std::size_t column_index, Storage storage, std::span<const RowRange> ranges, Column& out) const {
+  constexpr std::size_t kRangesAhead = 8;
+  out.clear();
+  const std::span<const ColumnView> views = column(column_index);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    if (i + kRangesAhead < ranges.size())
+      fetch_rows(views[ranges[i + kRangesAhead].first.chunk], ranges[i + kRangesAhead]);
+    const RowRange range = ranges[i];
+    const ColumnView& view = views[range.first.chunk];
+    if (is_text(storage)) {
+      append_rows(view, range, out.texts, [](const ColumnView& own, Word code) { return text_from_code(own, code); });
+    } else {
+      append_rows(view, range, out.words, [](const ColumnView& own, Word code) { return word_from_code(own, code); });
+    }
+    for (std::size_t row = 0; has_nulls(column_index) && row < range.rows; ++row)
+      out.nulls.push_back(is_null(view, range.first.row + row) ? 1 : 0);
+  }
 }
 
 }  // namespace keyfold

@@ -12,6 +12,12 @@ namespace keyfold {
 // Leaves room for the chunks still on their way when a batch is closed.
 constexpr std::size_t kMostBatchRows = std::size_t{7} << 28;
 
+// Neighbouring rows of one chunk.
+struct RowRange {
+  RowPlace first;
+  std::uint32_t rows = 0;
+};
+
 class Batch {
  public:
   Batch() = default;
@@ -37,6 +43,7 @@ class Batch {
 
   // Replaces `out` with the column's values at `places`. Text points into the batch.
   void gather(std::size_t column, Storage storage, std::span<const RowPlace> places, Column& out) const;
+  void gather(std::size_t column, Storage storage, std::span<const RowRange> ranges, Column& out) const;
 
  private:
   std::vector<Chunk> chunks_;

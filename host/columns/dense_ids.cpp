@@ -7,7 +7,8 @@
 namespace keyfold {
 namespace {
 
-constexpr std::size_t kDirectWords = 1 << 13;
+constexpr std::size_t kLeastDirectWords = 1 << 13;
+constexpr std::size_t kDirectWordsPerValue = 8;
 constexpr std::size_t kShortTextBytes = 24;
 // Below this many slots a table sits in the cache, and is kept sparse so that the first probe nearly always hits.
 constexpr std::size_t kSmallTableSlots = 1 << 14;
@@ -77,39 +78,50 @@ inline DenseId WordIds::find_or_add(Word word, std::size_t row) {
   }
 }
 
+// Says whether the cache is worth a look. It grows over all the words seen, unless it would then be mostly empty.
+bool WordIds::cover_directly(std::span<const Word> words) {
+  const WordRange range = word_range(words);
+  seen_ = {std::min(seen_.min, range.min), std::max(seen_.max, range.max)};
+  const auto least = static_cast<std::uint64_t>(seen_.min);
+  const std::uint64_t span = static_cast<std::uint64_t>(seen_.max) - least;
+  if (span < direct_.size() && least - direct_base_ < direct_.size() - span) return true;
+  if (span >= kDirectWordsPerValue * size() + kLeastDirectWords) return false;
+  // The margins make it move seldom.
+  direct_.assign(span + span / 2 + 1, kNoId);
+  direct_base_ = least - span / 4;
+  return true;
+}
+
 void WordIds::assign(std::span<const Word> words, const std::uint8_t* nulls, DenseId* ids) {
+  const bool is_covered = !words.empty() && cover_directly(words);
   assign_around_nulls(words.size(), nulls, ids, [&](std::size_t begin, std::size_t end) {
-    if (size() > kDirectWords) {
+    if (is_covered) {
+      DenseId* const direct = direct_.data();
+      const std::uint64_t base = direct_base_;
       for (std::size_t row = begin; row < end; ++row) {
-        if (row + kLookAheadRows < end) __builtin_prefetch(&slots_[home_of(words[row + kLookAheadRows])]);
-        ids[row] = find_or_add(words[row], row);
+        DenseId& id = direct[static_cast<std::uint64_t>(words[row]) - base];
+        if (id == kNoId) [[unlikely]]
+          id = find_or_add(words[row], row);
+        ids[row] = id;
       }
       return;
     }
-    if (direct_.empty() && begin < end) {
-      direct_.assign(kDirectWords, kNoId);
-      direct_base_ = static_cast<std::uint64_t>(words[begin]) - kDirectWords / 2;
-    }
-    DenseId* const direct = direct_.data();
-    const std::uint64_t base = direct_base_;
+    const bool beyond_cache = slots_.size() > kSmallTableSlots;
     for (std::size_t row = begin; row < end; ++row) {
-      const std::uint64_t offset = static_cast<std::uint64_t>(words[row]) - base;
-      if (offset >= kDirectWords) {
-        ids[row] = find_or_add(words[row], row);
-        continue;
-      }
-      if (direct[offset] == kNoId) [[unlikely]]
-        direct[offset] = find_or_add(words[row], row);
-      ids[row] = direct[offset];
+      if (beyond_cache && row + kLookAheadRows < end) __builtin_prefetch(&slots_[home_of(words[row + kLookAheadRows])]);
+      ids[row] = find_or_add(words[row], row);
     }
   });
 }
 
+template <std::size_t kWords>
 inline TextIds::Slot TextIds::slot_for(Text text) {
   const auto size = static_cast<std::uint32_t>(text.size);
-  if (text.size > kShortTextBytes) return {{XXH3_64bits(text.data, text.size), 0, 0}, size};
+  if (kWords == 3 && text.size > kShortTextBytes) return {{XXH3_64bits(text.data, text.size), 0, 0}, size};
   const auto& masks = kShortTextMasks[text.size];
-  const auto word = [&](std::size_t i) { return load_unaligned<std::uint64_t>(text.data + 8 * i) & masks[i]; };
+  const auto word = [&](std::size_t i) {
+    return i < kWords ? load_unaligned<std::uint64_t>(text.data + 8 * i) & masks[i] : 0;
+  };
   return {{word(0), word(1), word(2)}, size};
 }
 
@@ -148,26 +160,34 @@ DenseId TextIds::find_or_add(Text text, std::size_t row) {
   }
 }
 
-void TextIds::assign(std::span<const Text> texts, const std::uint8_t* nulls, DenseId* ids) {
-  assign_around_nulls(texts.size(), nulls, ids, [&](std::size_t begin, std::size_t end) {
-    const bool beyond_cache = slots_.size() > kSmallTableSlots;
-    for (std::size_t row = begin; row < end; ++row) {
-      if (beyond_cache && row + kLookAheadRows < end) {
-        __builtin_prefetch(&slots_[home_of(slot_for(texts[row + kLookAheadRows]))]);
+template <std::size_t kWords>
+void TextIds::assign_range(const Text* texts, std::size_t begin, std::size_t end, DenseId* ids) {
+  const bool beyond_cache = slots_.size() > kSmallTableSlots;
+  for (std::size_t row = begin; row < end; ++row) {
+    if (beyond_cache && row + kLookAheadRows < end)
+      __builtin_prefetch(&slots_[home_of(slot_for<kWords>(texts[row + kLookAheadRows]))]);
+    // The usual case, short text that is in its home slot, takes one branch.
+    if (kWords < 3 || texts[row].size <= kShortTextBytes) {
+      const Slot wanted = slot_for<kWords>(texts[row]);
+      const Slot& slot = slots_[home_of(wanted)];
+      std::uint64_t difference = slot.size ^ wanted.size;
+      for (std::size_t i = 0; i < kWords; ++i) difference |= slot.words[i] ^ wanted.words[i];
+      if (difference == 0) [[likely]] {
+        ids[row] = slot.id;
+        continue;
       }
-      // The usual case, short text that is in its home slot, takes one branch.
-      if (texts[row].size <= kShortTextBytes) {
-        const Slot wanted = slot_for(texts[row]);
-        const Slot& slot = slots_[home_of(wanted)];
-        const std::uint64_t difference = (slot.words[0] ^ wanted.words[0]) | (slot.words[1] ^ wanted.words[1]) |
-                                         (slot.words[2] ^ wanted.words[2]) | (slot.size ^ wanted.size);
-        if (difference == 0 && slot.id != kNoId) [[likely]] {
-          ids[row] = slot.id;
-          continue;
-        }
-      }
-      ids[row] = find_or_add(texts[row], row);
     }
+    ids[row] = find_or_add(texts[row], row);
+  }
+}
+
+void TextIds::assign(std::span<const Text> texts, const std::uint8_t* nulls, DenseId* ids) {
+  std::uint32_t longest = 0;
+  for (const Text& text : texts) longest = std::max(longest, static_cast<std::uint32_t>(text.size));
+  assign_around_nulls(texts.size(), nulls, ids, [&](std::size_t begin, std::size_t end) {
+    if (longest <= 8) return assign_range<1>(texts.data(), begin, end, ids);
+    if (longest <= 16) return assign_range<2>(texts.data(), begin, end, ids);
+    assign_range<3>(texts.data(), begin, end, ids);
   });
 }
 

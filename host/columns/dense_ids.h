@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/columns/block.h"
+#include "host/columns/word_loops.h"
 
 namespace keyfold {
 
@@ -50,12 +51,14 @@ class WordIds : public IdCounter {
   [[nodiscard]] std::size_t home_of(Word word) const;
   DenseId find_or_add(Word word, std::size_t row);
   void grow();
+  bool cover_directly(std::span<const Word> words);
 
   std::vector<Slot> slots_ = std::vector<Slot>(256);
-  unsigned hash_shift_ = 56;
-  // A cache that needs no hashing, for the words near the first one seen.
+  std::size_t hash_shift_ = 56;
+  // A cache that needs no hashing, for words that lie close together.
   std::vector<DenseId> direct_;
   std::uint64_t direct_base_ = 0;
+  WordRange seen_;
 };
 
 class TextIds : public IdCounter {
@@ -68,16 +71,20 @@ class TextIds : public IdCounter {
   // Short text is the three words, padded with zeros. Long text is its hash, then the address of a copy.
   struct alignas(32) Slot {
     std::array<std::uint64_t, 3> words{};
-    std::uint32_t size = 0;
+    std::uint32_t size = UINT32_MAX;  // So that no text matches a free slot.
     DenseId id = kNoId;
   };
+  // The text fits kWords words, unless it is long.
+  template <std::size_t kWords = 3>
   static Slot slot_for(Text text);
+  template <std::size_t kWords>
+  void assign_range(const Text* texts, std::size_t begin, std::size_t end, DenseId* ids);
   [[nodiscard]] std::size_t home_of(const Slot& slot) const;
   DenseId find_or_add(Text text, std::size_t row);
   void grow();
 
   std::vector<Slot> slots_ = std::vector<Slot>(256);
-  unsigned hash_shift_ = 56;
+  std::size_t hash_shift_ = 56;
   TextArena long_texts_;
 };
 

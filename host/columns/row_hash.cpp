@@ -1,5 +1,6 @@
 #include "host/columns/row_hash.h"
 
+#define XXH_INLINE_ALL  // A call costs as much as a short text's hash.
 #include <xxhash.h>
 
 #include <bit>

@@ -23,9 +23,19 @@ void find_range(const Word* words, std::size_t count, WordRange& range) {
 
 template <class Delta>
 void narrow_to(const Word* HWY_RESTRICT words, std::size_t count, Word min, Delta* HWY_RESTRICT deltas) {
-  for (std::size_t i = 0; i < count; ++i) {
-    deltas[i] = static_cast<Delta>(static_cast<std::uint64_t>(words[i]) - static_cast<std::uint64_t>(min));
+  const auto delta = [&](std::size_t i) {
+    return static_cast<std::uint64_t>(words[i]) - static_cast<std::uint64_t>(min);
+  };
+  std::size_t i = 0;
+  if constexpr (!std::is_integral_v<Delta>) {
+    // One wide store is quicker than two narrow ones, and the next deltas cover its excess.
+#pragma GCC unroll 4
+    for (; i + 2 < count; ++i) {
+      const std::uint64_t wide = delta(i);
+      std::memcpy(static_cast<void*>(deltas + i), &wide, sizeof wide);
+    }
   }
+  for (; i < count; ++i) deltas[i] = static_cast<Delta>(delta(i));
 }
 
 void narrow(const Word* words, std::size_t count, Word min, unsigned width, void* deltas) {

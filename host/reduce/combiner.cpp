@@ -9,6 +9,12 @@ constexpr std::size_t kMostRowsBetweenCarries = 1 << 30;
 constexpr std::size_t kStatesPerChunk = 16384;
 constexpr std::uint32_t kFirstRow = 0;
 
+// A different word for each pair. Small ids give a small word, which needs no hashing.
+Word paired(std::uint64_t a, std::uint64_t b) {
+  const std::uint64_t larger = std::max(a, b);
+  return static_cast<Word>(larger * larger + larger + a - b);
+}
+
 }  // namespace
 
 const IdCounter& GroupIds::assign_key(std::size_t key, const Block& rows, DenseId* ids) {
@@ -42,7 +48,7 @@ const DenseId* GroupIds::assign(const Block& rows) {
     key_ids_.resize(rows.rows);
     assign_key(key, rows, key_ids_.data());
     words_.resize(rows.rows);
-    for (std::size_t row = 0; row < rows.rows; ++row) words_[row] = Word{key_ids_[row]} << 32 | ids_[row];
+    for (std::size_t row = 0; row < rows.rows; ++row) words_[row] = paired(key_ids_[row], ids_[row]);
     keys_[key].pairs.assign(words_, nullptr, ids_.data());
     new_rows_ = keys_[key].pairs.new_rows();
   }

@@ -21,15 +21,6 @@ struct RowsLoad final : Load {
   Word position = 0;
 };
 
-// A bucket has a few lines of memory in each chunk, which the processor cannot foresee.
-void fetch_rows(const ColumnView& view, std::size_t first_row, std::size_t rows) {
-  constexpr std::size_t kLineBytes = 64;
-  const char* const start = static_cast<const char*>(view.deltas) + first_row * view.width;
-  const std::size_t bytes = std::min(rows * view.width, 8 * kLineBytes);
-  for (std::size_t at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(start + at, 0, 2);
-  __builtin_prefetch(start + bytes, 0, 2);
-}
-
 }  // namespace
 
 FoldingBackend::FoldingBackend(SortPlan plan, const FoldingOptions& options)
@@ -105,25 +96,24 @@ void FoldingBackend::plan_tasks() {
 std::vector<Chunk> FoldingBackend::fold(const Task& task) const {
   Combiner combiner(plan_, plan_.fold.value(), SIZE_MAX);
   Block block;
-  Vector<RowPlace> places;
+  std::vector<RowRange> ranges;
+  std::size_t rows = 0;
   Vector<Word> positions;
   const std::vector<std::uint32_t> columns = columns_read(*plan_.fold);
   for (std::uint32_t c = task.first_chunk; c < task.end_chunk; ++c) {
     const std::uint32_t first_row = starts_[c][task.bucket];
-    const std::size_t known = places.size();
-    places.resize(known + rows_of({task.bucket, c, c + 1}));
-    for (std::uint32_t i = 0; known + i < places.size(); ++i) places[known + i] = {.chunk = c, .row = first_row + i};
-    for (const std::uint32_t column : columns) fetch_rows(batch_.column(column)[c], first_row, places.size() - known);
-    if (!plan_.fold->picks.empty()) positions.resize(places.size(), positions_[c]);
-    if (places.size() < kMostBlockRows && c + 1 < task.end_chunk) continue;
+    ranges.push_back({{.chunk = c, .row = first_row}, starts_[c][task.bucket + 1] - first_row});
+    rows += ranges.back().rows;
+    if (!plan_.fold->picks.empty()) positions.resize(rows, positions_[c]);
+    if (rows < kMostBlockRows && c + 1 < task.end_chunk) continue;
     block.reset(plan_.storage.size());
-    block.rows = places.size();
+    block.rows = std::exchange(rows, 0);
     for (const std::uint32_t column : columns) {
-      batch_.gather(column, plan_.storage[column], places, block.columns[column]);
+      batch_.gather(column, plan_.storage[column], ranges, block.columns[column]);
       for (const Text& text : block.columns[column].texts) __builtin_prefetch(text.data, 0, 2);
     }
     combiner.add(block, positions);
-    places.clear();
+    ranges.clear();
     positions.clear();
   }
   return combiner.flush();

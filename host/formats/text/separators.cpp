@@ -34,7 +34,7 @@ HWY_INLINE std::uint64_t bytes_equal(const char* bytes, char wanted) {
 
 // Writes whole groups of offsets, needed or not, which costs less than a branch for each.
 #if HWY_TARGET <= HWY_AVX3
-HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, std::uint64_t bits) {
+HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, std::uint64_t bits, bool /*dense*/) {
   const hn::FixedTag<std::uint32_t, 16> tag;
   auto offsets = hn::Add(hn::Iota(tag, 0), hn::Set(tag, base));
 #pragma GCC unroll 4
@@ -45,7 +45,32 @@ HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, 
   return out;
 }
 #else
-HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, std::uint64_t bits) {
+// For each byte, the places of its set bits.
+alignas(32) constexpr auto kBitPlaces = [] {
+  std::array<std::array<std::uint32_t, 8>, 256> places{};
+  for (unsigned byte = 0; byte < places.size(); ++byte) {
+    for (unsigned bits = byte, i = 0; bits != 0; bits &= bits - 1) places[byte][i++] = std::countr_zero(bits);
+  }
+  return places;
+}();
+
+HWY_INLINE std::uint32_t* write_offsets_by_table(std::uint32_t* out, std::uint32_t base, std::uint64_t bits) {
+  const hn::CappedTag<std::uint32_t, 8> tag;
+  std::uint32_t step = 8;
+  asm("" : "+r"(step));  // Or the compiler builds each of its multiples anew.
+  auto first = hn::Set(tag, base);
+#pragma GCC unroll 8
+  for (int byte = 0; byte < 8; ++byte, bits >>= 8, first = hn::Add(first, hn::Set(tag, step))) {
+    for (std::size_t i = 0; i < 8; i += hn::Lanes(tag))
+      hn::StoreU(hn::Add(first, hn::Load(tag, &kBitPlaces[bits & 0xff][i])), tag, out + i);
+    out += hwy::PopCount(bits & 0xff);
+  }
+  return out;
+}
+
+// `dense` says that most blocks have more than eight.
+HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, std::uint64_t bits, bool dense) {
+  if (dense) return write_offsets_by_table(out, base, bits);
   std::uint32_t* const end = out + hwy::PopCount(bits);
   const auto write_four = [&]() HWY_ATTR {
     for (int i = 0; i < 4; ++i, bits &= bits - 1) {
@@ -67,6 +92,7 @@ HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base, 
 // `out` is null when only the last row's end is wanted.
 void scan(std::string_view text, const Dialect& dialect, QuoteTracker& tracker, std::uint32_t* out, Separators& found) {
   constexpr std::size_t kBytesAhead = 1024;
+  const std::uint32_t* const first_out = out;
   const char delimiter = dialect.delimiter;
   const bool tabs_too = dialect.fields == Dialect::Fields::kWhitespace;
   const char quote = dialect.quote.value_or(0);
@@ -108,7 +134,8 @@ void scan(std::string_view text, const Dialect& dialect, QuoteTracker& tracker, 
     line_end_count += hwy::PopCount(ends);
     padding |= (blanks & after(separators, last_separators)) | (separators & after(blanks, last_blanks));
     empty_starts |= separators & ~second_of_crlf & after(ends, last_ends);
-    out = write_offsets(out, static_cast<std::uint32_t>(base), separators);
+    out = write_offsets(out, static_cast<std::uint32_t>(base), separators,
+                        static_cast<std::size_t>(out - first_out) > base / 8);
   }
 
   if (out != nullptr) found.offsets.resize(out - found.offsets.data());
