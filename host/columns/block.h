@@ -1,6 +1,7 @@
 // Rows being worked on: a few thousand at a time, a column at a time, reused by one thread.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -19,6 +20,19 @@ inline bool is_text(Storage storage) { return storage == Storage::kText; }
 
 inline std::string_view view_of(Text text) { return {text.data, text.size}; }
 inline Text text_of(std::string_view view) { return {view.data(), view.size()}; }
+
+// How many bytes from `depth` on two padded texts share, up to `most`.
+inline std::size_t shared_bytes(Text a, Text b, std::size_t depth, std::size_t most) {
+  most = std::min(most, std::min(a.size, b.size) - depth);
+  for (std::size_t i = 0; i < most; i += 8) {
+    const std::uint64_t difference =
+        load_unaligned<std::uint64_t>(a.data + depth + i) ^ load_unaligned<std::uint64_t>(b.data + depth + i);
+    if (difference != 0) return std::min<std::size_t>(most, i + __builtin_ctzll(difference) / 8);
+  }
+  return most;
+}
+
+inline bool are_equal_padded(Text a, Text b) { return a.size == b.size && shared_bytes(a, b, 0, a.size) == a.size; }
 
 // Empty, and padded like all text.
 Text empty_text();

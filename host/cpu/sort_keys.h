@@ -62,15 +62,4 @@ class SortKeys {
   std::map<std::uint32_t, ShortTextCoder> coders_;  // By column.
 };
 
-// How many bytes from `depth` on two padded texts share, up to `most`.
-inline std::size_t shared_bytes(Text a, Text b, std::size_t depth, std::size_t most) {
-  most = std::min(most, std::min(a.size, b.size) - depth);
-  for (std::size_t i = 0; i < most; i += 8) {
-    const std::uint64_t difference =
-        load_unaligned<std::uint64_t>(a.data + depth + i) ^ load_unaligned<std::uint64_t>(b.data + depth + i);
-    if (difference != 0) return std::min<std::size_t>(most, i + __builtin_ctzll(difference) / 8);
-  }
-  return most;
-}
-
 }  // namespace keyfold::cpu

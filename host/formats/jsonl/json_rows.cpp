@@ -1,5 +1,8 @@
 #include "host/formats/jsonl/json_rows.h"
 
+#include <numeric>
+
+#include "host/formats/text/short_numbers.h"
 #include "host/types/advice.h"
 
 namespace keyfold {
@@ -100,13 +103,34 @@ std::string JsonRows::describe_misfit(const JsonValue& value, const SelectedColu
                      types_option(column.name, syntax_.is_number(text) ? type_name(column.rule.type) : "text"));
 }
 
+// Lists the rows that it leaves. A piece's numbers all lie in one text, in order.
+void JsonRows::parse_short_numbers_of(std::uint32_t index, const PlainRule& rule, Word* words) {
+  const std::size_t rows = lines_.rows();
+  const auto is_number = [&](std::size_t row) { return value(row, index).kind == JsonValue::Kind::kNumber; };
+  std::size_t first = 0;
+  while (first < rows && !is_number(first)) ++first;
+  if (first == rows || !is_plain_number(rule.type) || !syntax_.null_tokens.empty()) {
+    left_rows_.resize(rows);
+    return std::iota(left_rows_.begin(), left_rows_.end(), 0);
+  }
+  const char* const start = value(first, index).text.data;
+  bounds_.resize(2 * rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Text number = is_number(row) ? value(row, index).text : Text{start, 0};
+    bounds_[2 * row] = static_cast<std::uint32_t>(number.data - start - 1);
+    bounds_[2 * row + 1] = static_cast<std::uint32_t>(number.data - start + number.size);
+  }
+  parse_short_numbers({.text = start, .offsets = bounds_.data(), .stride = 2, .rows = rows}, rule, words, left_rows_);
+}
+
 void JsonRows::fill_words(std::uint32_t index, Column& column, PieceReport& report) {
   const SelectedColumn& selected = selection_.columns[index];
   const PlainRule plain = plain_rule(selected.rule, number_syntax_);
   const JsonValue::Kind plain_kind = is_time(selected.rule.type) ? JsonValue::Kind::kString : JsonValue::Kind::kNumber;
   column.words.resize(lines_.rows());
+  parse_short_numbers_of(index, plain, column.words.data());
   bool has_doubt = false;
-  for (std::size_t row = 0; row < lines_.rows(); ++row) {
+  for (const std::uint32_t row : left_rows_) {
     const JsonValue& found = value(row, index);
     if (found.kind == plain_kind && syntax_.null_tokens.empty() &&
         parse_plain_value(found.text, plain, column.words[row]))

@@ -38,6 +38,7 @@ class JsonRows {
   };
 
   void fill_texts(std::uint32_t index, Column& column) const;
+  void parse_short_numbers_of(std::uint32_t index, const PlainRule& rule, Word* words);
   void fill_words(std::uint32_t index, Column& column, PieceReport& report);
   [[nodiscard]] ParsedValue parse_odd(const JsonValue& value, const TypeRule& rule) const;
   [[nodiscard]] std::string describe_misfit(const JsonValue& value, const SelectedColumn& column) const;
@@ -51,6 +52,8 @@ class JsonRows {
   std::optional<ObjectParser> parser_;
   RowTable lines_;
   std::vector<JsonValue> values_;
+  Vector<std::uint32_t> bounds_;
+  Vector<std::uint32_t> left_rows_;
   BadRows bad_rows_;
   std::vector<Widening> widenings_;
 };

@@ -33,7 +33,7 @@ struct KeyNode {
     for (std::size_t tried = 0; tried < keys.size(); ++tried) {
       Key& key = keys[next];
       next = next + 1 == keys.size() ? 0 : next + 1;
-      if (are_equal(text_of(key.padded_name.view()), text_of(name))) return &key;
+      if (are_equal_padded(text_of(key.padded_name.view()), text_of(name))) return &key;
     }
     return nullptr;
   }
@@ -110,7 +110,8 @@ class ObjectParser::Walk {
   }
 
   // Starting the parser costs as much as a short line does, so a copy of the lines is made into one array.
-  bool parse_all(const FieldBounds& lines, JsonValue* values, TextArena& arena) {
+  // With everything inlined, the views of text stay in registers.
+  [[gnu::flatten]] bool parse_all(const FieldBounds lines, JsonValue* values, TextArena& arena) {
     const char* const first = lines.at(0).data;
     const std::string_view text(first, view_of(lines.at(lines.rows - 1)).end());
     char* const copy = arena.allocate(text.size() + 2);
@@ -179,7 +180,7 @@ class ObjectParser::Walk {
   }
 
   // `node` is null where nothing is wanted.
-  JsonError walk(json::object& object, KeyNode* node, std::size_t depth) {
+  JsonError walk(json::object object, KeyNode* node, std::size_t depth) {
     for (auto entry : object) {
       json::field field;
       std::string_view name;
@@ -197,7 +198,7 @@ class ObjectParser::Walk {
     return simdjson::SUCCESS;
   }
 
-  JsonError walk_nested(json::value& value, bool is_object, KeyNode* node, std::size_t depth) {
+  [[gnu::noinline]] JsonError walk_nested(json::value value, bool is_object, KeyNode* node, std::size_t depth) {
     if (depth > kMostJsonDepth) return simdjson::DEPTH_ERROR;
     if (is_object) {
       json::object object;
@@ -217,17 +218,18 @@ class ObjectParser::Walk {
   }
 
   // Only a string with escapes is copied.
-  JsonError read_string(json::value& value, std::string_view& text, bool is_kept) {
+  JsonError read_string(json::value value, std::string_view& text, bool is_kept) {
     if (!has_escapes_ || text.find('\\') == std::string_view::npos) {
       text = text.substr(1, text.size() - 2);
       return value.get_raw_json_string().error();  // Left unread, a string before a colon would be skipped as a key.
     }
-    const JsonError error = value.get_string().get(text);
-    if (error == simdjson::SUCCESS && is_kept) text = view_of(arena_->copy(text));
+    std::string_view unescaped;
+    const JsonError error = value.get_string().get(unescaped);
+    if (error == simdjson::SUCCESS && is_kept) text = view_of(arena_->copy(unescaped));
     return error;
   }
 
-  [[gnu::always_inline]] JsonError walk(json::value& value, const KeyNode::Key* key, std::size_t depth) {
+  JsonError walk(json::value value, const KeyNode::Key* key, std::size_t depth) {
     using enum JsonValue::Kind;
     const bool is_kept = key != nullptr && key->path;
     const std::string_view token = without_end_space(value.raw_json_token());
