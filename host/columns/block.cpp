@@ -54,6 +54,7 @@ void Column::clear() {
   words.clear();
   texts.clear();
   nulls.clear();
+  entries.clear();
   high_words.clear();
   long_texts.clear();
 }
@@ -66,6 +67,7 @@ void Column::keep(std::span<const std::uint32_t> rows) {
   keep_values(words, rows);
   keep_values(texts, rows);
   keep_values(nulls, rows);
+  keep_values(entries, rows);
 }
 
 void Block::reset(std::size_t column_count) {

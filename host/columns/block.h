@@ -64,6 +64,8 @@ struct Column {
   Vector<Word> words;
   Vector<Text> texts;
   Vector<std::uint8_t> nulls;  // Empty when no row is null. A null row still holds some valid value.
+  // Empty, or each text's place in the dictionary that it was read from. Grouping then hashes each entry only once.
+  Vector<std::uint32_t> entries;
   // Only results have these. A wide integer's high word is kept only when some row needs it.
   Vector<Word> high_words;
   std::vector<LongText> long_texts;

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace keyfold {
 namespace {
@@ -189,6 +190,21 @@ void TextIds::assign(std::span<const Text> texts, const std::uint8_t* nulls, Den
     if (longest <= 16) return assign_range<2>(texts.data(), begin, end, ids);
     assign_range<3>(texts.data(), begin, end, ids);
   });
+}
+
+void TextIds::assign(std::span<const Text> texts, std::span<const std::uint32_t> entries, const std::uint8_t* nulls,
+                     DenseId* ids) {
+  if (entries.empty()) return assign(texts, nulls, ids);
+  id_of_entry_.assign(std::reduce(entries.begin(), entries.end(), std::size_t{0}, std::bit_or()) + 1, kNoId);
+  assign_around_nulls(texts.size(), nulls, ids,
+                      [&, id_of_entry = id_of_entry_.data()](std::size_t begin, std::size_t end) {
+                        for (std::size_t row = begin; row < end; ++row) {
+                          DenseId& id = id_of_entry[entries[row]];
+                          if (id == kNoId) [[unlikely]]
+                            id = find_or_add(texts[row], row);
+                          ids[row] = id;
+                        }
+                      });
 }
 
 }  // namespace keyfold

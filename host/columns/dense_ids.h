@@ -65,6 +65,9 @@ class TextIds : public IdCounter {
  public:
   // Writes an id for each padded text. `nulls` may be null.
   void assign(std::span<const Text> texts, const std::uint8_t* nulls, DenseId* ids);
+  // The same for texts that have a Column's entries.
+  void assign(std::span<const Text> texts, std::span<const std::uint32_t> entries, const std::uint8_t* nulls,
+              DenseId* ids);
   [[nodiscard]] std::size_t memory_bytes() const { return slots_.size() * sizeof(Slot) + long_texts_.bytes(); }
 
  private:
@@ -86,6 +89,7 @@ class TextIds : public IdCounter {
   std::vector<Slot> slots_ = std::vector<Slot>(256);
   std::size_t hash_shift_ = 56;
   TextArena long_texts_;
+  Vector<DenseId> id_of_entry_;
 };
 
 }  // namespace keyfold

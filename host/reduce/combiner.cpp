@@ -23,7 +23,7 @@ const IdCounter& GroupIds::assign_key(std::size_t key, const Block& rows, DenseI
   const std::uint8_t* const nulls = column.nulls.empty() ? nullptr : column.nulls.data();
   KeyTables& tables = keys_[key];
   if (storage == Storage::kText) {
-    tables.texts.assign(column.texts, nulls, ids);
+    tables.texts.assign(column.texts, column.entries, nulls, ids);
     return tables.texts;
   }
   if (storage == Storage::kFloat) {

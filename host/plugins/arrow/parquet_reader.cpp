@@ -72,18 +72,22 @@ class ParquetReader final : public TableReader {
     decoded.set_smallest_decimal_enabled(true);
     std::vector<int> columns;
     std::int64_t bytes = 1;
+    bool has_spelled_text = false;
     for (const int field : request.fields) {
       const auto chunk = group->ColumnChunk(columns.emplace_back(columns_[field]));
       const bool keeps_dictionary = fields[field].type.extension.empty() && has_only_a_small_dictionary(*chunk);
       decoded.set_read_dictionary(columns.back(), keeps_dictionary);
+      has_spelled_text |= !keeps_dictionary && (chunk->type() == parquet::Type::BYTE_ARRAY ||
+                                                chunk->type() == parquet::Type::FIXED_LEN_BYTE_ARRAY);
       const std::shared_ptr<parquet::SizeStatistics> sizes = keeps_dictionary ? nullptr : chunk->size_statistics();
       bytes +=
           std::max(chunk->total_uncompressed_size(), sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0);
     }
     const double fitting_rows =
         static_cast<double>(request.batch_bytes) / static_cast<double>(bytes) * static_cast<double>(group->num_rows());
-    decoded.set_batch_size(
-        static_cast<std::int64_t>(std::clamp(fitting_rows, 1.0, static_cast<double>(request.batch_rows))));
+    // A batch has a cost of its own. Without text, whose size may surprise, it can safely be larger.
+    const std::size_t most_rows = request.batch_rows * (has_spelled_text ? 1 : 4);
+    decoded.set_batch_size(static_cast<std::int64_t>(std::clamp(fitting_rows, 1.0, static_cast<double>(most_rows))));
 
     parquet::ReaderProperties stored(pool());
     stored.set_page_checksum_verification(true);
