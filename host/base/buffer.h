@@ -1,6 +1,7 @@
 // Uninitialised memory for bulk data.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <memory>
@@ -49,6 +50,13 @@ struct UninitializedAllocator : std::allocator<T> {
 // A vector of trivial values that resize() leaves unwritten.
 template <class T>
 using Vector = std::vector<T, UninitializedAllocator<T>>;
+
+// Vector's own insert() copies one value at a time.
+template <class Value>
+void append_values(Vector<Value>& to, const Value* from, std::size_t count) {
+  to.resize(to.size() + count);
+  std::copy_n(from, count, to.data() + to.size() - count);
+}
 
 // Growable, padded bytes.
 class Bytes {

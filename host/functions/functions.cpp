@@ -11,20 +11,21 @@ void ResultColumn::put_from_states(const Block& states, std::size_t groups, Colu
   const auto put_word = [&](Word word) {
     out.put_word(drops_zero_sign ? without_negative_zero(out.storage(), word) : word);
   };
+  if (!lane_rule) {
+    const Column& values = states.columns[state_column.value()];
+    if (values.nulls.empty() && out.storage() != Storage::kFloat) return out.put_values(values, groups);
+    for (std::size_t group = 0; group < groups; ++group)
+      values.is_null(group) || is_text(type) ? out.put_value(values, group) : put_word(values.words[group]);
+    return;
+  }
   for (std::size_t group = 0; group < groups; ++group) {
-    if (lane_rule) {
-      const LaneResult made = lane_result(*lane_rule, lanes_of(states, group));
-      if (made.null) {
-        out.put_null();
-      } else if (out.storage() == Storage::kFloat) {
-        put_word(static_cast<Word>(made.value));
-      } else {
-        out.put_wide(made.value);
-      }
-    } else if (const Column& values = states.columns[state_column.value()]; values.is_null(group) || is_text(type)) {
-      out.put_value(values, group);
+    const LaneResult made = lane_result(*lane_rule, lanes_of(states, group));
+    if (made.null) {
+      out.put_null();
+    } else if (out.storage() == Storage::kFloat) {
+      put_word(static_cast<Word>(made.value));
     } else {
-      put_word(values.words[group]);
+      out.put_wide(made.value);
     }
   }
 }

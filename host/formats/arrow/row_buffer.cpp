@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 
 #include "host/base/spool.h"
 #include "host/base/strings.h"
@@ -11,13 +12,6 @@
 
 namespace keyfold {
 namespace {
-
-// Vector's own insert() copies one value at a time.
-template <class Value>
-void append_values(Vector<Value>& to, const Value* from, std::size_t count) {
-  to.resize(to.size() + count);
-  std::copy_n(from, count, to.data() + to.size() - count);
-}
 
 void append_texts(const Column& column, RowBuffer::Values& to) {
   std::size_t end = to.text.size();
@@ -135,15 +129,16 @@ class ArrayMaker {
   const void* decimals(ColumnType type) {
     Int128 limit = 1;
     for (int digit = 0; digit < type_.digits; ++digit) limit *= 10;
-    return integers(rows_, [&](std::size_t row) {
-      const Word low = values_.words[row];
-      const Int128 value =
-          is_wide(type) ? Int128{values_.high_words[row]} << 64 | static_cast<std::uint64_t>(low) : low;
-      if ((value >= limit || value <= -limit) && values_.nulls[row] == 0)
+    const auto value_at = [low = values_.words.data(),
+                           high = is_wide(type) ? values_.high_words.data() : nullptr](std::size_t row) {
+      return high != nullptr ? Int128{high[row]} << 64 | static_cast<std::uint64_t>(low[row]) : low[row];
+    };
+    for (std::size_t row = 0; row < rows_; ++row) {
+      if (const Int128 value = value_at(row); value >= limit || value <= -limit)
         throw data_error("a result in column {} has more than {} digits (try float of it)", shown(field_.name),
                          type_.digits);
-      return value;
-    });
+    }
+    return integers(rows_, value_at);
   }
 
   const void* fixed_values(ColumnType type) {
@@ -244,7 +239,8 @@ ExportedRows::ExportedRows(const RowBuffer& rows, const Schema& types, std::span
                       .release = release_nothing};
   };
   for (std::size_t c = 0; c < fields.size(); ++c) {
-    const std::int64_t nulls = std::ranges::count(rows.columns[c].nulls, 1);
+    const Vector<std::uint8_t>& flags = rows.columns[c].nulls;
+    const std::int64_t nulls = std::accumulate(flags.begin(), flags.end(), std::uint32_t{0});
     children_.push_back(array_with(ArrayMaker(rows.columns[c], fields[c], buffers_).make(types[c], nulls > 0), nulls));
   }
   for (ArrowArray& child : children_) child_pointers_.push_back(&child);

@@ -24,6 +24,21 @@ bool numbers_may_need_quotes(const CellFormat& format) {
   return format.quote && (may_be_in_number(format.delimiter[0]) || may_be_in_number(*format.quote));
 }
 
+// False for most texts, and much quicker to tell than needs_quotes(). The text is padded.
+bool may_need_quotes(const PlainStyle& style, Text text) {
+  using Sixteen [[gnu::vector_size(16)]] = std::uint8_t;
+  constexpr Sixteen kPlaces{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  for (std::size_t at = 0; at < text.size; at += sizeof(Sixteen)) {
+    const auto bytes = load_unaligned<Sixteen>(text.data + at);
+    const auto suspect = (bytes == static_cast<std::uint8_t>(style.delimiter)) |
+                         (bytes == static_cast<std::uint8_t>(style.quote)) | (bytes <= '\r');
+    if (copy_bits<Uint128>(suspect &
+                           (kPlaces < static_cast<std::uint8_t>(std::min(text.size - at, sizeof(Sixteen))))) != 0)
+      return true;
+  }
+  return text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ';
+}
+
 }  // namespace
 
 std::optional<PlainStyle> plain_style_of(const CellFormat& format) {
@@ -52,11 +67,10 @@ char* Cells::room_for_number() {
   return next_number_;
 }
 
-void Cells::put_number(char* end) {
-  const Text text{next_number_, static_cast<std::size_t>(end - next_number_)};
-  next_number_ = end;
-  if (numbers_may_need_quotes_) return put_quoted_if_needed(text);
-  texts_.push_back(text);
+inline void Cells::put_number(char* end) {
+  const char* const start = std::exchange(next_number_, end);
+  if (numbers_may_need_quotes_) return put_quoted_if_needed(text_of({start, end}));
+  texts_.emplace_back() = text_of({start, end});
 }
 
 void Cells::put_word(ColumnType type, Word word) {
@@ -89,12 +103,14 @@ void Cells::put_quoted_if_needed(Text text) {
 void Cells::put_column(ColumnType type, const Column& column, std::size_t rows) {
   constexpr std::size_t kRowsAhead = 16;
   const auto format = info_of(type.type).format;
+  const bool is_usual = style_.delimiter != kNoByte && !format_.escape_formulas;
   for (std::size_t row = 0; row < rows; ++row) {
     if (column.is_null(row)) {
       put_null();
     } else if (format == nullptr) {
       if (row + kRowsAhead < rows) __builtin_prefetch(column.texts[row + kRowsAhead].data);
-      put_text(column.texts[row]);
+      const Text& text = column.texts[row];
+      is_usual && !may_need_quotes(style_, text) ? texts_.push_back(text) : put_text(text);
     } else if (column.high_words.empty()) {
       put_number(format(room_for_number(), type, column.words[row], format_.values));
     } else {
