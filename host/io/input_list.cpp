@@ -1,9 +1,9 @@
 #include "host/io/input_list.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
+#include "host/io/compress.h"
 #include "host/io/file_system.h"
 #include "host/io/folder_names.h"
 
@@ -15,9 +15,18 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMostDepth = 40;
 
 Compression compression_of(std::string_view path) {
-  constexpr std::array kExtensions{"", ".gz", ".bz2", ".zst", ".deflate", ".snappy", ".lz4", ".xz"};  // As in the enum.
-  const auto* const found = std::ranges::find(kExtensions, lowered(fs::path(path).extension().string()));
-  return found == kExtensions.end() ? Compression::kNone : static_cast<Compression>(found - kExtensions.begin());
+  switch (codec_of_name(fs::path(path).extension().string())) {
+    case Codec::kNone: break;
+    case Codec::kGzip: return Compression::kGzip;
+    case Codec::kZstd: return Compression::kZstd;
+    case Codec::kBzip2: return Compression::kBzip2;
+    case Codec::kXz: return Compression::kXz;
+    case Codec::kLz4:
+    case Codec::kHadoopLz4: return Compression::kLz4;
+    case Codec::kSnappy: return Compression::kSnappy;
+    case Codec::kDeflate: return Compression::kDeflate;
+  }
+  return Compression::kNone;
 }
 
 bool is_key_folder(const std::string& path) { return read_folder_name(fs::path(path).filename().string()).has_value(); }

@@ -14,16 +14,8 @@
 
 namespace keyfold {
 
-enum class Compression {
-  kNone,
-  kGzip,
-  kBzip2,
-  kZstd,
-  kDeflate,
-  kSnappy,
-  kLz4,
-  kXz
-};  // A cluster's plan stores these numbers.
+// A cluster's plan stores these numbers.
+enum class Compression { kNone, kGzip, kBzip2, kZstd, kDeflate, kSnappy, kLz4, kXz };
 
 struct Input {
   std::string path;  // "-" for standard input.
