@@ -45,6 +45,7 @@ std::optional<Number> whole_number(std::string_view text) {
 // Escapes what a terminal would act on, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 
+// Control characters beyond ASCII count as a sign of another encoding.
 bool is_utf8(std::string_view text);
 
 // A word of a hint, in single quotes if a shell would not take it as it stands.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/base/error.h"
+#include "host/formats/utf8.h"
 
 namespace keyfold {
 
@@ -11,7 +12,7 @@ void ResultShape::require_distinct_headings(std::string_view format) const {
   std::ranges::sort(sorted);
   if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
     throw job_error("{} cannot hold two columns called {} (rename one with `as`)", format, shown(*twice));
-  if (const auto odd = std::ranges::find_if_not(headings, is_utf8); odd != headings.end())
+  if (const auto odd = std::ranges::find_if_not(headings, is_valid_utf8); odd != headings.end())
     throw job_error("{} needs UTF-8, and the name {} is not (try --encoding)", format, shown(*odd));
 }
 
