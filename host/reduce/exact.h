@@ -19,7 +19,6 @@ struct Exact {
   void set_float(Word word);
   // Leaves `other` with the same value. Nothing is allocated once both are large enough, so loops should reuse them.
   void add(Exact& other);
-  void add(Exact&& other) { add(other); }
   // Becomes count * sum(a * b) - sum(a) * sum(b). Spoils `products`.
   void set_comoment(Word count, Exact& products, const Exact& a, const Exact& b);
 };

@@ -154,8 +154,7 @@ void ArrayReader::read_texts(Column& column, TextArena& arena) const {
     Column values;
     dictionary->read_texts(values, arena);
     std::ranges::transform(places_, texts, [known = values.texts.data()](std::uint32_t place) { return known[place]; });
-    column.entries.resize(rows_);
-    std::ranges::copy(places_, column.entries.data());
+    append_values(column.entries, places_.data(), rows_);
     return;
   }
   for_each_text([&](std::size_t row, Text text, const char* end) {
