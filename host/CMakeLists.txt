@@ -34,6 +34,7 @@ endif()
 
 keyfold_embed_jobs(built_in_jobs.cpp)
 target_sources(keyfold_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in_jobs.cpp)
+target_compile_definitions(keyfold_arrow PRIVATE "KEYFOLD_VERSION=\"${PROJECT_VERSION}\"")
 target_compile_definitions(keyfold_cluster PRIVATE "KEYFOLD_VERSION=\"${PROJECT_VERSION}\"")
 target_compile_definitions(keyfold_cli PRIVATE
   "KEYFOLD_VERSION=\"${PROJECT_VERSION}\"" "KEYFOLD_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")

@@ -84,6 +84,9 @@ enum class Operation : std::uint8_t {
   kAddDuration,  // Its numbers are months and nanoseconds, which go by the clocks of its zone.
   kTimeDifference,
 
+  kPart,        // Of a packed value. Each step has two numbers, its kind and its index, and a text, its key.
+  kJsonLength,  // The items of an array or an object.
+
   // See host/expression/plan_operations.h.
   kHighHalf,
   kLowHalf,

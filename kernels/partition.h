@@ -1,16 +1,18 @@
-// Which part a row goes to. On one text or int key these are Hadoop's numbers.
+// Which part a row goes to. On one text or int key these are Hadoop's numbers, and with kSpark they are Spark's.
 #pragma once
 
 #include "kernels/column_view.h"
+#include "kernels/spark_hash.h"
 
 namespace keyfold {
 
-enum class PartitionKind : std::uint8_t { kHash, kMod, kTable };
+enum class PartitionKind : std::uint8_t { kHash, kMod, kTable, kSpark };
 
 struct PartitionKey {
   std::uint32_t column;
   Storage storage;
   int places = 0;  // A decimal's. Its hash leaves out trailing zeros among them, so that 1.5 and 1.50 agree.
+  SparkType spark_type = SparkType::kLong;
 };
 
 struct TableEntry {
@@ -57,8 +59,28 @@ KEYFOLD_HOST_DEVICE std::uint32_t floor_mod(Word word, std::uint32_t partitions)
   return static_cast<std::uint32_t>(remainder < 0 ? remainder + partitions : remainder);
 }
 
+KEYFOLD_HOST_DEVICE std::uint32_t spark_hash(const PartitionRule& rule, const ColumnView* columns, std::size_t row) {
+  std::uint32_t hash = kSparkSeed;
+  for (std::uint32_t k = 0; k < rule.key_count; ++k) {
+    const SparkType type = rule.keys[k].spark_type;
+    const ColumnView& column = columns[rule.keys[k].column];
+    if (type == SparkType::kHighHalf || is_null(column, row)) continue;
+    if (type == SparkType::kBytes) {
+      const Text text = text_at(column, row);
+      hash = spark_hash_bytes(hash, text.size, [text](std::size_t i) { return text.data[i]; });
+    } else if (type == SparkType::kLowHalf) {
+      hash = spark_hash_wide(hash, word_at(columns[rule.keys[k - 1].column], row), word_at(column, row));
+    } else {
+      hash = spark_hash_word(hash, type, word_at(column, row));
+    }
+  }
+  return hash;
+}
+
 // `columns` are the columns of the row's chunk.
 KEYFOLD_HOST_DEVICE std::uint32_t partition_id(const PartitionRule& rule, const ColumnView* columns, std::size_t row) {
+  if (rule.kind == PartitionKind::kSpark)
+    return floor_mod(static_cast<std::int32_t>(spark_hash(rule, columns, row)), rule.partitions);
   std::uint32_t hash = 0;
   for (std::uint32_t k = 0; k < rule.key_count; ++k) {
     const PartitionKey& key = rule.keys[k];

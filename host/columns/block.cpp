@@ -93,6 +93,7 @@ void Block::reset(std::size_t column_count) {
   columns.resize(column_count);
   for (Column& column : columns) column.clear();
   arena.clear();
+  continues_group.clear();
 }
 
 void Block::keep(std::span<const std::uint32_t> kept_rows) {

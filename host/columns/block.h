@@ -96,6 +96,12 @@ struct Block {
   std::size_t rows = 0;
   std::vector<Column> columns;
   TextArena arena;
+  // Only of a job's results, under --file-size: 1 for a row in the same group as the one before. Empty if none is.
+  Vector<std::uint8_t> continues_group;
+
+  [[nodiscard]] bool starts_group(std::size_t row) const {
+    return continues_group.empty() || continues_group[row] == 0;
+  }
 
   // Leaves `column_count` absent columns, keeping their memory.
   void reset(std::size_t column_count);

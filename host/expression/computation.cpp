@@ -9,7 +9,7 @@ const OperationInfo& info_of(Operation operation) {
     std::array<const OperationInfo*, UINT8_MAX + 1> found{};
     for (const std::span<const OperationInfo> table :
          {logic_operations(), comparison_operations(), number_operations(), conversion_operations(), text_operations(),
-          time_operations(), plan_operations()}) {
+          time_operations(), nested_operations(), plan_operations()}) {
       for (const OperationInfo& info : table) found[static_cast<std::size_t>(info.operation)] = &info;
     }
     return found;

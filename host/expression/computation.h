@@ -122,6 +122,7 @@ std::span<const OperationInfo> number_operations();
 std::span<const OperationInfo> conversion_operations();
 std::span<const OperationInfo> text_operations();
 std::span<const OperationInfo> time_operations();
+std::span<const OperationInfo> nested_operations();
 std::span<const OperationInfo> plan_operations();
 
 // Not for a column.

@@ -139,6 +139,8 @@ std::vector<Formula> values_of_one_type(const CallSite& call, std::size_t first)
   std::optional<ColumnType> common;
   const auto add = [&](std::size_t a, Formula formula) {
     const ColumnType type = typed[a].emplace(std::move(formula)).type;
+    if (common && type.nesting != common->nesting)
+      call.fail(a, "a struct, list or map can only be chosen among others with the same parts");
     if (!common || is_text(type)) common = type;
     if (is_text(*common)) return;
     call.require(a, are_alike(type, *common), fmt::format("{}, like the other values", type_name(*common)), type);

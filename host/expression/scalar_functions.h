@@ -52,6 +52,7 @@ std::span<const ScalarFunction> number_functions();
 std::span<const ScalarFunction> text_functions();
 std::span<const ScalarFunction> conversion_functions();
 std::span<const ScalarFunction> time_functions();
+std::span<const ScalarFunction> nested_functions();
 
 std::span<const ScalarFunction> scalar_functions();
 const ScalarFunction* find_scalar_function(std::string_view name);

@@ -63,10 +63,22 @@ class Parser {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
   }
   [[nodiscard]] std::string_view word() const { return {rest_.begin(), std::ranges::find_if_not(rest_, is_name_byte)}; }
-  // Words joined by dots, as in user.id.
+  // The bytes of the [1] or ['k'] that the text starts with, or 0.
+  static std::size_t subscript_bytes(std::string_view text) {
+    if (!text.starts_with('[')) return 0;
+    std::string_view after = text.substr(1);
+    if (std::string key; !after.starts_with('\'') || !take_quoted(after, key))
+      after.remove_prefix(std::min(after.find_first_not_of("-0123456789"), after.size()));
+    return after.starts_with(']') ? text.size() - after.size() + 1 : 0;
+  }
+
+  // A word and the steps to a part of it, as in user.id and items[1].sku.
   [[nodiscard]] std::string_view path() const {
     std::size_t size = word().size();
-    while (size > 0 && size + 1 < rest_.size() && rest_[size] == '.' && is_name_byte(rest_[size + 1])) {
+    for (std::size_t before = 0; size > before;) {
+      before = size;
+      size += subscript_bytes(rest_.substr(size));
+      if (size + 1 >= rest_.size() || rest_[size] != '.' || !is_name_byte(rest_[size + 1])) continue;
       for (++size; size < rest_.size() && is_name_byte(rest_[size]);) ++size;
     }
     return rest_.substr(0, size);
@@ -192,6 +204,7 @@ class Parser {
     if (lower.empty() || lower == "and" || lower == "or") fail("expected a column, a number or 'text'");
     advance(node.text.size());
     if (rest_.starts_with('(')) return parse_call(std::move(node));
+    if (rest_.starts_with('[')) fail("a part is named by a constant, as in tags[1] or attrs['k']");
     if (lower == "null") node.kind = Kind::kNull;
     if (lower != "true" && lower != "false") return node;
     return {.kind = Kind::kCall, .offset = node.offset, .text = lower, .may_be_name = true, .written = node.text};

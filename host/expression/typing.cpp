@@ -95,8 +95,9 @@ Formula checked_truth(const Expression& expression, const Syntax& node, Formula 
 std::span<const ScalarFunction> scalar_functions() {
   static const std::vector<ScalarFunction> all = [] {
     std::vector<ScalarFunction> functions;
-    for (const std::span<const ScalarFunction> table : {logic_functions(), comparison_functions(), number_functions(),
-                                                        text_functions(), conversion_functions(), time_functions()}) {
+    for (const std::span<const ScalarFunction> table :
+         {logic_functions(), comparison_functions(), number_functions(), text_functions(), conversion_functions(),
+          time_functions(), nested_functions()}) {
       functions.insert(functions.end(), table.begin(), table.end());
     }
     return functions;
@@ -162,6 +163,11 @@ Formula CallSite::value(std::size_t argument) const {
   std::optional<Formula>& typed = values_[argument];
   if (!typed) typed = type_node(setting_, written(argument));
   Formula value = *typed;
+  if (is_nested(value.type) && name() != "is null" && name() != "coalesce" && name() != "if") {
+    fail(argument,
+         "a whole struct, list or map can only be copied, chosen by if or coalesce, and tested for null (name a part, "
+         "as in a.b, a[1] or a['k'], or make JSON of it with --types a:text)");
+  }
   value.type.is_spelled = false;
   return value;
 }

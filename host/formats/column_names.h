@@ -46,6 +46,25 @@ inline std::string name_by_position(std::size_t field) { return fmt::format("c{}
 std::string folded_name(std::string_view name);
 // The names equal to `name`, or else those that fold to the same.
 std::vector<std::size_t> matching_names(std::span<const std::string> names, std::string_view name);
+template <class Named>
+Names names_of(const Named& things) {
+  Names names;
+  for (const auto& thing : things) names.push_back(thing.name);
+  return names;
+}
+
+// For each name, its place among `known`, or their count if they lack it. No two names get the same place.
+std::vector<std::size_t> places_of_names(const Names& names, const Names& known);
+
+// One step of what follows a column's name in user.tags[1] or attrs['k'].
+struct NameStep {
+  enum class Kind { kField, kNumber, kQuoted };
+  Kind kind = Kind::kField;
+  std::string text;  // Without the dot, or the brackets and quotes.
+};
+// Empty unless all of `rest` is such steps.
+std::vector<NameStep> steps_of_name(std::string_view rest);
+
 // `unknown column "x"`, with the nearest name and the known ones.
 std::string describe_unknown_column(std::string_view name, const Names& known);
 

@@ -10,24 +10,24 @@
 namespace keyfold {
 namespace {
 
-// Gives each file a number, by which a format's sink knows it.
+// Gives each folder's part a number, by which a format's sink knows it.
 class FileNumbers {
  public:
-  std::uint32_t number_of(const std::string& path) {
+  std::uint32_t number_of(const FolderPart& part) {
     const std::lock_guard lock(mutex_);
-    const auto [known, is_new] = numbers_.try_emplace(path, paths_.size());
-    if (is_new) paths_.push_back(&known->first);
+    const auto [known, is_new] = numbers_.try_emplace(part, parts_.size());
+    if (is_new) parts_.push_back(&known->first);
     return known->second;
   }
-  std::string path_of(std::uint32_t number) {
+  FolderPart part_of(std::uint32_t number) {
     const std::lock_guard lock(mutex_);
-    return *paths_[number];
+    return *parts_[number];
   }
 
  private:
   std::mutex mutex_;
-  std::map<std::string, std::uint32_t> numbers_;
-  std::vector<const std::string*> paths_;
+  std::map<FolderPart, std::uint32_t> numbers_;
+  std::vector<const FolderPart*> parts_;
 };
 
 bool differs_from_row_before(const Column& column, std::size_t row) {
@@ -68,9 +68,11 @@ class FolderWriter final : public BlockWriter {
       rows_.reset(kept);
       rows_.rows = end - begin;
       for (std::size_t c = 0; c < kept; ++c) copy_range(results.columns[c], begin, end, rows_.columns[c]);
+      if (const Vector<std::uint8_t>& marks = results.continues_group; !marks.empty())
+        rows_.continues_group.assign(marks.data() + begin, marks.data() + end);
       std::string path;
       for (std::size_t c = kept; c < results.columns.size(); ++c) path += folder_of(c, results.columns[c], begin) + "/";
-      files_->write(numbers_.number_of(path + part_name(partition, "")), rows_);
+      files_->write(numbers_.number_of({path, partition}), rows_);
     }
   }
 
@@ -98,7 +100,7 @@ class FolderSink final : public FileSink {
  public:
   FolderSink(const SinkPlan& files, const ResultShape& shape, const Zone& zone, SinkTarget target)
       : shape_(shape), zone_(zone) {
-    target.folder_parts = [this](std::uint32_t number) { return numbers_.path_of(number); };
+    target.folder_parts = [this](std::uint32_t number) { return numbers_.part_of(number); };
     files_ = files.open(target);
   }
 
@@ -126,6 +128,7 @@ class FolderPlan final : public SinkPlan {
     for (const std::string& key : std::span(shape_.headings).last(shape_.folder_columns)) folders += key + "=*/";
     return folders + files_->part_name(part);
   }
+  [[nodiscard]] std::size_t memory_bytes() const override { return files_->memory_bytes(); }
   [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override {
     return std::make_unique<FolderSink>(*files_, shape_, zone_, target);
   }

@@ -16,6 +16,10 @@ struct SinkRequest {
   const ResultShape& shape;
   const Source& source;
   const Selection& selection;  // What the job reads of the source.
+
+  [[nodiscard]] PartNaming naming(std::string extension) const {
+    return {std::move(extension), shape.has_buckets, options.file_bytes};
+  }
 };
 
 struct Format {

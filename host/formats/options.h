@@ -30,6 +30,7 @@ struct InputOptions {
   bool keeps_comments = false;
   ValueSyntax syntax;
   std::string encoding;
+  Names subscripted_names;       // Those of the whole job that are like tags[1], whichever input they may be of.
   bool finds_all_names = false;  // A source whose rows have keys of their own looks at every row, not just the first.
   std::string temp_dir;          // The job's, for a source that must copy its input.
 
@@ -37,6 +38,8 @@ struct InputOptions {
   std::optional<std::uint64_t> max_rejects;
   std::uint64_t min_rows = 0;
 };
+
+constexpr std::uint64_t kSmallestFileBytes = 1 << 10;
 
 struct OutputOptions {
   OutputPaths paths;
@@ -49,6 +52,9 @@ struct OutputOptions {
   bool has_float_format = false;
   std::optional<Codec> codec;  // By default text has none, and a binary format its usual one.
   bool escape_formulas = false;
+  std::uint64_t file_bytes = 0;      // Above 0, each part is cut into files.
+  std::uint64_t row_group_rows = 0;  // 0 leaves it to the writer.
+  std::string temp_dir;              // The job's, where the pages of a row group may wait.
 };
 
 }  // namespace keyfold

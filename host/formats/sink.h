@@ -64,6 +64,7 @@ struct ResultShape {
   std::map<std::size_t, StoredType> stored_types;  // Of just the columns that have one.
   std::vector<SortKey> sorted_by;                  // Within each part.
   std::size_t folder_columns = 0;                  // The last so many name each row's folders.
+  bool has_buckets = false;                        // The parts are Spark's.
 
   [[nodiscard]] const StoredType& stored_type(std::size_t column) const {
     static const StoredType unknown;
@@ -93,6 +94,8 @@ class SinkPlan {
   virtual ~SinkPlan() = default;
 
   [[nodiscard]] virtual std::string part_name(std::uint32_t part) const = 0;
+  // What one open sink holds, beyond the buffers of SinkTarget.
+  [[nodiscard]] virtual std::size_t memory_bytes() const { return 0; }
   // Set when the sink writes just what the rules of kernels/ do, so that a GPU can make its text.
   [[nodiscard]] virtual std::optional<PlainStyle> plain_style() const { return std::nullopt; }
   // The plan outlives the sink.

@@ -1,18 +1,29 @@
 #include "host/formats/source.h"
 
 #include <algorithm>
+#include <array>
 
 #include "host/types/advice.h"
 
 namespace keyfold {
 
+namespace {
+
+constexpr std::array kAllUses{&Uses::examined,        &Uses::calculated,  &Uses::ordered,    &Uses::grouped,
+                              &Uses::as_text,         &Uses::as_time,     &Uses::meets_text, &Uses::meets_time,
+                              &Uses::meets_non_ascii, &Uses::meets_bool,  &Uses::tested,     &Uses::prefers_text,
+                              &Uses::measured,        &Uses::counted,     &Uses::told_apart, &Uses::in_expression,
+                              &Uses::written,         &Uses::in_whole_row};
+
+}  // namespace
+
 void Uses::add(const Uses& more) {
-  for (bool Uses::* const use : {&Uses::examined, &Uses::calculated, &Uses::ordered, &Uses::grouped, &Uses::as_text,
-                                 &Uses::as_time, &Uses::meets_text, &Uses::meets_time, &Uses::meets_non_ascii,
-                                 &Uses::meets_bool, &Uses::tested, &Uses::prefers_text, &Uses::measured, &Uses::counted,
-                                 &Uses::told_apart, &Uses::in_expression, &Uses::written, &Uses::in_whole_row}) {
-    this->*use |= more.*use;
-  }
+  for (bool Uses::* const use : kAllUses) this->*use |= more.*use;
+  parts.insert(more.parts.begin(), more.parts.end());
+}
+
+bool Uses::has_any() const {
+  return std::ranges::any_of(kAllUses, [this](bool Uses::* use) { return this->*use; });
 }
 
 void report_rejects(const BlockReader& reader, const BadRows& bad_rows, std::size_t rows, bool keeps_rejects,

@@ -65,7 +65,11 @@ struct Uses {
   bool written = false;       // Some of its values reach the results.
   bool in_whole_row = false;  // A job without --select writes it, as a field of a row that it has taken apart.
 
+  // Of a nested column, the parts that are used by themselves. Each is the names of the structs' fields on the way.
+  std::set<Names> parts;
+
   void add(const Uses& more);
+  [[nodiscard]] bool has_any() const;  // But for the parts.
 
   [[nodiscard]] bool is_time() const { return as_time || meets_time; }
   [[nodiscard]] bool is_key() const { return grouped || told_apart; }
@@ -219,6 +223,8 @@ class Source {
   [[nodiscard]] virtual std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
                                                       const ReadingOptions& options) const = 0;
 
+  // What reading holds for each part of a file that is open, however small its pieces are.
+  [[nodiscard]] virtual std::size_t memory_bytes(const Selection& /*selection*/) const { return 0; }
   // Empty when its readers offer plain_text().
   [[nodiscard]] virtual std::string why_not_plain(const Selection& /*selection*/) const {
     return "the input is not text";

@@ -8,17 +8,21 @@
 
 namespace keyfold {
 
+std::strong_ordering StoredType::operator<=>(const StoredType& other) const = default;
+
+Word with_narrow_digits(Word word) {
+  double value = float_of_word(word);
+  std::array<char, 32> digits{};
+  const char* const end =
+      std::to_chars(digits.begin(), digits.end(), static_cast<float>(value), std::chars_format::scientific).ptr;
+  std::from_chars(digits.data(), end, value);
+  return word_of_float(value);
+}
+
 const Column* for_text(const Column& column, const StoredType& stored, Column& scratch) {
   if (!stored.is_narrow_float()) return &column;
   scratch = column;
-  for (Word& word : scratch.words) {
-    double value = float_of_word(word);
-    std::array<char, 32> digits{};
-    const char* const end =
-        std::to_chars(digits.begin(), digits.end(), static_cast<float>(value), std::chars_format::scientific).ptr;
-    std::from_chars(digits.data(), end, value);
-    word = word_of_float(value);
-  }
+  for (Word& word : scratch.words) word = with_narrow_digits(word);
   return &scratch;
 }
 

@@ -2,8 +2,10 @@
 // is only copied or picked, and it is written as it was.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "host/base/strings.h"
@@ -20,6 +22,8 @@ struct StoredTable {
   Names columns;
   KeyValues metadata;
 };
+
+struct TableField;
 
 struct StoredType {
   std::string format;     // As Arrow's C data interface spells it. Empty when nothing is known.
@@ -38,21 +42,53 @@ struct StoredType {
   KeyValues table_entries;  // Its share of the table's metadata, as arrow/table_metadata.h explains.
   std::shared_ptr<const StoredTable> table;
 
-  auto operator<=>(const StoredType&) const = default;
+  // A struct's fields, a list's one item, or a map's one entry, which is a struct of a key and a value.
+  std::vector<TableField> children;
+
+  std::strong_ordering operator<=>(const StoredType& other) const;
+  bool operator==(const StoredType& other) const { return *this <=> other == std::strong_ordering::equal; }
 
   static constexpr const char* kJson = "arrow.json";
   static constexpr const char* kUuid = "arrow.uuid";
   // keyfold's own, for JSON's numbers and truths. If their column widens to text, they are still no strings.
   static constexpr const char* kJsonScalar = "keyfold.scalar";
 
+  [[nodiscard]] bool is_nested() const { return format.starts_with('+'); }
+  [[nodiscard]] bool is_struct() const { return format == "+s"; }
+  [[nodiscard]] bool is_map() const { return format == "+m"; }
+  [[nodiscard]] bool is_json() const { return is_from_json && extension == kJson; }
   [[nodiscard]] bool is_narrow_float() const { return format == "f" || format == "e"; }
   [[nodiscard]] bool is_bytes() const {
     return format == "z" || format == "Z" || format == "vz" || format.starts_with("w:");
   }
 };
 
-// The column itself, unless it has 32-bit floats. Those become, in `scratch`, the doubles with the same shortest
-// digits, so that 1.1 is written as 1.1.
+struct TableField {
+  std::string name;
+  StoredType type;  // Of its values, if it has a dictionary.
+  // Set if its days before 15 October 1582 are those of the Julian calendar: the writer's zone, or empty if not known.
+  std::optional<std::string> julian_zone;
+
+  std::strong_ordering operator<=>(const TableField& other) const = default;
+};
+
+inline StoredType nullable(StoredType stored) {
+  stored.is_required = false;
+  return stored;
+}
+
+// The flat fields within one, in order, or else that field itself.
+template <class Field>
+std::vector<Field*> leaves_of(Field& field) {
+  if (!field.type.is_nested()) return {&field};
+  std::vector<Field*> leaves;
+  for (Field& child : field.type.children) std::ranges::copy(leaves_of(child), std::back_inserter(leaves));
+  return leaves;
+}
+
+// For a 32-bit float: the double with the same shortest digits, so that 1.1 is written as 1.1.
+Word with_narrow_digits(Word word);
+// The column itself, unless it has 32-bit floats. Those get their own digits in `scratch`.
 const Column* for_text(const Column& column, const StoredType& stored, Column& scratch);
 
 // A value that is not null, as text files have it by default.

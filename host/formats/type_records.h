@@ -8,7 +8,7 @@
 namespace keyfold {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnType, type, scale, is_instant, is_guessed, number_places, is_spelled,
-                                   is_time_of_day, is_code)
+                                   is_time_of_day, is_code, nesting)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpressionNeed, wide, floats, places, instants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpellingRule, allowed, fitting, currency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeRule, by_leading_zero, by_length, are_ordered, have_nulls, width)

@@ -31,6 +31,7 @@ struct ResultPlan {
   std::optional<FoldPlan> fold;  // Set when each group gives one row.
   bool has_sole_group = false;   // Then even no rows give one.
   std::uint64_t top = 0;
+  bool marks_groups = false;  // The blocks get their continues_group.
   std::optional<JoinPlan> join;
 
   // These work on a block that starts with `columns`, and has `width` in all.

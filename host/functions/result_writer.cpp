@@ -45,7 +45,23 @@ void ResultWriter::evaluate_formulas() {
   evaluator_.run(formulas, block_, [](const PlannedFormula& planned, const Fault& fault) {
     throw Error(Status::kBadData, planned.describe(fault, ""));
   });
+  drop_group_marks();
   evaluator_.remove_dropped_rows(block_);
+}
+
+void ResultWriter::mark_groups(std::size_t rows, std::span<const std::uint32_t> starts) {
+  if (!target_.plan.marks_groups) return;
+  continues_group_.assign(rows, 1);
+  for (const std::uint32_t start : starts) continues_group_[start] = 0;
+}
+
+void ResultWriter::drop_group_marks() {
+  std::size_t kept = 0;
+  for (std::uint32_t row = 0; row < continues_group_.size(); ++row) {
+    owes_group_start_ |= continues_group_[row] == 0;
+    if (!evaluator_.is_dropped(row)) continues_group_[kept++] = std::exchange(owes_group_start_, false) ? 0 : 1;
+  }
+  continues_group_.resize(kept);
 }
 
 void ResultWriter::write(std::uint32_t partition, std::size_t rows) {
@@ -54,6 +70,7 @@ void ResultWriter::write(std::uint32_t partition, std::size_t rows) {
   target_.rows_made += rows;
   if (rows > 0 && !target_.plan.formulas.empty()) evaluate_formulas();
   target_.rows_written += block_.rows;
+  (writes_block_as_it_is_ ? block_ : outputs_).continues_group.swap(continues_group_);
   if (block_.rows > 0 && writes_block_as_it_is_) {
     writer_->take(partition, block_, {});
   } else if (block_.rows > 0) {

@@ -41,12 +41,15 @@ class ResultWriter {
   }
   // Completes the builders' columns.
   void finish_columns();
+  // For a plan that marks groups, before each write(): the rows that start one.
+  void mark_groups(std::size_t rows, std::span<const std::uint32_t> starts);
   // Both leave the columns empty.
   void write(std::uint32_t partition, std::size_t rows);
   void clear() { block_.reset(target_.plan.width); }
 
  private:
   void evaluate_formulas();
+  void drop_group_marks();
 
   ResultTarget& target_;
   std::unique_ptr<BlockWriter> writer_;
@@ -56,6 +59,8 @@ class ResultWriter {
   ColumnMoves take_outputs_;
   Evaluator evaluator_;
   Block outputs_;
+  Vector<std::uint8_t> continues_group_;
+  bool owes_group_start_ = false;  // --having has dropped a group's first row, and all since.
 };
 
 // Brings the column's long texts into `arena`. Throws for one that is longer than `most_bytes`.

@@ -67,7 +67,7 @@ class ResultMaker final : public SegmentSink {
   void add(const Slice& slice) override {
     if (waiting_) return add_looking_ahead(slice);
     read(slice);
-    if (!folder_) return out_.write(slice.partition, slice.places.size());
+    if (!folder_) return write_rows(slice.partition, slice.places.size(), slice.group_starts);
     folder_->fold(slice,
                   [&](const Block& states, std::size_t groups) { write_groups(slice.partition, states, groups); });
   }
@@ -112,6 +112,11 @@ class ResultMaker final : public SegmentSink {
     relay_->hand_to(segment_ + 1, std::move(readers_));
   }
 
+  void write_rows(std::uint32_t partition, std::size_t rows, std::span<const std::uint32_t> group_starts) {
+    out_.mark_groups(rows, group_starts);
+    out_.write(partition, rows);
+  }
+
   void write_groups(std::uint32_t partition, const Block& states, std::size_t groups) {
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       if (columns_[c].is_from_state()) columns_[c].put_from_states(states, groups, out_.builder(c));
@@ -135,7 +140,7 @@ class ResultMaker final : public SegmentSink {
       for (const std::uint32_t start : starts.first(starts.size() - (end < rows ? 1 : 0)))
         starts_.push_back(start - begin);
       read(part(begin, end, starts_));
-      out_.write(slice.partition, end - begin);
+      write_rows(slice.partition, end - begin, starts_);
     }
     starts_.assign(1, 0);
     if (end < rows) add_part_of_group(part(end, rows, starts_));
@@ -152,7 +157,8 @@ class ResultMaker final : public SegmentSink {
       for (std::size_t row = 0; row < part.places.size(); ++row) append_value(waiting, out_.column(c), row);
     }
     out_.clear();
-    for (++waiting_parts_; part.ends_group && waiting_parts_ > 0; --waiting_parts_) {
+    ++waiting_parts_;
+    for (starts_.assign(1, 0); part.ends_group && waiting_parts_ > 0; --waiting_parts_, starts_.clear()) {
       const auto rows = pop_plain<std::size_t>(waiting);
       for (std::size_t c = 0; c < columns_.size(); ++c) {
         if (columns_[c].looks_ahead) {
@@ -161,7 +167,7 @@ class ResultMaker final : public SegmentSink {
           for (std::size_t row = 0; row < rows; ++row) pop_value(waiting, out_.builder(c));
         }
       }
-      out_.write(part.partition, rows);
+      write_rows(part.partition, rows, starts_);
     }
   }
 
@@ -185,14 +191,15 @@ class ResultMaker final : public SegmentSink {
 std::uint64_t write_results(const ResultPlan& plan, SortedStream& stream, const ResultOptions& options, Sink& sink) {
   ResultTarget target{plan, options, sink};
   // Only the work on a result for each row is worth sharing.
-  const bool relays = count_readers(plan) > 0 && !plan.fold && plan.top == 0 && !looks_ahead(plan) && !plan.join;
+  const bool relays =
+      count_readers(plan) > 0 && !plan.fold && plan.top == 0 && !looks_ahead(plan) && !plan.join && !plan.marks_groups;
   ReaderRelay relay;
   const auto make_sink = [&]() -> std::unique_ptr<SegmentSink> {
     if (plan.join) return make_joiner(target, stream.plan());
     return std::make_unique<ResultMaker>(target, stream.plan(), relays ? &relay : nullptr);
   };
   const StreamView view{
-      .whole_groups = plan.fold || plan.join || plan.top > 0 || count_readers(plan) > 0,
+      .whole_groups = plan.fold || plan.join || plan.top > 0 || count_readers(plan) > 0 || plan.marks_groups,
       .top = plan.top,
       .most_groups = groups_that_fit(stream.plan().fold ? stream.plan().fold : plan.fold, options.runs.range_bytes),
       .relays_groups = relays,

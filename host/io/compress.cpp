@@ -176,22 +176,22 @@ class Compressor::ZlibStream {
   std::unique_ptr<z_stream, int (*)(z_stream*)> owner_{&state_, deflateEnd};
 };
 
-Compressor::Compressor(Codec codec, std::function<void(std::string_view)> write)
+Compressor::Compressor(Codec codec, std::function<void(std::string_view)> write, std::size_t member_bytes)
     : codec_(codec),
       write_(std::move(write)),
+      member_bytes_(member_bytes),
       zlib_(codec == Codec::kDeflate ? std::make_unique<ZlibStream>() : nullptr) {}
 
 Compressor::~Compressor() = default;
 
 // Members are cut by size alone, so the bytes do not depend on how the text arrived.
 void Compressor::append(std::string_view text) {
-  constexpr std::size_t kMemberBytes = 768 << 10;
   if (codec_ == Codec::kNone) return write_(text);
   while (!text.empty()) {
-    const std::string_view some = text.substr(0, kMemberBytes - held_.size());
+    const std::string_view some = text.substr(0, member_bytes_ - held_.size());
     held_.append(some);
     text.remove_prefix(some.size());
-    if (held_.size() == kMemberBytes) write_held(End::kOfMember);
+    if (held_.size() == member_bytes_) write_held(End::kOfMember);
   }
 }
 

@@ -26,7 +26,9 @@ void append_compressed(Codec codec, std::string_view text, Bytes& out);
 // Compresses one file from its start to its end.
 class Compressor {
  public:
-  Compressor(Codec codec, std::function<void(std::string_view)> write);
+  static constexpr std::size_t kMemberBytes = 768 << 10;
+
+  Compressor(Codec codec, std::function<void(std::string_view)> write, std::size_t member_bytes = kMemberBytes);
   Compressor(const Compressor&) = delete;
   Compressor& operator=(const Compressor&) = delete;
   ~Compressor();
@@ -42,6 +44,7 @@ class Compressor {
 
   Codec codec_;
   std::function<void(std::string_view)> write_;
+  std::size_t member_bytes_;
   std::unique_ptr<ZlibStream> zlib_;
   Bytes held_;
   Bytes compressed_;

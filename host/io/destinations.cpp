@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cassert>
 
 namespace keyfold {
@@ -55,6 +56,80 @@ class PartsDestination final : public Destination {
   std::shared_ptr<OutputFile> file_;
 };
 
+// A file's size is looked at after each step of its text, and each step is compressed alone. So where it is cut
+// depends on the text, and not on how the threads have shared that out.
+class CuttingDestination final : public Destination {
+ public:
+  CuttingDestination(Directory& directory, PartNames names, std::string_view start, Codec codec,
+                     std::uint64_t file_bytes)
+      : directory_(directory),
+        names_(std::move(names)),
+        start_(start),
+        codec_(codec),
+        file_bytes_(file_bytes),
+        step_bytes_(std::min<std::uint64_t>(file_bytes / 8, Compressor::kMemberBytes)) {}
+
+  Placement place(std::uint32_t partition, std::size_t /*bytes*/) override {
+    for (const std::string& name : names_.due_for(partition)) create(name);
+    return {};
+  }
+
+  void write_in_turn(const Placement& /*placement*/, std::string_view buffer, const Extent& extent,
+                     std::span<const std::size_t> cuts) override {
+    for (std::size_t begin = extent.begin, end = 0; begin < extent.end; begin = end) {
+      const auto cut = std::ranges::lower_bound(cuts, begin);
+      if (is_full_ && cut != cuts.end() && *cut == begin) create(names_.next_file());
+      end = std::min<std::size_t>(extent.end, begin + step_bytes_ - text_bytes_ % step_bytes_);
+      if (is_full_ && cut != cuts.end()) end = std::min(end, *cut);
+      append(buffer.substr(begin, end - begin));
+      if (text_bytes_ % step_bytes_ == 0) is_full_ = stored_bytes_ >= file_bytes_;
+    }
+  }
+
+  void finish() override {
+    for (const std::string& name : names_.due_at_end()) create(name);
+    finish_file();
+  }
+
+ private:
+  void append(std::string_view text) {
+    compressor_.value().append(text);
+    text_bytes_ += text.size();
+  }
+
+  void finish_file() {
+    if (!file_) return;
+    compressor_.value().finish();
+    std::exchange(file_, nullptr)->finish();
+  }
+
+  void create(const std::string& name) {
+    finish_file();
+    file_ = directory_.create(name);
+    const auto write = [this](std::string_view bytes) {
+      file_->append(bytes);
+      stored_bytes_ += bytes.size();
+    };
+    compressor_.emplace(codec_, write, step_bytes_);
+    text_bytes_ = stored_bytes_ = 0;
+    is_full_ = false;
+    append(start_);
+  }
+
+  Directory& directory_;
+  PartNames names_;
+  std::string start_;
+  Codec codec_;
+  std::uint64_t file_bytes_;
+  std::size_t step_bytes_;
+
+  std::shared_ptr<OutputFile> file_;
+  std::optional<Compressor> compressor_;
+  std::uint64_t text_bytes_ = 0;
+  std::uint64_t stored_bytes_ = 0;
+  bool is_full_ = false;
+};
+
 }  // namespace
 
 std::unique_ptr<Destination> stream_destination(std::shared_ptr<OutputFile> file, std::string_view start) {
@@ -66,21 +141,9 @@ std::unique_ptr<Destination> parts_destination(Directory& directory, PartNames n
   return std::make_unique<PartsDestination>(directory, std::move(names), start, whole_codec);
 }
 
-Names PartNames::due_for(std::uint32_t part) {
-  if (std::exchange(last_part_, part) == part) return {};
-  if (folders_) return {folders_(part) + extension_};
-  assert(parts_.contains(part) && part >= next_part_);
-  return names_before(part + 1);
-}
-
-Names PartNames::names_before(std::uint32_t end) {
-  Names names;
-  for (; next_part_ < end; ++next_part_) names.push_back(part_name(next_part_, extension_));
-  return names;
-}
-
-std::string part_name(std::uint32_t partition, std::string_view extension) {
-  return fmt::format("part-r-{:05}{}", partition, extension);
+std::unique_ptr<Destination> cutting_destination(Directory& directory, PartNames names, std::string_view start,
+                                                 Codec codec, std::uint64_t file_bytes) {
+  return std::make_unique<CuttingDestination>(directory, std::move(names), start, codec, file_bytes);
 }
 
 }  // namespace keyfold

@@ -46,6 +46,14 @@ std::optional<Change> read_mark(const std::string& path) {
   return change;
 }
 
+bool is_known_to_be_gone(const std::string& directory, const std::string& mark) {
+  try {
+    return !has_change_mark(directory, mark);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 Names folders_changed_by(const Change& change) {
   std::set<std::string> folders{""};
   for (const std::string& name : change.written) {
@@ -68,18 +76,28 @@ void ChangingDirectory::make(const Change& change, unsigned threads) {
     remove(kSuccessMark);
     finish(change, threads);
   } catch (const Error& error) {
+    if (change.mark != kChangeMark && is_known_to_be_gone(path_, change.mark)) return;
     throw machine_error("{}; the next job that writes to {} finishes the change", error.what(), path_);
   }
 }
 
 void ChangingDirectory::finish_marked_change() {
-  if (!has_change_mark(path_)) return;
-  const std::string mark = path_of(kChangeMark);
-  const std::optional<Change> change = read_mark(mark);
+  for (const std::string& mark : change_marks(path_)) {
+    try {
+      finish_change_of(mark);
+    } catch (const Error&) {
+      if (mark == kChangeMark || !is_known_to_be_gone(path_, mark)) throw;
+    }
+  }
+}
+
+void ChangingDirectory::finish_change_of(const std::string& mark) {
+  std::optional<Change> change = read_mark(path_of(mark));
   if (!change || !has_staged_files(*change)) {
     throw job_error("{} is half changed, and {} (to go on with its mixture of old and new files, delete {})", path_,
-                    change ? "the files staged for it are gone" : "its mark is damaged", mark);
+                    change ? "the files staged for it are gone" : "its mark is damaged", path_of(mark));
   }
+  change->mark = mark;
   finish(*change, 1);
   drop_staged_files(*change);
 }
@@ -93,11 +111,19 @@ void ChangingDirectory::finish(const Change& change, unsigned threads) {
   parallel_for(threads, change.removed.size(), [&](std::size_t index, unsigned) { remove(change.removed[index]); });
   if (success < written.size()) bring_in(change, success);
   sync(folders_changed_by(change));
-  remove(kChangeMark);
+  remove(change.mark);
 }
 
-bool has_change_mark(const std::string& directory) {
-  return file_system_for(directory).examine_afresh(fmt::format("{}/{}", directory, kChangeMark)).has_value();
+bool has_change_mark(const std::string& directory, const std::string& mark) {
+  return file_system_for(directory).examine_afresh(fmt::format("{}/{}", directory, mark)).has_value();
+}
+
+Names change_marks(const std::string& directory) {
+  if (is_local_path(directory)) return has_change_mark(directory) ? Names{kChangeMark} : Names();
+  Names marks = file_system_for(directory).list(directory);
+  for (std::string& path : marks) path.erase(0, path.rfind('/') + 1);
+  std::erase_if(marks, std::not_fn(is_change_mark));
+  return marks;
 }
 
 }  // namespace keyfold

@@ -9,7 +9,12 @@
 // Steps 3 to 5 can be repeated, and the staged files are kept for as long as the mark is there. So if the job dies, the
 // next one to write there finishes the change, and until then keyfold refuses to read the directory.
 //
-// Replacing day=2 brings in day=2/part-r-00000 and removes day=2/part-r-00001. Adding files would remove nothing.
+// Replacing day=2 brings in day=2/part-r-00000 and removes day=2/part-r-00001. Adding files removes nothing.
+//
+// On a disk a lock keeps other jobs out meanwhile. S3 has no locks, so a job that adds files has a mark of its own,
+// such as _CHANGING-_keyfold-1f3a9c0d2b4e6f80. A second job may then take the first for dead, and both finish its
+// change. That does no harm: each step gives the same result, and one that fails when the mark is gone was done by the
+// other job.
 #pragma once
 
 #include <optional>
@@ -27,6 +32,7 @@ struct Change {
   std::string staging;  // A plain name, by which the file system finds the staged files.
   Names written;
   Names removed;  // A name that ends in / is a folder, with all that it holds.
+  std::string mark = kChangeMark;
 };
 
 class ChangingDirectory {
@@ -57,10 +63,14 @@ class ChangingDirectory {
   virtual void sync(const Names& /*folders*/) {}
 
   void finish(const Change& change, unsigned threads);
+  void finish_change_of(const std::string& mark);
 
   std::string path_;
 };
 
-bool has_change_mark(const std::string& directory);
+inline bool is_change_mark(std::string_view name) { return name.starts_with(kChangeMark); }
+bool has_change_mark(const std::string& directory, const std::string& mark = kChangeMark);
+// All of them, for which a directory in S3 is listed.
+Names change_marks(const std::string& directory);
 
 }  // namespace keyfold

@@ -166,6 +166,12 @@ Names outdated_in_written_folders(const std::string& directory, const Names& wri
   return outdated;
 }
 
+Names summaries_above(const std::string& directory, const Names& written) {
+  Names summaries = folders_of(written).empty() ? Names() : entries_besides(directory, written);
+  std::erase_if(summaries, [](const std::string& entry) { return !is_summary(last_name_of(entry)); });
+  return summaries;
+}
+
 Names entries_besides(const std::string& directory, const Names& written) {
   const std::set<std::string> new_files(written.begin(), written.end());
   Names entries;

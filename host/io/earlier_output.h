@@ -25,6 +25,8 @@ void check_drops_no_folder(const std::string& directory, const Names& written);
 // replaceable, or if the directory is laid out by other keys.
 Names outdated_in_written_folders(const std::string& directory, const Names& written, std::span<const Input> inputs);
 
+// What --append removes: any _metadata that would lack the new files.
+Names summaries_above(const std::string& directory, const Names& written);
 // All that is neither written nor a folder on the way to it.
 Names entries_besides(const std::string& directory, const Names& written);
 

@@ -61,13 +61,16 @@ class Committer : public Directory {
   virtual bool publish(IfTaken if_taken) = 0;
 };
 
+// Whether some of a job's parts may have the names of others. With kNone, jobs may publish at the same time anywhere.
+enum class Namesakes { kPossible, kNone };
+
 class DirectoryCommitter : public Committer {
  public:
   // The names of the files made so far.
   [[nodiscard]] virtual Names written() const = 0;
   // In place of publish(): puts the files among those that the target has, each over any namesake. find_outdated()
   // names the entries to remove as well, and may throw to leave all as it is.
-  virtual void publish_among(const std::function<Names()>& find_outdated) = 0;
+  virtual void publish_among(Namesakes namesakes, const std::function<Names()>& find_outdated) = 0;
 };
 
 struct PathInfo {

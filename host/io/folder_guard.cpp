@@ -73,7 +73,7 @@ const char* table_kind(const std::string& folder) {
 }
 
 bool is_half_changed(const std::string& folder) {
-  return is_seen([&] { return has_change_mark(folder); });
+  return is_seen([&] { return !change_marks(folder).empty(); });
 }
 
 void refuse_reading_table(const std::string& folder, const char* kind) {
@@ -97,7 +97,7 @@ void FolderGuard::check_listing(const std::string& folder, const Names& paths) {
   const auto holds = [&](const char* name) { return std::ranges::find(paths, name, last_name) != paths.end(); };
   const std::string bare = folder.substr(0, folder.find_last_not_of('/') + 1);
   refuse_reading_table(bare, table_kind(bare, holds));
-  if (holds(kChangeMark)) throw half_changed_error(bare);
+  if (std::ranges::any_of(paths, is_change_mark, last_name)) throw half_changed_error(bare);
 }
 
 void FolderGuard::check_for_change(const std::string& folder) {
@@ -115,7 +115,10 @@ void FolderGuard::check_above(const std::string& folder) {
 void FolderGuard::check_named_file(const std::string& path) {
   const std::string folder = folder_of_file(path);
   if (!folders_of_files_.insert(folder).second) return;
-  for (const std::string& output : outputs_around(folder)) check_for_change(output);
+  // A file that is being added is whole as soon as it is there, so only the one mark matters, and nothing is listed.
+  for (const std::string& output : outputs_around(folder)) {
+    if (is_seen([&] { return has_change_mark(output); })) throw half_changed_error(output);
+  }
 }
 
 void FolderGuard::check_matched_file(const std::string& path) {

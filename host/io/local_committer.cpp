@@ -187,14 +187,15 @@ bool LocalCommitter::publish(IfTaken if_taken) {
 }
 
 // The folders themselves stay, and with them their permissions.
-void LocalCommitter::publish_among(const std::function<Names()>& find_outdated) {
+void LocalCommitter::publish_among(Namesakes /*namesakes*/, const std::function<Names()>& find_outdated) {
   if (!is_there(target_) && publish(IfTaken::kRefuse)) return;
   LocalChange directory(target_);
   directory.finish_marked_change();
   const Change change{.staging = home_.filename(), .written = written(), .removed = find_outdated()};
   directory.check_is_possible(change);
   std::set<std::string> replaced;  // The folders, and _SUCCESS.
-  for (const std::string& name : change.written) replaced.insert(name.substr(0, name.rfind('/')));
+  for (const std::string& name : change.written)
+    replaced.insert(name == kSuccessMark ? name : fs::path(name).parent_path().string());
   for (const std::string& name : replaced) inherit_permissions(target_ / name, staged_path(name));
 
   const auto signals = hold_off_signals();

@@ -31,7 +31,7 @@ class LocalCommitter final : public DirectoryCommitter {
   void sync(unsigned threads) override;
   [[nodiscard]] Names written() const override { return files_below(staged_path()); }
   bool publish(IfTaken if_taken) override;
-  void publish_among(const std::function<Names()>& find_outdated) override;
+  void publish_among(Namesakes namesakes, const std::function<Names()>& find_outdated) override;
 
  private:
   void create_home();

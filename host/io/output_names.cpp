@@ -26,7 +26,9 @@ std::string part_pattern() {
   constexpr std::string_view kCodec = "gz|bz2|zst|zstd|xz|lz4|lz4raw|lz4hadoop|snappy|deflate|zlib|lzo|lzo_deflate|br";
   constexpr std::string_view kTask = R"(part-([rm]-)?\d{5,})";
   constexpr std::string_view kUuid = "[0-9a-f]+(-[0-9a-f]+){4}";
-  const std::string hadoop = fmt::format(R"({}(\.({}|jsonl|parquet|orc|arrow|avro))*)", kTask, kCodec);
+  constexpr std::string_view kAppended = R"(part-t-\d{8}T\d{12}-[0-9a-f]{8}-\d{5})";
+  const std::string hadoop =
+      fmt::format(R"(({}|{})(-c\d{{5}})?(_\d{{5}})?(\.({}|jsonl|parquet|orc|arrow|avro))*)", kTask, kAppended, kCodec);
   // After the job's UUID come the numbers of the bucket and of the file.
   const std::string spark =
       fmt::format(R"({}-(tid-\d+-)?{}[-_.c0-9]*(\.({}|parquet|orc|avro|csv|json|txt|xml))*)", kTask, kUuid, kCodec);
@@ -39,6 +41,11 @@ std::string part_pattern() {
 bool is_part(const std::string& name) {
   static const NamePattern part(part_pattern());
   return part.matches(name);
+}
+
+bool is_bucket(const std::string& name) {
+  static const NamePattern bucket(R"(part-.*_\d{5}(\..*)?)");
+  return bucket.matches(name);
 }
 
 bool is_summary(const std::string& name) { return name == "_metadata" || name == "._metadata.crc"; }

@@ -9,6 +9,8 @@ namespace keyfold {
 // As in part-r-00000.gz, Spark's part-00000-UUID-c000.snappy.parquet and Hive's 000000_0.
 bool is_part(const std::string& name);
 
+// A part whose name ends in the number of a bucket, as Spark reads it.
+bool is_bucket(const std::string& name);
 // Parquet's _metadata, which lists the row groups of the parts beside and below it.
 bool is_summary(const std::string& name);
 

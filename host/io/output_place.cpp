@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "host/io/appending.h"
 #include "host/io/earlier_output.h"
 #include "host/io/folder_guard.h"
 #include "host/io/local_files.h"
@@ -59,7 +60,8 @@ bool is_directory_at(const std::string& path) {
 Error exists_error(const OutputPaths& paths) {
   const std::string& path = paths.result();
   if (!paths.directory.empty() && is_directory_at(path) && has_key_folders(path)) {
-    return job_error("{} already exists (try --replace-folders, to replace the folders that this job writes)", path);
+    return job_error(
+        "{} already exists (try --replace-folders, to replace the folders that this job writes, or --append)", path);
   }
   return job_error("{} already exists (try --overwrite, to replace it)", path);
 }
@@ -76,14 +78,16 @@ void check_file_path(const OutputPaths& paths, std::span<const Input> inputs) {
 bool check_directory_path(const OutputPaths& paths, std::span<const Input> inputs) {
   const std::string& path = paths.directory;
   finish_changes_at(path);
+  if (paths.appends) refuse_replacing_in_table("--append", path);
   if (!is_taken(path)) return false;
-  if (!paths.overwrite && !paths.replaces_folders) throw exists_error(paths);
-  const std::string_view option = paths.replaces_folders ? "--replace-folders" : "--overwrite";
-  if (!is_directory_at(path)) {
-    throw job_error("{}: {} is not a directory{}", option, path, paths.replaces_folders ? "" : " (try --output-file)");
-  }
-  refuse_replacing_in_table(option, path);
-  if (!paths.replaces_folders) check_is_replaceable(path, inputs);
+  const bool keeps_files = paths.replaces_folders || paths.appends;
+  if (!paths.overwrite && !keeps_files) throw exists_error(paths);
+  std::string_view option = paths.replaces_folders ? "--replace-folders" : "--overwrite";
+  if (paths.appends) option = "--append";
+  if (!is_directory_at(path))
+    throw job_error("{}: {} is not a directory{}", option, path, keeps_files ? "" : " (try --output-file)");
+  if (!paths.appends) refuse_replacing_in_table(option, path);
+  if (!keeps_files) check_is_replaceable(path, inputs);
   return true;
 }
 
@@ -117,6 +121,7 @@ OutputPlace::OutputPlace(const OutputPaths& paths, std::span<const Input> inputs
   check_output_paths(paths, inputs);
   if (!paths.directory.empty()) {
     directory_ = file_system_for(paths.directory).begin_directory(paths.directory);
+    if (paths.appends) directory_ = with_new_names(std::move(directory_));
   } else if (!paths.file.empty() && !is_special(paths.file)) {
     file_ = file_system_for(paths.file).begin_file(paths.file);
     stream_ = file_->create("");
@@ -143,8 +148,16 @@ void OutputPlace::publish() {
   const std::string& path = paths_.directory;
   directory_->mark_success();
   const bool has_earlier_output = check_directory_path(paths_, inputs_);
-  if (paths_.replaces_folders)
-    return directory_->publish_among([&] { return outdated_in_written_folders(path, directory_->written(), inputs_); });
+  if (paths_.appends) {
+    return directory_->publish_among(Namesakes::kNone, [&] {
+      check_can_append(path, directory_->written());
+      return summaries_above(path, directory_->written());
+    });
+  }
+  if (paths_.replaces_folders) {
+    return directory_->publish_among(Namesakes::kPossible,
+                                     [&] { return outdated_in_written_folders(path, directory_->written(), inputs_); });
+  }
   if (has_earlier_output && !paths_.drops_folders) check_drops_no_folder(path, directory_->written());
   if (!directory_->publish(if_taken)) throw exists_error(paths_);
 }

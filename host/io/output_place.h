@@ -18,6 +18,7 @@ struct OutputPaths {
   bool overwrite = false;
   bool replaces_folders = false;
   bool drops_folders = false;
+  bool appends = false;
   std::string rejects;
   std::string stats;
 

@@ -70,8 +70,8 @@ class ChangingPrefix final : public ChangingDirectory {
   }
 
  private:
-  void write_mark(const Change& /*change*/, std::string_view text) override {
-    const std::shared_ptr<OutputFile> mark = store_.create(path_of(kChangeMark));
+  void write_mark(const Change& change, std::string_view text) override {
+    const std::shared_ptr<OutputFile> mark = store_.create(path_of(change.mark));
     mark->append(text);
     mark->finish();
   }
@@ -138,7 +138,8 @@ class PrefixCommitter final : public DirectoryCommitter {
     return true;
   }
 
-  void publish_among(const std::function<Names()>& find_outdated) override {
+  void publish_among(Namesakes namesakes, const std::function<Names()>& find_outdated) override {
+    if (namesakes == Namesakes::kNone) change_.mark = fmt::format("{}-{}", kChangeMark, change_.staging);
     directory_.finish_marked_change();
     Names outdated = find_outdated();
     // Younger ones may belong to a job that is still writing other folders.
@@ -164,7 +165,7 @@ class PrefixCommitter final : public DirectoryCommitter {
   // What a lost server leaves behind is hidden, and a later job clears it.
   void discard() noexcept {
     try {
-      if (!may_have_marked_ || !has_change_mark(target_)) directory_.drop_staged_files(change_);
+      if (!may_have_marked_ || !has_change_mark(target_, change_.mark)) directory_.drop_staged_files(change_);
     } catch (const std::exception&) {
       return;
     }

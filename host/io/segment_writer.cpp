@@ -75,7 +75,7 @@ void SegmentWriter::write_extents(std::string_view bytes, Turn turn) {
   for (const Extent& extent : extents_) {
     Placement placement = output_.destination.place(extent.partition, extent.end - extent.begin);
     if (!placement.offset) {
-      placement.file->write(bytes.substr(extent.begin, extent.end - extent.begin), std::nullopt);
+      output_.destination.write_in_turn(placement, bytes, extent, cuts_);
       continue;
     }
     if (!writes.empty() && writes.back().placement.file == placement.file) {
@@ -89,6 +89,7 @@ void SegmentWriter::write_extents(std::string_view bytes, Turn turn) {
   if (turn == Turn::kPass) output_.turnstile.pass();
   write_all(writes, bytes);
   extents_.clear();
+  cuts_.clear();
 }
 
 }  // namespace keyfold

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -26,6 +27,11 @@ class Destination {
   virtual ~Destination() = default;
   // Called in output order, one call at a time.
   virtual Placement place(std::uint32_t partition, std::size_t bytes) = 0;
+  // For a placement without an offset. `cuts` are the places in `buffer` where another file may start.
+  virtual void write_in_turn(const Placement& placement, std::string_view buffer, const Extent& extent,
+                             std::span<const std::size_t> /*cuts*/) {
+    placement.file->write(buffer.substr(extent.begin, extent.end - extent.begin), std::nullopt);
+  }
   // Call after the last write. Completes the files, those without rows too.
   virtual void finish() = 0;
 };
@@ -35,6 +41,7 @@ struct OrderedOutput {
   Destination& destination;
   std::size_t buffer_bytes = 0;
   Codec codec = Codec::kNone;
+  bool wants_cuts = false;  // Then there is no codec.
   Turnstile turnstile;
   // Both count bytes before compression, and change only in a writer's turn.
   std::uint64_t placed_bytes = 0;
@@ -63,6 +70,9 @@ class SegmentWriter {
     if (partition != partition_) end_extent();
     partition_ = partition;
   }
+  [[nodiscard]] bool wants_cuts() const { return output_.wants_cuts; }
+  // Another file may start at this place in the buffer.
+  void allow_cut(std::size_t offset) { cuts_.push_back(offset); }
   // The bytes since the last extent get a placement of their own.
   void end_extent();
   void flush_if_full() {
@@ -83,6 +93,7 @@ class SegmentWriter {
   Bytes buffer_;
   Bytes compressed_;
   std::vector<Extent> extents_;
+  std::vector<std::size_t> cuts_;
 };
 
 }  // namespace keyfold

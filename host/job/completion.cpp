@@ -74,24 +74,34 @@ void note_top_without_order(const Stage& stage, Names& notes) {
                   counted(stage.top, "row")));
 }
 
+void check_output_options(const Job& job) {
+  const OutputPaths& paths = job.output.paths;
+  const bool has_reducer = !job.own_code.reducer.empty();
+  const auto require = [](bool holds, std::string_view message) {
+    if (!holds) throw job_error("{}", message);
+  };
+  require(!job.has_folders() || !paths.directory.empty(), "--partition-dirs needs --output");
+  require(!paths.replaces_folders || job.has_folders(), "--replace-folders needs --partition-dirs");
+  require(!paths.drops_folders || !paths.replaces_folders,
+          "--replace-folders keeps the other folders and --drop-folders removes them, so give only one");
+  require(!paths.drops_folders || paths.overwrite, "--drop-folders needs --overwrite");
+  require(!job.has_folders() || !has_reducer, "give --partition-dirs or --reducer, not both");
+  require(paths.directory.empty() || paths.file.empty(), "give --output or --output-file, not both");
+  require(!paths.appends || !paths.directory.empty(), "--append adds parts to a directory, so it needs --output");
+  require(!paths.appends || !(paths.overwrite || paths.replaces_folders),
+          "--append keeps all that is there, so it goes with neither --overwrite nor --replace-folders");
+  require(job.output.file_bytes == 0 || !paths.directory.empty(), "--file-size needs --output");
+  require(job.output.file_bytes == 0 || !has_reducer, "--file-size cannot cut what a --reducer writes");
+}
+
 }  // namespace
 
 void check_and_complete(Job& job, const Settings& settings) {
   if (!has_setting(settings, "compress")) choose_codec_by_name(job);
   if (!job.own_code.reducer.empty())
     job.own_code.reducer_codec = std::exchange(job.output.codec, std::nullopt).value_or(Codec::kNone);
-  if (job.has_folders() && job.output.paths.directory.empty()) throw job_error("--partition-dirs needs --output");
-  if (job.output.paths.replaces_folders && !job.has_folders())
-    throw job_error("--replace-folders needs --partition-dirs");
-  if (job.output.paths.drops_folders && job.output.paths.replaces_folders)
-    throw job_error("--replace-folders keeps the other folders and --drop-folders removes them, so give only one");
-  if (job.output.paths.drops_folders && !job.output.paths.overwrite)
-    throw job_error("--drop-folders needs --overwrite");
-  if (job.has_folders() && !job.own_code.reducer.empty())
-    throw job_error("give --partition-dirs or --reducer, not both");
+  check_output_options(job);
   if (job.input.keeps_comments && job.input.dialect.comment.empty()) throw job_error("--keep-comments needs --comment");
-  if (!job.output.paths.directory.empty() && !job.output.paths.file.empty())
-    throw job_error("give --output or --output-file, not both");
   if (!job.output.paths.rejects.empty() && !job.input.skips_bad_rows)
     throw job_error("--rejects needs --on-bad-row skip");
   job.output.quote = job.input.dialect.quote;
@@ -108,7 +118,7 @@ void check_and_complete(Job& job, const Settings& settings) {
   const char* const from_environment = std::getenv("TMPDIR");
   if (job.resources.temp_dir.empty())
     job.resources.temp_dir = from_environment != nullptr && *from_environment != 0 ? from_environment : "/var/tmp";
-  job.input.temp_dir = job.resources.temp_dir;
+  job.output.temp_dir = job.input.temp_dir = job.resources.temp_dir;
   for (Join& join : job.joins) join.options.temp_dir = job.resources.temp_dir;
 }
 

@@ -139,7 +139,7 @@ std::vector<SelectItem> parse_select_list(std::string_view list) {
 }
 
 PartitionerChoice parse_partitioner(std::string_view text) {
-  const Names names{"hash", "mod", "keyfield", "range", "table"};  // In the order of Kind.
+  const Names names{"hash", "mod", "keyfield", "range", "spark", "table"};  // In the order of Kind.
   const std::size_t colon = text.find(':');
   PartitionerChoice choice{.name = std::string(text.substr(0, colon))};
   const auto found = std::ranges::find(names, choice.name);

@@ -13,8 +13,9 @@ namespace keyfold {
 struct KeyItem {
   ColumnRef column;
   bool descending = false;
-  bool nulls_first = false;
+  std::optional<bool> nulls_first;
   bool natural = false;
+  bool only_groups = false;  // No user asked for this order.
 };
 
 struct SelectItem {
@@ -37,7 +38,7 @@ struct Derivation {
 };
 
 struct PartitionerChoice {
-  enum class Kind { kHash, kMod, kKeyField, kRange, kTable };
+  enum class Kind { kHash, kMod, kKeyField, kRange, kSpark, kTable };
   Kind kind = Kind::kHash;
   std::string name = "hash";
   std::vector<std::pair<std::string, Word>> table;

@@ -11,7 +11,7 @@ std::vector<Stage> spelled_out(Stage stated);
 
 // Whether --select or --having calls an aggregate or an ordered function.
 // Has the results sorted by their folders: by the last stage if that keeps its meaning, and otherwise by one more.
-void add_folders(std::vector<Stage>& stages, std::vector<ColumnRef> folders);
+void add_folders(std::vector<Stage>& stages, std::vector<ColumnRef> folders, bool cuts_files);
 
 // The column that is meant by a name that may be a heading. Nothing for an item that is more than a column.
 std::optional<ColumnRef> column_behind(const Stage& stage, const ColumnRef& ref);

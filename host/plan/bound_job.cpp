@@ -29,7 +29,10 @@ void give_unknown_names_to_empty_input(const Job& job, std::vector<StageInput>& 
 std::vector<StageInput> source_inputs(const Job& job, const JobSources& sources) {
   std::vector<StageInput> inputs;
   for (const JobSource& source : sources)
-    inputs.push_back({.info = source.source().info(), .names = source.options().columns, .is_source = true});
+    inputs.push_back({.info = source.source().info(),
+                      .names = source.options().columns,
+                      .is_source = true,
+                      .syntax = &source.options().syntax});
   give_unknown_names_to_empty_input(job, inputs);
   return inputs;
 }
@@ -50,14 +53,35 @@ Fidelity fidelity_of(const Uses& uses, const JobSource& source, const Job& job, 
   return converts ? Fidelity::kSpellings : Fidelity::kCopies;
 }
 
+// A join takes its keys from fields. So one such as user.id is made a field where the nested column first appears.
+StageInput with_join_keys(const Job& job, StageInput input) {
+  for (const Join& join : job.joins) {
+    for (const ColumnPair& pair : join.pairs()) {
+      for (const std::string& name : {pair.main.name, pair.joined.name}) {
+        SourceInfo& info = input.info;
+        if (std::ranges::count(info.names, name) > 0 || !Catalog(input).names_a_part(name)) continue;
+        info.unlisted_fields.insert(info.names.size());
+        input.part_fields.insert(info.names.size());
+        info.names.push_back(name);
+        info.field_count = info.names.size();
+      }
+    }
+  }
+  return input;
+}
+
 class JobBinder {
  public:
   // Takes the names forward, which needs no demand.
   JobBinder(const Job& job, std::vector<StageInput> sources) : job_(job), sources_(std::move(sources)) {
+    for (StageInput& source : sources_) source = with_join_keys(job, std::move(source));
     for (std::size_t join = 0; join < job.joins.size(); ++join)
       joined_.push_back(bind_stage(job.joins[join].reading, sources_[join + 1], Demand()).results);
     inputs_.push_back(sources_[0]);
-    while (inputs_.size() < job.stages.size()) inputs_.push_back(bind(inputs_.size() - 1, Demand()).results);
+    while (inputs_.size() < job.stages.size()) {
+      StageInput results = bind(inputs_.size() - 1, Demand()).results;
+      inputs_.push_back(job.stages[inputs_.size()].join ? std::move(results) : with_join_keys(job, std::move(results)));
+    }
   }
 
   // The fields of each source, as the job calls them.

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "host/job/shorthands.h"
+#include "host/plan/column_uses.h"
 #include "host/plan/result_binder.h"
 
 namespace keyfold {
@@ -32,6 +33,7 @@ class Binder {
     for (const ColumnRef& ref : stage_.folders) bind_folder(ref);
     note_frame_key();
     results_.finish();
+    derive_parts();
     bound_.selection = catalog_.take_selection();
     return std::move(bound_);
   }
@@ -53,15 +55,20 @@ class Binder {
     return columns;
   }
 
+  // To Spark, null is the least value.
+  [[nodiscard]] bool sorts_as_spark() const { return stage_.partitioner.kind == Partitioner::kSpark; }
+
   void add_key(std::uint32_t column, const KeyItem& key, std::vector<BoundKey>& keys) {
     if (std::ranges::find(keys, column, &BoundKey::column) != keys.end()) return;
-    keys.push_back({column, key.descending, key.nulls_first, key.natural});
+    keys.push_back({column, key.descending, key.nulls_first.value_or(sorts_as_spark() && !key.descending), key.natural,
+                    /*is_stated=*/!key.only_groups});
     Uses& uses = catalog_.uses(column);
     // Text in natural order misleads nobody, whatever it looks like.
     if (key.natural) {
       uses.as_text = true;
     } else {
-      uses.ordered = uses.grouped = true;
+      uses.grouped = true;
+      uses.ordered |= !key.only_groups;
     }
   }
 
@@ -145,6 +152,18 @@ class Binder {
     if (bound_.group_keys > 0) ++bound_.group_keys;
   }
 
+  // Each as soon as its whole is there.
+  void derive_parts() {
+    std::vector<BoundDerivation>& derivations = bound_.derivations;
+    for (const auto& [column, whole, part] : catalog_.parts()) {
+      const auto own = std::ranges::find(derivations, whole, &BoundDerivation::column);
+      derivations.insert(own == derivations.end() ? derivations.begin() : own + 1,
+                         {.column = column,
+                          .expression = {"the part", catalog_.column(column).name, {.column = whole}},
+                          .steps = part.steps});
+    }
+  }
+
   // A frame by distance measures the first key after the group's.
   void note_frame_key() {
     for (const BoundValue& value : bound_.values) {
@@ -166,7 +185,8 @@ class Binder {
                          [&](std::uint32_t column) { return !contains(missing, column); });
     std::erase_if(missing, [&](std::uint32_t column) { return contains(sorted, column); });
     for (std::size_t i = 0; i < missing.size(); ++i)
-      bound_.keys.insert(bound_.keys.begin() + static_cast<std::ptrdiff_t>(i), {missing[i]});
+      bound_.keys.insert(bound_.keys.begin() + static_cast<std::ptrdiff_t>(i),
+                         {.column = missing[i], .nulls_first = sorts_as_spark()});
     for (const std::uint32_t column : missing) catalog_.uses(column).grouped = true;
     for (const std::uint32_t column : group) catalog_.uses(column).told_apart = true;
     bound_.top = stage_.top;
@@ -202,6 +222,8 @@ class Binder {
   void check_partitioner(bool has_group_keys) {
     const Columns& keys = bound_.partition_keys;
     const Partitioner kind = stage_.partitioner.kind;
+    if (kind == Partitioner::kSpark && keys.empty())
+      throw job_error("--partitioner spark needs the buckets' keys, as in --partition-by user");
     if ((kind == Partitioner::kMod || kind == Partitioner::kTable) && keys.size() > 1) {
       throw job_error("--partitioner {} takes one key, not {} (choose one with --partition-by)",
                       stage_.partitioner.name, names_of(keys));
@@ -213,7 +235,7 @@ class Binder {
     for (const std::uint32_t key : keys) {
       catalog_.uses(key).calculated |= kind == Partitioner::kMod;
       catalog_.uses(key).meets_text |= kind == Partitioner::kTable;
-      catalog_.uses(key).told_apart |= stage_.partitions > 1;
+      catalog_.uses(key).told_apart |= stage_.partitions > 1 || kind == Partitioner::kSpark;
       // Equal numbers can be written differently, and a group must stay whole.
       const bool as_written = !has_group_keys && !stage_.unique && input_.is_source && catalog_.column(key).is_read();
       if (kind == Partitioner::kKeyField)
@@ -246,22 +268,26 @@ bool BoundStage::has_functions() const {
   return std::ranges::any_of(values, [](const BoundValue& value) { return value.function != nullptr; });
 }
 
+StoredType stored_type_of(const BoundStage& bound, const Selection& selection, std::uint32_t column) {
+  for (const BoundDerivation& derivation : std::views::reverse(bound.derivations)) {
+    const Syntax& root = derivation.expression.root;
+    if (derivation.column == column && root.is_column() && derivation.steps.empty()) column = root.column;
+  }
+  return selection.columns[column].stored;
+}
+
 StoredType stored_type_of(const BoundStage& bound, const Selection& selection, const BoundItem& item) {
   const auto of_value = [&](const Syntax& node) -> StoredType {
     const BoundValue& value = bound.values[node.column];
     const Function* const function = value.function;
     if (function != nullptr && (!function->keeps_values || function->use == ColumnUse::kCalculates)) return {};
-    std::uint32_t column = value.columns[0];
-    for (const BoundDerivation& derivation : std::views::reverse(bound.derivations)) {
-      const Syntax& root = derivation.expression.root;
-      if (derivation.column == column && root.is_column()) column = root.column;  // It only renames.
-    }
-    StoredType stored = selection.columns[column].stored;
+    StoredType stored = stored_type_of(bound, selection, value.columns[0]);
     stored.is_required &= function == nullptr && !bound.join;
     return stored;
   };
   const Syntax& root = item.expression.root;
   if (root.is_column()) return of_value(root);
+  if (const Syntax* const nested = nested_choice(root, of_value)) return nullable(of_value(*nested));
   // A full join's key is that of either side.
   const bool is_alike = bound.join && of_value(root.arguments[0]).format == of_value(root.arguments[1]).format;
   return is_alike ? of_value(root.arguments[0]) : StoredType();

@@ -14,7 +14,8 @@ namespace keyfold {
 struct BoundDerivation {
   std::uint32_t column = 0;
   Expression expression;
-  bool follows_filters = false;  // As those in --select do.
+  bool follows_filters = false;     // As those in --select do.
+  std::vector<packed::Step> steps;  // With any, it is that part of the expression, which is a column.
 };
 
 struct BoundKey {
@@ -22,6 +23,7 @@ struct BoundKey {
   bool descending = false;
   bool nulls_first = false;
   bool natural = false;
+  bool is_stated = false;     // The job asks for this order, and not just for equal values to be together.
   bool names_folder = false;  // Then empty text goes with null, since they share one.
 };
 
@@ -76,6 +78,8 @@ struct BoundStage {
   [[nodiscard]] bool sees_many_rows() const { return !keys.empty() || top > 0 || aggregates || has_functions(); }
 };
 
+// A column that only renames another has that one's.
+StoredType stored_type_of(const BoundStage& bound, const Selection& selection, std::uint32_t column);
 // An item keeps the type that it was stored as while it is one of a column's own values.
 StoredType stored_type_of(const BoundStage& bound, const Selection& selection, const BoundItem& item);
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "host/expression/sql_habits.h"
+#include "host/formats/arrow_type.h"
 
 namespace keyfold {
 namespace {
@@ -49,12 +50,23 @@ StageInput Catalog::passed_on() const {
                            .unlisted_fields = info_.unlisted_fields},
                   .derived_names = input_.derived_names,
                   .has_whole_rows = input_.has_whole_rows,
+                  .syntax = input_.syntax,
                   .advice_on_names = input_.advice_on_names};
   for (const std::string& name : derived_names_) {
     if (!has_name(names_, name) && !has_name(next.derived_names, name)) next.derived_names.push_back(name);
   }
   for (const auto& [field, stored] : info_.stored_types) {
-    if (field < names_.size() && !has_name(derived_names_, names_[field])) next.info.stored_types[field] = stored;
+    if (field >= names_.size() || !has_name(derived_names_, names_[field])) next.info.stored_types[field] = stored;
+  }
+  for (std::size_t d = 0; d < derived_names_.size(); ++d) {
+    const auto place_in = [&](const Names& names) -> std::size_t {
+      return std::ranges::find(names, derived_names_[d]) - names.begin();
+    };
+    const std::size_t field =
+        has_name(names_, derived_names_[d]) ? place_in(names_) : kFirstDerivedField + place_in(next.derived_names);
+    const StoredType& stored = column(derived_columns_[d]).stored;
+    next.info.stored_types[field] = stored;
+    if (!stored.is_nested()) next.info.stored_types.erase(field);
   }
   return next;
 }
@@ -91,7 +103,52 @@ std::uint32_t Catalog::add(SelectedColumn column) {
   return static_cast<std::uint32_t>(selection_.columns.size() - 1);
 }
 
+bool Catalog::is_nested_column(const std::string& name) const {
+  const std::vector<std::size_t> derived = matching_names(derived_names_, name);
+  if (!derived.empty()) return column(derived_columns_[derived.back()]).stored.is_nested();
+  const auto stored = has(name) ? info_.stored_types.find(find_field({name, true}).index) : info_.stored_types.end();
+  return stored != info_.stored_types.end() && stored->second.is_nested();
+}
+
+// The longest name wins.
+std::optional<std::size_t> Catalog::whole_named_in(const std::string& name) const {
+  if (name.find_first_of(".[") == std::string::npos) return std::nullopt;
+  const std::vector<std::size_t> own = matching_names(names_, name);
+  if (has(name) && !(own.size() == 1 && input_.part_fields.contains(own[0]))) return std::nullopt;
+  for (std::size_t end = name.size(); --end > 0;) {
+    if ((name[end] == '.' || name[end] == '[') && !steps_of_name(name.substr(end)).empty() &&
+        is_nested_column(name.substr(0, end)))
+      return end;
+  }
+  return std::nullopt;
+}
+
+std::uint32_t Catalog::add_part(const std::string& name, std::uint32_t whole, NestedPart part) {
+  for (const PartColumn& known : parts_) {
+    if (known.whole == whole && known.part.steps == part.steps) return known.column;
+  }
+  uses(whole).parts.insert(part.fields);
+  const std::uint32_t added = add(
+      {.name = name, .declared = DeclaredType{arrow_type(part.stored).value().column_type()}, .stored = part.stored});
+  parts_.push_back({added, whole, std::move(part)});
+  return added;
+}
+
+std::uint32_t Catalog::resolve_part(const std::string& name) {
+  const std::optional<std::size_t> end = whole_named_in(name);
+  if (!end) throw job_error("{} is no part of a nested column", shown(name));
+  const std::uint32_t whole = resolve({name.substr(0, *end), true});
+  return add_part(name, whole,
+                  find_part(column(whole).stored, name.substr(0, *end), steps_of_name(name.substr(*end)),
+                            input_.syntax != nullptr ? *input_.syntax : ValueSyntax()));
+}
+
+std::uint32_t Catalog::length_of(std::uint32_t list) {
+  return add_part(fmt::format("length({})", column(list).name), list, length_part());
+}
+
 std::uint32_t Catalog::input_column(const Field& field) {
+  if (input_.part_fields.contains(field.index)) return resolve_part(names_[field.index]);
   const auto [known, is_new] = column_of_field_.try_emplace(field.index);
   if (is_new) {
     SelectedColumn column{.name = field.index < names_.size() ? names_[field.index] : name_by_position(field.index),
@@ -108,6 +165,7 @@ std::uint32_t Catalog::input_column(const Field& field) {
 }
 
 std::uint32_t Catalog::resolve(const ColumnRef& ref) {
+  if (names_a_part(ref.name)) return resolve_part(ref.name);
   const std::vector<std::size_t> derived = matching_names(derived_names_, ref.name);
   // An exact match of either kind comes before one that ignores case.
   const bool is_input = derived.empty() || (!has_name(derived_names_, ref.name) && has_name(names_, ref.name));
@@ -157,9 +215,9 @@ std::vector<std::uint32_t> Catalog::expand_without(std::span<const ColumnRef> ex
   return all;
 }
 
-std::uint32_t Catalog::add_derived(const std::string& name, std::optional<std::uint32_t> same_as) {
+std::uint32_t Catalog::add_derived(const std::string& name, std::optional<std::uint32_t> same_as, StoredType nested) {
   derived_names_.push_back(name);
-  const std::uint32_t column = derived_columns_.emplace_back(add({.name = name}));
+  const std::uint32_t column = derived_columns_.emplace_back(add({.name = name, .stored = std::move(nested)}));
   if (same_as) renamed_columns_[column] = *same_as;
   return column;
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "host/formats/nested_parts.h"
 #include "host/formats/source.h"
 #include "host/job/job.h"
 
@@ -29,7 +30,18 @@ struct StageInput {
   Names derived_names;                       // Of the fields from kFirstDerivedField on.
   bool has_whole_rows = false;
   bool is_source = false;
+  // Fields that the input lacks, and that the stage makes from a nested one, so that a later join can have them as
+  // keys.
+  std::set<std::size_t> part_fields;
+  const ValueSyntax* syntax = nullptr;  // For the keys of maps. Null has the plain one.
   std::string_view advice_on_names = "a stage, like --order-by, sees only the results of the one before";
+};
+
+// A column that is something within another, such as user.name.
+struct PartColumn {
+  std::uint32_t column = 0;
+  std::uint32_t whole = 0;
+  NestedPart part;
 };
 
 class Catalog {
@@ -38,7 +50,11 @@ class Catalog {
 
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] std::size_t field_of(const ColumnRef& ref) const { return find_field(ref).index; }
+  // Whether it is no column's name, but starts with that of a nested one.
+  [[nodiscard]] bool names_a_part(const std::string& name) const { return whole_named_in(name).has_value(); }
   std::uint32_t resolve(const ColumnRef& ref);
+  // The column for length() of a list or a map.
+  std::uint32_t length_of(std::uint32_t list);
   // A derived column stands in for its namesake.
   std::uint32_t resolve_field(std::size_t field);
   // Also takes `*`.
@@ -46,11 +62,14 @@ class Catalog {
   // The columns of `* exclude (...)`.
   std::vector<std::uint32_t> expand_without(std::span<const ColumnRef> excluded);
   // `same_as` is set when the new column only renames another, whose type its uses then bear on.
-  std::uint32_t add_derived(const std::string& name, std::optional<std::uint32_t> same_as);
+  // `nested` is its stored type, if it is a struct, list or map.
+  std::uint32_t add_derived(const std::string& name, std::optional<std::uint32_t> same_as, StoredType nested);
   // A text column with another's field as it was written.
   std::uint32_t add_as_written(std::uint32_t column);
   // A column that no name reaches.
-  std::uint32_t add_computed(const std::string& description) { return add({.name = description}); }
+  std::uint32_t add_computed(const std::string& description, StoredType nested) {
+    return add({.name = description, .stored = std::move(nested)});
+  }
   void select_whole_rows();
   void select_all_fields() { selection_.has_star = selection_.needs_same_fields = true; }
   // What the next stage sees of a stage without --select.
@@ -59,6 +78,8 @@ class Catalog {
   Uses& uses(std::uint32_t column);
   [[nodiscard]] const SelectedColumn& column(std::uint32_t index) const { return selection_.columns[index]; }
   [[nodiscard]] const Selection& selection() const { return selection_; }
+  [[nodiscard]] const std::vector<PartColumn>& parts() const { return parts_; }
+  [[nodiscard]] const ValueSyntax* syntax() const { return input_.syntax; }
   Selection take_selection() { return std::move(selection_); }
 
  private:
@@ -72,6 +93,11 @@ class Catalog {
   [[nodiscard]] Field find_field(const ColumnRef& ref) const;
   std::uint32_t input_column(const Field& field);
   std::uint32_t add(SelectedColumn column);
+  // The bytes at its start that name a nested column.
+  [[nodiscard]] std::optional<std::size_t> whole_named_in(const std::string& name) const;
+  [[nodiscard]] bool is_nested_column(const std::string& name) const;
+  std::uint32_t resolve_part(const std::string& name);
+  std::uint32_t add_part(const std::string& name, std::uint32_t whole, NestedPart part);
 
   const StageInput& input_;
   const SourceInfo& info_;
@@ -81,6 +107,7 @@ class Catalog {
   Names derived_names_;
   std::vector<std::uint32_t> derived_columns_;
   std::map<std::uint32_t, std::uint32_t> renamed_columns_;
+  std::vector<PartColumn> parts_;
 };
 
 }  // namespace keyfold

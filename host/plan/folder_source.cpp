@@ -168,6 +168,10 @@ class FolderSource final : public Source {
     return std::make_unique<FolderReading>(std::move(pass), *files_, options);
   }
 
+  [[nodiscard]] std::size_t memory_bytes(const Selection& selection) const override {
+    return files_->memory_bytes(own_selection(selection));
+  }
+
   [[nodiscard]] bool is_splittable(const Input& input) const override {
     return !skipped_names_.contains(input.name) && files_->is_splittable(input);
   }

@@ -19,7 +19,8 @@ void add_utf8_checks(const Format& format, StagePlan& plan) {
     const SelectedColumn& column = columns[c];
     const bool is_written_text =
         column.form == SelectedColumn::Form::kValue && is_text(column.rule.type) && column.uses.written;
-    if (!is_written_text || (format.is_binary() && !column.stored.format.empty())) continue;
+    if (!is_written_text || is_nested(column.rule.type) || (format.is_binary() && !column.stored.format.empty()))
+      continue;
     plan.formulas.push_back({require_utf8(column_formula(column.rule.type, c)), "column " + shown(column.name),
                              std::nullopt, /*follows_filters=*/true});
   }
@@ -52,6 +53,7 @@ class JobPlanner {
           .stores_types = format_.is_binary(),
           .is_last = is_last,
           .writes_part_files = is_last && (!job_.output.paths.directory.empty() || !job_.own_code.reducer.empty()),
+          .cuts_files = is_last && job_.output.file_bytes > 0,
           .order_shows = order_shows[index]};
       if (const std::optional<std::size_t> join = job_.stages[index].join) {
         setting.joined = &plan_joined_input(*join, bound.stages[index], std::move(bound.joined[*join]));

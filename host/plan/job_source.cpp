@@ -68,6 +68,7 @@ JobSource::JobSource(const Job& job, std::size_t number, std::span<const Input> 
 }
 
 void JobSource::open() {
+  options_.subscripted_names = subscripted_names(job_);
   const SourceRequest request{options_, inputs_, names_used_, budget_, findings_ ? &*findings_ : nullptr};
   if (join_ != nullptr) {
     source_ = open_input_source(*format_, request, join_->reading.filters);

@@ -129,6 +129,9 @@ class JoinBinder {
                                ? "a semi or anti join keeps only the main input's columns"
                                : "a name takes no table before it, and the joined input's gains _right if it "
                                  "clashes; with keys by position, try --header"};
+    results.syntax = main_input_.syntax;
+    const std::map<std::size_t, StoredType>& of_main = main_input_.info.stored_types;
+    results.info.stored_types = {of_main.lower_bound(kFirstDerivedField), of_main.end()};
     for (std::size_t field = 0; field < row_.size(); ++field) {
       const SideField place = row_[field];
       const StageInput& side = place.is_joined ? joined_input_ : main_input_;

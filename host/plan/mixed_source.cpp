@@ -4,10 +4,12 @@
 #include <deque>
 
 #include "host/formats/arrow/table_columns.h"
+#include "host/formats/arrow_type.h"
 #include "host/formats/decisions.h"
 #include "host/plan/known_formats.h"
 #include "host/plan/mixed_reading.h"
 #include "host/plan/mixed_types.h"
+#include "host/types/advice.h"
 
 namespace keyfold {
 namespace {
@@ -64,8 +66,8 @@ class MixedSource final : public Source {
       open(files, request);
       add_fields(files);
     }
-    check_names(request);
     add_types();
+    check_names(request);
   }
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
@@ -93,6 +95,9 @@ class MixedSource final : public Source {
       }
     }
     for (std::size_t c = 0; c < guesses.size(); ++c) {
+      const auto conflict = nested_conflicts_.find(selection.columns[c].field);
+      if (selection.columns[c].is_read() && conflict != nested_conflicts_.end())
+        throw Error(Status::kBadData, conflict->second);
       if (selection.columns[c].is_read()) settle_mixed_type(std::move(guesses[c]), selection.columns[c]);
     }
   }
@@ -110,6 +115,13 @@ class MixedSource final : public Source {
       runs.push_back({files.source.get(), {std::exchange(begin, end), end}, selections[&files]});
     }
     return read_in_turn(std::move(runs), selection, options);
+  }
+
+  [[nodiscard]] std::size_t memory_bytes(const Selection& selection) const override {
+    std::size_t most = 0;
+    for (const FormatFiles& files : formats_)
+      most = std::max(most, files.source->memory_bytes(own_selection(files, selection)));
+    return most;
   }
 
   [[nodiscard]] bool is_splittable(const Input& input) const override {
@@ -157,16 +169,14 @@ class MixedSource final : public Source {
     if (own.takes_any_name) return;
     files.names = own.names;
     files.names.resize(std::max({own.names.size(), own.field_count, files.options.columns.size()}));
-    std::vector<TableField> fields;
+
     for (std::size_t field = 0; field < files.names.size(); ++field) {
       std::string& name = files.names[field];
       if (field < files.options.columns.size()) name = files.options.columns[field].column.name;
       if (field >= std::max(own.names.size(), files.options.columns.size())) name = name_by_position(field);
-      fields.push_back({name});
     }
-    std::vector<TableColumn> known;
-    for (const std::string& name : info_.names) known.push_back({name});
-    const std::vector<std::size_t> places = columns_of_fields(fields, known);
+    const Names known = info_.names;
+    const std::vector<std::size_t> places = places_of_names(files.names, known);
     if (!known.empty() && !places.empty() && std::ranges::min(places) == known.size()) {
       throw data_error("{} and {} differ in format, and share no column (name the files of one, or say --input-format)",
                        formats_[0].inputs[0].name, files.inputs[0].name);
@@ -187,7 +197,10 @@ class MixedSource final : public Source {
 
   void check_names(const SourceRequest& request) const {
     for (const std::string& name : request.names_used) {
-      if (matching_names(info_.names, name).empty())
+      const std::vector<std::size_t> wholes = matching_names(info_.names, name.substr(0, name.find_first_of(".[")));
+      const bool may_be_part =
+          !wholes.empty() && info_.stored_types.contains(wholes[0]) && info_.stored_types.at(wholes[0]).is_nested();
+      if (!may_be_part && matching_names(info_.names, name).empty())
         throw MissingColumn(describe_unknown_column(name, info_.names), info_.names);
     }
     for (const ColumnDeclaration& stated : request.options.types) {
@@ -197,11 +210,47 @@ class MixedSource final : public Source {
     }
   }
 
+  // Formats can share a nested column only if they pack it alike. Otherwise neither it nor its parts can be used.
+  void share_nested_column(std::size_t field) {
+    std::vector<std::pair<StoredType, std::string>> types;  // Each with a file that has it.
+    for (const FormatFiles& files : formats_) {
+      if (!files.own_fields.contains(field)) continue;
+      const std::map<std::size_t, StoredType>& own = files.source->info().stored_types;
+      const auto found = own.find(files.own_fields.at(field));
+      types.emplace_back(found != own.end() ? found->second : StoredType(), files.inputs[0].name);
+    }
+    const auto nested = std::ranges::find_if(types, [](const auto& one) { return one.first.is_nested(); });
+    if (nested == types.end()) return;
+    StoredType common = nullable(nested->first);
+    const ColumnType type = arrow_type(common).value_or(ArrowType()).column_type();
+    for (const auto& [other, file_name] : types) {
+      if (const auto both = holds_just(other, type) ? common_stored_type(common, other) : std::nullopt) {
+        common = *both;
+        continue;
+      }
+      const std::string& name = info_.names[field];
+      const std::string conflict = fmt::format(
+          "column {} is {} in {}, and {} has it otherwise (write them in one format first, or read both as JSON with "
+          "{})",
+          shown(name), describe(nested->first), nested->second, file_name, types_option(name, "text"));
+      nested_conflicts_[field] = conflict;
+      for (const std::size_t path : info_.unlisted_fields) {
+        if (info_.names[path].starts_with(name) && !steps_of_name(info_.names[path].substr(name.size())).empty())
+          nested_conflicts_[path] = conflict;
+      }
+    }
+    info_.types[field] = {type};
+    info_.stored_types[field] = std::move(common);
+  }
+
   // A stored type, such as int8, need not hold another format's values. So it lasts only where no other has the column.
   void add_types() {
     for (std::size_t field = 0; field < info_.field_count; ++field) {
       const auto has_it = [field](const FormatFiles& files) { return files.own_fields.contains(field); };
-      if (std::ranges::count_if(formats_, has_it) > 1) continue;
+      if (std::ranges::count_if(formats_, has_it) > 1) {
+        share_nested_column(field);
+        continue;
+      }
       const FormatFiles& files = *std::ranges::find_if(formats_, has_it);
       const SourceInfo& own = files.source->info();
       const std::size_t own_field = files.own_fields.at(field);
@@ -234,6 +283,7 @@ class MixedSource final : public Source {
   std::deque<FormatFiles> formats_;
   std::map<std::string, const FormatFiles*> files_by_name_;
   SourceInfo info_;
+  std::map<std::size_t, std::string> nested_conflicts_;  // By field.
 };
 
 }  // namespace

@@ -9,7 +9,9 @@ namespace {
 
 class NameCollector {
  public:
-  explicit NameCollector(const std::function<bool(const std::string&)>& is_column) : is_column_(is_column) {}
+  // With `takes_odd_names`, an item that is neither a column nor an expression is no error.
+  explicit NameCollector(const std::function<bool(const std::string&)>& is_column, bool takes_odd_names = false)
+      : is_column_(is_column), takes_odd_names_(takes_odd_names) {}
 
   void add(const ColumnRef& ref) {
     if (ref.is_star() || ref.field_number() || is_made(ref.name)) return;
@@ -55,7 +57,8 @@ class NameCollector {
 
   void add(const Expression& expression, const Stage* with_items = nullptr) {
     Syntax root = expression.root;
-    settle_names(root, [&](const std::string& name) { return is_column_(name) || is_made(name); });
+    if (!takes_odd_names_)
+      settle_names(root, [&](const std::string& name) { return is_column_(name) || is_made(name); });
     add(root, with_items);
   }
 
@@ -72,6 +75,7 @@ class NameCollector {
   }
 
   const std::function<bool(const std::string&)>& is_column_;
+  bool takes_odd_names_;
   Names names_;
   Names made_;  // By the job itself.
 };
@@ -95,6 +99,26 @@ Names names_used(const Job& job, std::size_t source, const std::function<bool(co
     if (stage.join || !names.add(stage)) break;
   }
   return names.take();
+}
+
+Names subscripted_names(const Job& job) {
+  const std::function<bool(const std::string&)> is_column = [](const std::string&) { return false; };
+  NameCollector collector(is_column, /*takes_odd_names=*/true);
+  for (const ColumnDeclaration& declaration : job.input.types) collector.add(declaration.column);
+  for (const Join& join : job.joins) {
+    for (const ColumnPair& pair : join.pairs()) {
+      collector.add(pair.main);
+      collector.add(pair.joined);
+    }
+    for (const ColumnDeclaration& declaration : join.options.types) collector.add(declaration.column);
+    collector.add(join.reading);
+  }
+  for (const Stage& stage : job.stages) {
+    if (!collector.add(stage)) break;
+  }
+  Names names = collector.take();
+  std::erase_if(names, [](const std::string& name) { return name.find('[') == std::string::npos; });
+  return names;
 }
 
 Names names_used_by_stages(const Job& job, const std::function<bool(const std::string&)>& is_column) {

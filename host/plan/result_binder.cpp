@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/expression/nested_functions.h"
 #include "host/expression/scalar_functions.h"
 #include "host/job/shorthands.h"
 
@@ -72,6 +73,23 @@ void ResultBinder::check_group_call(const Expression& expression, Syntax& call) 
   }
 }
 
+// That of a list, a map or JSON counts items, and not characters.
+void ResultBinder::resolve_length(Syntax& call) {
+  const std::uint32_t column = call.arguments[0].column;
+  const StoredType& stored = catalog_.column(column).stored;
+  if (stored.is_json()) {
+    call.text = kJsonLengthFunction;
+  } else if (stored.is_nested() && !stored.is_struct()) {
+    call = {.offset = call.offset, .column = catalog_.length_of(column)};
+  }
+}
+
+StoredType ResultBinder::nested_type_of(const Syntax& node) const {
+  const auto stored_of = [&](const Syntax& one) -> const StoredType& { return catalog_.column(one.column).stored; };
+  const Syntax* const nested = nested_choice(node, stored_of);
+  return nested != nullptr ? nullable(stored_of(*nested)) : StoredType();
+}
+
 void ResultBinder::resolve(const Expression& expression, Syntax& node, const std::vector<Expression>* items) {
   if (node.is_column()) {
     const SelectItem* const item = items != nullptr ? item_named(stage_, node.text) : nullptr;
@@ -93,7 +111,8 @@ void ResultBinder::resolve(const Expression& expression, Syntax& node, const std
     if ((takes == Takes::kCompared || takes == Takes::kOrdered) && std::ranges::any_of(node.arguments, is_narrow))
       round_to_narrow_floats(node.arguments);
     Syntax& first = node.arguments[0];
-    if (!first.is_column() || takes != Takes::kText) return;
+    if (first.is_column() && node.text == "length") return resolve_length(node);
+    if (!first.is_column() || takes != Takes::kText || !catalog_.column(first.column).is_read()) return;
     const std::optional<DeclaredType>& declared = catalog_.column(first.column).declared;
     if (declared && !is_text(declared->type)) first.column = catalog_.add_as_written(first.column);
   }
@@ -114,7 +133,8 @@ void ResultBinder::bind_row_expressions() {
   for (const Derivation& derivation : stage_.derivations) {
     Expression expression = bind(derivation.expression, {});
     const auto same_as = expression.root.is_column() ? std::optional(expression.root.column) : std::nullopt;
-    bound_.derivations.push_back({catalog_.add_derived(derivation.name, same_as), std::move(expression)});
+    const std::uint32_t column = catalog_.add_derived(derivation.name, same_as, nested_type_of(expression.root));
+    bound_.derivations.push_back({column, std::move(expression)});
   }
   for (const Expression& filter : stage_.filters) bound_.filters.push_back(bind(filter, {.tested = true}));
 }
@@ -131,6 +151,7 @@ std::vector<std::uint32_t> ResultBinder::bind_key(const std::string& option, con
   if (!stated || stated->root.has(Kind::kGroupCall)) return catalog_.expand(key);
   Expression expression = settled(*stated);
   resolve(expression, expression.root, nullptr);
+  if (expression.root.is_column()) return {expression.root.column};
   if (const std::optional<std::uint32_t> known = key_column_for(expression.root)) return {*known};
   uses_.record(expression.root, {.ordered = true, .grouped = true});
   return {computed_keys_.emplace_back(expression.root, column_for(expression, expression.root)).second};
@@ -151,7 +172,8 @@ std::uint32_t ResultBinder::value_of_column(std::uint32_t column) {
 std::uint32_t ResultBinder::column_for(const Expression& expression, const Syntax& node) {
   if (node.is_column()) return node.column;
   if (const std::optional<std::uint32_t> key = key_column_for(node)) return *key;
-  const std::uint32_t column = catalog_.add_computed(node.written.empty() ? expression.source : node.written);
+  const std::uint32_t column =
+      catalog_.add_computed(node.written.empty() ? expression.source : node.written, nested_type_of(node));
   bound_.derivations.push_back({column, {expression.option, expression.source, node}, /*follows_filters=*/true});
   return column;
 }
@@ -208,6 +230,7 @@ void ResultBinder::bind_select(const std::optional<Demand>& demand, std::vector<
       for (const std::uint32_t column : ref.is_star() ? catalog_.expand_without(item.excluded) : catalog_.expand(ref)) {
         expression.root.column = column;
         add_column_item(column, items.size(), uses_of_next_item());
+        if (catalog_.names_a_part(ref.name)) items.back().heading = ref.name;
         if (item.alias) items.back().heading = *item.alias;
       }
       continue;
@@ -224,6 +247,7 @@ void ResultBinder::bind_select(const std::optional<Demand>& demand, std::vector<
     items.push_back({item.alias.value_or(expression.source), items.size(), std::move(cut)});
   }
   SourceInfo& results = bound_.results.info = {.field_count = items.size(), .count_is_final = true};
+  bound_.results.syntax = catalog_.syntax();
   for (const BoundItem& item : items) {
     results.names.push_back(item.heading);
     if (StoredType stored = stored_type_of(bound_, catalog_.selection(), item); stored != StoredType())

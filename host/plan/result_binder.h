@@ -33,6 +33,9 @@ class ResultBinder {
   Expression settled(const Expression& expression);
   // In --having, `items` are those of --select, resolved.
   void resolve(const Expression& expression, Syntax& node, const std::vector<Expression>* items);
+  void resolve_length(Syntax& call);
+  // Unless the resolved expression gives a struct, list or map, nothing is known.
+  [[nodiscard]] StoredType nested_type_of(const Syntax& node) const;
   void check_group_call(const Expression& expression, Syntax& call) const;
   void bind_select(const std::optional<Demand>& demand, std::vector<Expression>& resolved_items);
   void pass_fields_on(const std::optional<Demand>& demand);

@@ -4,7 +4,9 @@
 #include <ranges>
 
 #include "host/expression/conversions.h"
+#include "host/expression/nested_functions.h"
 #include "host/plan/join_plan.h"
+#include "host/plan/spark_buckets.h"
 #include "host/plan/value_plan.h"
 
 namespace keyfold {
@@ -72,14 +74,44 @@ void pass_on_owed_order(std::span<const std::uint32_t> columns, StagePlan& plan)
   }
 }
 
+Formula formula_of(const BoundDerivation& derivation, const Schema& schema, const ValueSyntax& syntax,
+                   const StageSizing& sizing) {
+  if (derivation.steps.empty()) return type_value(derivation.expression, schema, syntax, sizing.of(derivation.column));
+  const std::uint32_t whole = derivation.expression.root.column;
+  return part_of(column_formula(schema[whole], whole), derivation.steps, schema[derivation.column]);
+}
+
+// A nested value's bytes tell it from others, and mean nothing more.
+void check_nested_keys(const BoundStage& bound, const Schema& schema) {
+  const auto refuse_nested = [&](std::uint32_t column, std::string_view role) {
+    if (!is_nested(schema[column])) return;
+    throw job_error("{} is a struct, list or map, which is no {} (name a part of it, as in a.b, a[1] or a['k'])",
+                    shown(bound.name_of(column)), role);
+  };
+  for (const BoundKey& key : bound.keys) {
+    if (key.is_stated) refuse_nested(key.column, "sort key, since it has no order");
+    if (key.names_folder) refuse_nested(key.column, "key of a folder");
+    const SelectedColumn& column = bound.selection.columns[key.column];
+    if (key.is_stated && !column.is_read() && column.stored.is_ordered) {
+      throw job_error(
+          "{} holds categories with an order of their own, which keyfold does not follow (try text() of it)",
+          shown(column.name));
+    }
+  }
+  for (std::size_t k = 0; bound.join && k < bound.join->pairs.size(); ++k) {
+    for (const std::uint32_t column : {bound.join->pairs[k].first, bound.join->pairs[k].second})
+      refuse_nested(column, "key of a join");
+  }
+}
+
 void plan_formulas(const StageSetting& setting, const BoundStage& bound, const StageSizing& sizing, StagePlan& plan) {
   Schema& schema = plan.schema;
   for (const SelectedColumn& column : bound.selection.columns) schema.push_back(column.rule.type);
   const auto derive = [&](bool follows_filters) {
     for (const BoundDerivation& derivation : bound.derivations) {
       if (derivation.follows_filters != follows_filters) continue;
-      plan.formulas.push_back({type_value(derivation.expression, schema, setting.syntax, sizing.of(derivation.column)),
-                               describe(derivation.expression), derivation.column, follows_filters});
+      plan.formulas.push_back({formula_of(derivation, schema, setting.syntax, sizing), describe(derivation.expression),
+                               derivation.column, follows_filters});
       schema[derivation.column] = plan.formulas.back().formula.type;
     }
   };
@@ -144,6 +176,10 @@ void plan_partitions(const Stage& stage, const StageSetting& setting, const Boun
   } else if (kind == Partitioner::kTable) {
     partitioning.kind = PartitionKind::kTable;
     partitioning.table = plan_table(stage, setting, first, first_type);
+  } else if (kind == Partitioner::kSpark) {
+    partitioning.kind = PartitionKind::kSpark;
+    partitioning.keys = spark_bucket_keys(bound, schema, setting.syntax.zone, extra);
+    plan.shape.has_buckets = true;
   }
   if (stage.partitions == 1) return;
   if (kind == Partitioner::kRange) {
@@ -190,6 +226,7 @@ void plan_items(const StageSetting& setting, const BoundStage& bound, const Sche
     result.outputs.push_back(column);
     if (StoredType stored = stored_type_of(bound, bound.selection, item); stored != StoredType{})
       plan.shape.stored_types[plan.shape.types.size()] = std::move(stored);
+    assert(!is_nested(formula.type) || plan.shape.stored_type(plan.shape.types.size()).is_nested());
     plan.shape.types.push_back(formula.type);
     plan.shape.headings.push_back(item.heading);
     if (!formula.column)
@@ -217,6 +254,7 @@ void plan_results(const StageSetting& setting, const BoundStage& bound, std::spa
   plan_items(setting, bound, value_types, plan);
   pass_on_owed_order(owed_order, plan);
   result.top = bound.top;
+  result.marks_groups = setting.cuts_files && !bound.aggregates && bound.group_keys > bound.folders;
   // Ranges count the rows past the top too.
   sort.top = plan.range_keys > 0 ? 0 : bound.top;
   if (!bound.aggregates) return;
@@ -263,6 +301,7 @@ StagePlan plan_stage(const Stage& stage, BoundStage unplanned, const StageSettin
     plan.join.emplace().joined_rows.taken_results = take_results(*setting.joined, Demand::Side::kJoined, bound);
   const StageSizing sizing(bound.selection, setting.restarts, setting.stores_types);
   plan_formulas(setting, bound, sizing, plan);
+  check_nested_keys(bound, plan.schema);
   std::vector<std::uint32_t> owed_order;
   if (setting.before != nullptr) owed_order = take_owed_order(*setting.before, plan);
 

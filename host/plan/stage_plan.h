@@ -85,6 +85,7 @@ struct StageSetting {
   bool stores_types = true;  // The job's output is binary.
   bool is_last = true;
   bool writes_part_files = false;
+  bool cuts_files = false;  // By --file-size.
   bool order_shows = true;  // Whether the job's output could show the order of this stage's results.
 
   // For a stage that joins.

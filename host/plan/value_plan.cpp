@@ -50,6 +50,11 @@ std::optional<Formula> ValuePlanner::put_together(std::uint32_t value, FoldBuild
 void ValuePlanner::check_argument(const BoundValue& value, std::uint32_t column) const {
   const ColumnUse use = value.function->use;
   const ColumnType type = plan_.schema[column];
+  const bool only_picks = use == ColumnUse::kCopies && value.function->keeps_values;
+  if (is_nested(type) && !only_picks && use != ColumnUse::kCounts && use != ColumnUse::kTellsApart) {
+    throw job_error("{} {} takes no whole struct, list or map (name a part of {}, or make JSON of it with --types)",
+                    value.call.option, value.call.text, shown(bound_.name_of(column)));
+  }
   const bool measures = use == ColumnUse::kMeasures;
   if ((use != ColumnUse::kCalculates && !measures) || is_number(type) || (measures ? is_time(type) : !is_time(type)))
     return;

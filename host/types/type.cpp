@@ -52,6 +52,7 @@ DeclaredType parse_type_name(std::string_view name) {
 
 std::string type_name(ColumnType type) {
   if (type.is_time_of_day) return "time of day";
+  if (is_nested(type)) return "nested";
   const std::string name(info_of(type.type).name);
   return type.type == Type::kDecimal || type.scale > 0 ? fmt::format("{}({})", name, type.scale) : name;
 }

@@ -38,10 +38,12 @@ struct ColumnType {
   bool is_time_of_day = false;
   // Text that holds numbers, such as 00742. It is ordered by value, and then by its bytes.
   bool is_code = false;
+  // Above 0 for a struct, list or map, whose text is its packed bytes. It is a hash of the names and types within.
+  std::uint64_t nesting = 0;
 
-  // The fields after these three say more about the values, and make no other type.
+  // The other fields say more about the values, and make no other type.
   bool operator==(const ColumnType& other) const {
-    return type == other.type && scale == other.scale && is_instant == other.is_instant;
+    return type == other.type && scale == other.scale && is_instant == other.is_instant && nesting == other.nesting;
   }
 };
 
@@ -77,6 +79,7 @@ inline Storage storage_of(ColumnType type) { return info_of(type.type).storage; 
 std::vector<Storage> storage_of(const Schema& schema);
 
 inline bool is_text(ColumnType type) { return info_of(type.type).family == TypeFamily::kText; }
+inline bool is_nested(ColumnType type) { return type.nesting != 0; }
 inline bool is_exact_number(ColumnType type) { return info_of(type.type).family == TypeFamily::kExactNumber; }
 inline bool is_float(ColumnType type) { return info_of(type.type).family == TypeFamily::kFloat; }
 inline bool is_number(ColumnType type) { return is_exact_number(type) || is_float(type); }
@@ -86,7 +89,7 @@ inline bool is_bool(ColumnType type) { return info_of(type.type).family == TypeF
 inline bool is_wide(ColumnType type) { return storage_of(type) == Storage::kWideInteger; }
 // Whether their values can be compared.
 inline bool are_alike(ColumnType a, ColumnType b) {
-  if (a.is_time_of_day != b.is_time_of_day) return false;
+  if (a.is_time_of_day != b.is_time_of_day || a.nesting != b.nesting) return false;
   return (is_number(a) && is_number(b)) || info_of(a.type).family == info_of(b.type).family;
 }
 inline ColumnType without_spelling(ColumnType type) {

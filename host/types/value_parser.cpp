@@ -126,6 +126,7 @@ bool ValueSyntax::is_number(std::string_view text) const {
 }
 
 bool TypeRule::may_widen() const {
+  if (is_nested(type)) return keeps_nanos;
   if (is_text(type)) return codes.width > 0;
   if (is_bool(type)) return text_if != TextIf::kNever;
   return guessed || open_scale || keeps_nanos || may_become_instants();

@@ -16,14 +16,6 @@ Value value_in(const void* buffer, std::size_t index) {
   return load_unaligned<Value>(static_cast<const char*>(buffer) + index * sizeof(Value));
 }
 
-bool bit_in(const void* bitmap, std::size_t index) {
-  return (value_in<std::uint8_t>(bitmap, index / 8) >> index % 8 & 1) != 0;
-}
-
-bool may_have_nulls(const ArrowArray& array) {
-  return array.null_count != 0 && array.n_buffers > 0 && array.buffers[0] != nullptr;
-}
-
 // Calls use(a zero of that type).
 template <class Use>
 void with_integer_type(const ArrowType& type, Use use) {
@@ -50,13 +42,19 @@ void ArrayReader::for_each_row(Use use) const {
 }
 
 ArrayReader::ArrayReader(const ArrowBatch& batch, std::size_t child, const std::string& extension, BatchRows rows)
-    : array_(*batch.rows.children[child]),
+    : ArrayReader(*batch.schema.children[child], *batch.rows.children[child], extension,
+                  {rows.begin, rows.count, rows.chosen, rows.shift + batch.rows.offset}) {}
+
+ArrayReader::ArrayReader(const ArrowSchema& schema, const ArrowArray& array, const std::string& extension,
+                         BatchRows rows)
+    : schema_(&schema),
+      array_(array),
       values_(array_.dictionary != nullptr ? *array_.dictionary : array_),
-      begin_((rows.chosen != nullptr ? 0 : rows.begin) +
-             static_cast<std::size_t>(rows.shift + batch.rows.offset + array_.offset)),
+      begin_((rows.chosen != nullptr ? 0 : rows.begin) + static_cast<std::size_t>(rows.shift + array_.offset)),
       rows_(rows.count),
       chosen_(rows.chosen != nullptr ? rows.chosen + rows.begin : nullptr) {
-  const ArrowSchema& schema = *batch.schema.children[child];
+  type_.kind = ArrowType::Kind::kNested;
+  if (schema.format[0] == '+') return;
   type_ = arrow_type({(schema.dictionary != nullptr ? *schema.dictionary : schema).format, extension}).value();
   if (schema.dictionary == nullptr) return;
   if (values_.length == 0) type_ = {};  // Then every row is null.

@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
-#include "host/formats/arrow/arrow_type.h"
 #include "host/formats/arrow/c_data.h"
+#include "host/formats/arrow_type.h"
 
 namespace keyfold {
 
@@ -20,16 +20,32 @@ struct BatchRows {
   [[nodiscard]] std::size_t at(std::size_t index) const {
     return chosen != nullptr ? chosen[begin + index] : begin + index;
   }
+  [[nodiscard]] std::size_t shifted_at(std::size_t index) const { return at(index) + static_cast<std::size_t>(shift); }
   [[nodiscard]] BatchRows slice(std::size_t first, std::size_t rows) const {
     return {begin + first, rows, chosen, shift};
   }
 };
+
+inline bool may_have_nulls(const ArrowArray& array) {
+  return array.null_count != 0 && array.n_buffers > 0 && array.buffers[0] != nullptr;
+}
+
+inline bool bit_in(const void* bitmap, std::size_t index) {
+  return (static_cast<const std::uint8_t*>(bitmap)[index / 8] >> index % 8 & 1) != 0;
+}
 
 // Valid for as long as its batch, and its list of rows.
 class ArrayReader {
  public:
   // `extension` is the field's. Requires a type that arrow_type() knows.
   ArrayReader(const ArrowBatch& batch, std::size_t child, const std::string& extension, BatchRows rows);
+  ArrayReader(const ArrowSchema& schema, const ArrowArray& array, const std::string& extension, BatchRows rows);
+
+  // A nested array is read through these: see nested_reader.h.
+  [[nodiscard]] const ArrowSchema& schema() const { return *schema_; }
+  [[nodiscard]] const ArrowArray& array() const { return array_; }
+  // The rows' indexes in the array's buffers.
+  [[nodiscard]] BatchRows indexes() const { return {0, rows_, chosen_, static_cast<std::ptrdiff_t>(begin_)}; }
 
   [[nodiscard]] const ArrowType& type() const { return type_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
@@ -78,6 +94,7 @@ class ArrayReader {
   void spell_out(Column& column, TextArena& arena) const;
   void convert(ColumnType type, Column& column, const std::function<void(std::size_t)>& on_misfit) const;
 
+  const ArrowSchema* schema_ = nullptr;
   const ArrowArray& array_;
   const ArrowArray& values_;  // Its dictionary, or itself.
   ArrowType type_;

@@ -2,6 +2,7 @@
 
 #include "host/base/error.h"
 #include "host/base/signals.h"
+#include "host/formats/nested_parts.h"
 
 namespace keyfold {
 
@@ -11,14 +12,16 @@ void BatchQueue::open(const Input& input, OpenTable& table) {
   table.reader = setting.files.open(input, bytes_read_);
   const bool tests_first = table.reader->can_skip() && !options_.parts.tests.empty();
   std::map<std::size_t, std::size_t> batch_of_column;
+  std::map<std::size_t, Uses> uses;
   for (const SelectedColumn& column : selected) {
     if (column.is_read()) batch_of_column[column.field] = tests_first ? 1 : 0;
+    if (column.is_read() && !column.uses.parts.empty()) uses[column.field] = column.uses;
   }
   for (const RowTest& test : options_.parts.tests) {
     for (const std::uint32_t column : test.columns) batch_of_column[selected[column].field] = 0;
   }
   const std::vector<TableField>& fields = table.reader->fields;
-  const std::vector<std::size_t> places = columns_of_fields(fields, setting.columns);
+  const std::vector<std::size_t> places = places_of_names(names_of(fields), names_of(setting.columns));
   for (int field = 0; field < std::ssize(fields); ++field) {
     const auto found = batch_of_column.find(places[field]);
     if (found == batch_of_column.end()) continue;
@@ -27,6 +30,7 @@ void BatchQueue::open(const Input& input, OpenTable& table) {
       throw machine_error("{} changed while it was being read", input.name);
     table.children[column] = {field, batch, table.fields[batch].size()};
     table.fields[batch].push_back(field);
+    if (uses.contains(column)) table.leaves[field] = leaves_in_use(fields[field], uses[column]);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 
+#include "host/formats/arrow/nested_reader.h"
 #include "host/formats/arrow/stored_times.h"
 #include "host/types/advice.h"
 #include "host/types/value_format.h"
@@ -218,6 +219,7 @@ class ColumnReader {
 
 ColumnReport read_column(const ArrayReader& array, const TableField& field, const TableColumn& column,
                          const TypeRule& rule, const ValueSyntax& syntax, const ColumnTarget& target) {
+  if (field.type.is_nested() || is_nested(rule.type)) return read_nested(array, field, column, rule, syntax, target);
   return ColumnReader(array, field, column, rule, syntax, target).read();
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/base/buffer.h"
+#include "host/base/error.h"
 #include "host/formats/arrow/c_data.h"
 #include "host/formats/stored_type.h"
 #include "host/io/compress.h"
@@ -15,15 +16,6 @@
 namespace keyfold {
 
 enum class TableFormat { kParquet, kOrc, kArrowFile, kArrowStream };
-
-struct TableField {
-  std::string name;
-  StoredType type;  // Of its values, if it has a dictionary.
-  // Set if its days before 15 October 1582 are those of the Julian calendar: the writer's zone, or empty if not known.
-  std::optional<std::string> julian_zone;
-
-  auto operator<=>(const TableField&) const = default;
-};
 
 class BatchReader {
  public:
@@ -36,7 +28,9 @@ class BatchReader {
 
 struct PartRequest {
   std::size_t part = 0;
-  std::vector<int> fields;  // Ascending, and none of them nested.
+  std::vector<int> fields;  // Ascending.
+  // By field, for a nested one of which only these leaves are needed. A format may leave the others out of its structs.
+  std::map<int, std::vector<int>> leaves;
   // Wishes, which a format follows as far as it can.
   std::size_t batch_rows = 0;
   std::size_t batch_bytes = 0;
@@ -78,35 +72,33 @@ struct TableLayout {
   KeyValues metadata;
   std::vector<SortKey> sorted_by;
   Codec codec = Codec::kNone;
-  std::vector<bool> comes_as_pages;  // By field: keyfold encodes it as Parquet, and it is not among the arrays.
+  std::uint64_t file_bytes = 0;  // These two are as in OutputOptions.
+  std::uint64_t row_group_rows = 0;
 };
 
-struct PageForm {
-  std::size_t bytes = 0;  // Of a number, or 0 for text.
-  bool is_float = false;
-  bool has_levels = false;
+// One of a Parquet file's columns: a flat field, or a leaf of a nested one.
+struct ParquetLeaf {
+  // With the format's own numbers.
+  enum class Physical { kBoolean = 0, kInt32 = 1, kInt64 = 2, kFloat = 4, kDouble = 5, kBytes = 6, kFixedBytes = 7 };
+  enum class Order { kNone, kSigned, kUnsigned };
+
+  Names path;
+  Physical physical = Physical::kBytes;
+  std::size_t fixed_bytes = 0;
+  Order order = Order::kNone;
+  unsigned most_definition = 0;
+  unsigned most_repetition = 0;
 };
 
-// One column of a row group, encoded but not compressed.
-struct ColumnPages {
-  enum class Encoding { kPlain, kDeltas, kCodes };
-  struct Page {
-    std::size_t rows = 0;
-    std::size_t end = 0;  // In `bytes`.
-  };
-
-  Encoding encoding = Encoding::kPlain;
-  Bytes dictionary;
-  std::size_t dictionary_size = 0;
-  Bytes bytes;
-  std::vector<Page> pages;
-  std::optional<std::pair<std::string, std::string>> bounds;  // As Parquet's statistics hold them.
-  std::size_t nulls = 0;
-  std::size_t text_bytes = 0;
+// How Arrow would state a layout in Parquet.
+struct ParquetSchema {
+  std::vector<ParquetLeaf> leaves;
+  std::string footer_start;  // The fields of its FileMetaData that come before num_rows.
+  KeyValues metadata;
 };
 
-// Encodes that field. The pages are valid until the next call.
-using EncodePages = std::function<const ColumnPages&(std::size_t field, const PageForm& form)>;
+// For one thread. The result is valid until the next call, and for no longer than the page.
+using CompressPage = std::function<std::string_view(std::string_view page)>;
 
 class EncodedRows {
  public:
@@ -116,16 +108,19 @@ class EncodedRows {
 class TableWriter {
  public:
   virtual ~TableWriter() = default;
-  virtual void append(const EncodedRows& rows) = 0;
+  virtual void append(EncodedRows& rows) = 0;
+  // About what the file would have, if it were finished now.
+  [[nodiscard]] virtual std::uint64_t stored_bytes() const = 0;
   // Finishes its file too.
   virtual void finish() = 0;
 };
 
-class TableEncoder {
+// For ORC and Arrow's own formats.
+class BatchEncoder {
  public:
-  virtual ~TableEncoder() = default;
-  // For any thread. Takes over the struct array, whose buffers must outlive the result.
-  [[nodiscard]] virtual std::unique_ptr<EncodedRows> encode(ArrowArray& rows, const EncodePages& pages) const = 0;
+  virtual ~BatchEncoder() = default;
+  // For any thread. Takes over the struct array. The result holds on to `owner`, which has its buffers.
+  [[nodiscard]] virtual std::unique_ptr<EncodedRows> encode(ArrowArray& rows, std::shared_ptr<void> owner) const = 0;
   // This outlives the writer.
   [[nodiscard]] virtual std::unique_ptr<TableWriter> open(std::shared_ptr<OutputFile> file) const = 0;
 };
@@ -141,8 +136,15 @@ class ArrowLibrary {
                                                                std::shared_ptr<const InputFile> file,
                                                                std::uint64_t size, const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<TableReader> open_stream(ReadBytes read, const std::string& name) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<TableEncoder> encoder(const TableLayout& layout) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<BatchEncoder> batch_encoder(const TableLayout& layout) const = 0;
+  [[nodiscard]] virtual ParquetSchema parquet_schema(const TableLayout& layout) const = 0;
+  [[nodiscard]] virtual CompressPage page_compressor(const TableLayout& layout) const = 0;
 };
+
+inline Error unknown_category_error(const std::string& column) {
+  return data_error(
+      "column {} has a value that is not among its first rows' ordered categories (try --types, with text)", column);
+}
 
 // Loads it the first time.
 const ArrowLibrary& arrow_library(TableFormat purpose);

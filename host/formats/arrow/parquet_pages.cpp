@@ -1,281 +1,276 @@
 #include "host/formats/arrow/parquet_pages.h"
 
-#include <bit>
-#include <ranges>
+#include <isa-l/crc.h>
 
-#include "host/columns/dense_ids.h"
+#include <bit>
+
+#include "host/columns/vectorised.h"
 #include "host/formats/arrow/parquet_encodings.h"
+#include "host/formats/arrow/thrift.h"
 
 namespace keyfold {
 namespace {
 
-constexpr std::size_t kMostPageRows = 32768;
+using Physical = ParquetLeaf::Physical;
+
+constexpr std::size_t kMostPageSlots = 32768;
 constexpr std::size_t kPageTextBytes = 256 << 10;
-constexpr std::size_t kMostDictionaryBytes = 256 << 10;
+constexpr std::size_t kMostSlabDictionaryBytes = 256 << 10;
 // A dictionary is given up when nearly all of the first so many values differ. A text has more to gain by one.
 constexpr std::size_t kTextsBetweenChecks = 2048;
 constexpr std::size_t kNumbersBetweenChecks = 256;
 
-// What the columns of text and of numbers share: pages with their levels, and the codes of a dictionary.
-class PageEncoder {
- protected:
-  PageEncoder(const RowBuffer::Values& values, const PageForm& form, ColumnPages& out)
-      : values_(values), form_(form), rows_(values.words.size()), out_(out) {
-    out.bounds.reset();
-    out.nulls = count_nulls(values);
-    out.text_bytes = values.text.size();
-  }
+bool is_integer(const ParquetLeaf& leaf) {
+  return leaf.physical == Physical::kInt32 || leaf.physical == Physical::kInt64;
+}
 
-  void start_pages(ColumnPages::Encoding encoding) {
-    out_.encoding = encoding;
-    out_.bytes.clear();
-    out_.pages.clear();
-  }
+std::size_t count_level(std::span<const std::uint8_t> levels, unsigned wanted) {
+  return vectorised([levels, level = static_cast<std::uint8_t>(wanted)] {
+    std::uint32_t count = 0;
+    for (const std::uint8_t one : levels) count += one == level ? 1 : 0;
+    return count;
+  });
+}
 
-  void drop_dictionary() {
-    out_.dictionary.clear();
-    out_.dictionary_size = 0;
-  }
+// Some readers take no codes of no bits.
+unsigned code_bits(std::size_t dictionary_size) { return std::bit_width((dictionary_size - 1) | 1); }
 
-  [[nodiscard]] std::size_t values_between(std::size_t begin, std::size_t end) const {
-    if (out_.nulls == 0) return end - begin;
-    return std::ranges::count(std::span(values_.nulls).subspan(begin, end - begin), 0);
-  }
+std::size_t plain_bytes_of(const ParquetLeaf& leaf, Word /*word*/) {
+  return leaf.physical == Physical::kInt32 || leaf.physical == Physical::kFloat ? 4 : 8;
+}
+std::size_t plain_bytes_of(const ParquetLeaf& leaf, Text text) {
+  return text.size + (leaf.physical == Physical::kBytes ? 4 : 0);
+}
 
-  // A page starts with its levels, behind their size: 1 for a row with a value, and 0 for a null.
-  template <class AppendValues>
-  void add_page(std::size_t begin, std::size_t end, AppendValues append_values) {
-    Bytes& bytes = out_.bytes;
-    if (form_.has_levels) {
-      bytes.extend(sizeof(std::uint32_t));
-      const std::size_t start = bytes.size();
-      if (out_.nulls == 0) {
-        append_run(1, end - begin, 1, bytes);
-      } else {
-        Vector<std::uint32_t> levels(end - begin);
-        std::ranges::transform(std::span(values_.nulls).subspan(begin, end - begin), levels.begin(),
-                               std::logical_not());
-        append_runs(levels, 1, bytes);
+// Gives the values their codes, `step` at a time. False as soon as it shows that pages of codes would not be smaller
+// than `other_bytes`, if there are any.
+template <class Ids, class Value>
+bool number_values(const ParquetLeaf& leaf, std::span<const Value> values, std::size_t step,
+                   std::optional<std::size_t> other_bytes, Vector<Value>& entries, Vector<DenseId>& codes) {
+  Ids ids;
+  std::size_t dictionary_bytes = 0;
+  for (std::size_t first = 0; first < values.size(); first += step) {
+    const std::span<const Value> some = values.subspan(first, std::min(step, values.size() - first));
+    codes.resize(first == 0 ? some.size() : values.size());
+    ids.assign(some, nullptr, &codes[first]);
+    bool pays = 20 * ids.size() <= 19 * (first + some.size());
+    for (std::size_t i = 0; (pays || !other_bytes) && i < ids.new_rows().size(); ++i)
+      dictionary_bytes += plain_bytes_of(leaf, entries.emplace_back(some[ids.new_rows()[i]]));
+    pays = pays && dictionary_bytes <= kMostSlabDictionaryBytes &&
+           dictionary_bytes + values.size() * code_bits(ids.size()) / 8 < other_bytes;
+    if (pays || !other_bytes) continue;
+    entries = Vector<Value>();
+    codes = Vector<DenseId>();
+    return false;
+  }
+  return !values.empty();
+}
+
+// The entries then outlive the values.
+void copy_entry_texts(LeafPages& pages) {
+  std::size_t bytes = 0;
+  for (const Text text : pages.entry_texts) bytes += text.size;
+  pages.entry_bytes.resize(bytes + kPaddingBytes);
+  char* out = pages.entry_bytes.data();
+  for (Text& text : pages.entry_texts) out = copy_padded(out, std::exchange(text.data, out), text.size);
+}
+
+// Texts that have codes are compared once a page.
+void set_bounds(const ParquetLeaf& leaf, LeafValues values, LeafPages& pages) {
+  std::size_t first = 0;
+  for (Page& page : pages.pages) {
+    LeafValues some = values.slice(first, page.values);
+    Vector<Text> used;
+    if (!pages.entry_texts.empty()) {
+      Vector<std::uint8_t> is_used(pages.entry_texts.size(), 0);
+      for (const DenseId code : std::span(pages.codes).subspan(first, page.values)) is_used[code] = 1;
+      for (std::size_t entry = 0; entry < is_used.size(); ++entry) {
+        if (is_used[entry] != 0) used.push_back(pages.entry_texts[entry]);
       }
-      const auto size = static_cast<std::uint32_t>(bytes.size() - start);
-      std::memcpy(bytes.data() + start - sizeof size, &size, sizeof size);
+      some.texts = used;
     }
-    append_values();
-    out_.pages.push_back({.rows = end - begin, .end = bytes.size()});
-  }
-
-  // `present` has a value for each row that is not null. Calls append(those of one page).
-  template <class Value, class Append>
-  void add_pages(ColumnPages::Encoding encoding, std::span<const Value> present, Append append) {
-    start_pages(encoding);
-    for (std::size_t begin = 0; begin < rows_; begin += kMostPageRows) {
-      const std::size_t end = std::min(rows_, begin + kMostPageRows);
-      const std::size_t count = values_between(begin, end);
-      add_page(begin, end, [&] { append(present.first(count)); });
-      present = present.subspan(count);
-    }
-  }
-
-  // Gives the values their codes, `step` at a time. take(first, count) gives those values, and add_entry(value) writes
-  // one to the dictionary. False as soon as it shows that pages of codes would not be smaller than `other_bytes`.
-  template <class Ids, class Take, class AddEntry>
-  bool try_dictionary(std::size_t step, std::size_t other_bytes, Take take, AddEntry add_entry) {
-    drop_dictionary();
-    Ids ids;
-    Vector<DenseId> codes(rows_ - out_.nulls);
-    // Some readers take no codes of no bits.
-    const auto code_bits = [&] { return static_cast<unsigned>(std::bit_width((ids.size() - 1) | 1)); };
-    bool pays = !codes.empty();
-    for (std::size_t first = 0; pays && first < codes.size(); first += step) {
-      const auto some = take(first, std::min(step, codes.size() - first));
-      ids.assign(some, nullptr, &codes[first]);
-      pays = 20 * ids.size() <= 19 * (first + some.size());
-      for (std::size_t i = 0; pays && i < ids.new_rows().size(); ++i) add_entry(some[ids.new_rows()[i]]);
-      pays = pays && out_.dictionary.size() <= kMostDictionaryBytes &&
-             out_.dictionary.size() + codes.size() * code_bits() / 8 < other_bytes;
-    }
-    if (!pays) {
-      drop_dictionary();
-      return false;
-    }
-    out_.dictionary_size = ids.size();
-    add_pages<DenseId>(ColumnPages::Encoding::kCodes, codes, [&](std::span<const DenseId> some) {
-      *out_.bytes.extend(1) = static_cast<char>(code_bits());
-      append_runs(some, code_bits(), out_.bytes);
-    });
-    return true;
-  }
-
-  const RowBuffer::Values& values_;
-  const PageForm& form_;
-  std::size_t rows_;
-  ColumnPages& out_;
-};
-
-class NumberEncoder : PageEncoder {
- public:
-  NumberEncoder(const RowBuffer::Values& values, const PageForm& form, ColumnPages& out)
-      : PageEncoder(values, form, out), present_(values.words) {
-    if (out.nulls == 0) return;
-    without_nulls_.resize(rows_);
-    std::size_t count = 0;
-    for (std::size_t row = 0; row < rows_; ++row) {
-      without_nulls_[count] = values.words[row];
-      count += 1 - values.nulls[row];
-    }
-    present_ = std::span(without_nulls_).first(count);
-  }
-
-  void encode_integers() {
-    drop_dictionary();
-    add_pages(ColumnPages::Encoding::kDeltas, present_,
-              [&](std::span<const Word> some) { append_deltas(some, form_.bytes == 4, out_.bytes); });
-    // Below a byte a value, there is too little to gain.
-    if (out_.bytes.size() > present_.size()) try_codes(out_.bytes.size());
-    set_bounds(word_range(present_));
-  }
-
-  void encode_floats() {
-    if (!try_codes(present_.size() * form_.bytes)) {
-      add_pages(ColumnPages::Encoding::kPlain, present_, [&](std::span<const Word> some) {
-        char* out = out_.bytes.room_for(some.size() * form_.bytes);
-        for (const Word word : some) out = write_plain(word, out);
-        out_.bytes.set_end(out);
-      });
-    }
-    // Parquet's bounds leave NaN out, and a zero among them stands for both zeros.
-    WordRange range;
-    for (const Word word : present_)
-      range = word == kNanWord ? range : WordRange{std::min(range.min, word), std::max(range.max, word)};
-    set_bounds({range.min == word_of_float(0.0) ? word_of_float(-0.0) : range.min,
-                without_negative_zero(Storage::kFloat, range.max)});
-  }
-
- private:
-  // It may write up to 8 bytes.
-  char* write_plain(Word word, char* out) const {
-    if (form_.is_float && form_.bytes == 4) word = copy_bits<std::int32_t>(static_cast<float>(float_of_word(word)));
-    if (form_.is_float && form_.bytes == 8) word = copy_bits<Word>(float_of_word(word));
-    std::memcpy(out, &word, sizeof word);
-    return out + form_.bytes;
-  }
-
-  bool try_codes(std::size_t other_bytes) {
-    return try_dictionary<WordIds>(
-        kNumbersBetweenChecks, other_bytes,
-        [&](std::size_t first, std::size_t count) { return present_.subspan(first, count); },
-        [&](Word word) { out_.dictionary.set_end(write_plain(word, out_.dictionary.room_for(sizeof word))); });
-  }
-
-  void set_bounds(WordRange range) {
-    const auto plain = [&](Word word) {
-      std::array<char, sizeof word> bytes{};
-      return std::string(bytes.data(), write_plain(word, bytes.data()));
-    };
-    if (range.min <= range.max) out_.bounds = {plain(range.min), plain(range.max)};
-  }
-
-  std::span<const Word> present_;
-  Vector<Word> without_nulls_;
-};
-
-class TextEncoder : PageEncoder {
- public:
-  TextEncoder(const RowBuffer::Values& values, const PageForm& form, ColumnPages& out)
-      : PageEncoder(values, form, out) {}
-
-  void encode() {
-    if (!try_codes()) add_plain_pages();
-    if (least_) out_.bounds = {std::string(*least_), std::string(greatest_)};
-  }
-
- private:
-  // In the order of the texts, though two that differ may have the same.
-  static std::uint64_t leading_bytes(Text text) {
-    const auto bytes = static_cast<unsigned>(std::min<std::size_t>(text.size, 8));
-    return __builtin_bswap64(load_unaligned<std::uint64_t>(text.data) & low_bits_mask(8 * bytes));
-  }
-
-  void widen_bounds(Text text) {
-    const std::uint64_t lead = leading_bytes(text);
-    if (least_ && lead > least_lead_ && lead < greatest_lead_) [[likely]]
-      return;
-    if (!least_) least_ = greatest_ = view_of(text);
-    least_ = std::min(*least_, view_of(text));
-    greatest_ = std::max(greatest_, view_of(text));
-    least_lead_ = leading_bytes(text_of(*least_));
-    greatest_lead_ = leading_bytes(text_of(greatest_));
-  }
-
-  // A text follows its size in four bytes.
-  char* write_plain(Text text, char* out) {
-    widen_bounds(text);
-    const auto size = static_cast<std::uint32_t>(text.size);
-    std::memcpy(out, &size, sizeof size);
-    return copy_padded(out + sizeof size, text.data, size);
-  }
-
-  bool try_codes() {
-    Vector<Text> texts;
-    std::size_t row = 0;
-    const auto take = [&](std::size_t /*first*/, std::size_t count) {
-      texts.resize(count);
-      for (std::size_t taken = 0; taken < count; ++row) {
-        texts[taken] = values_.text_at(row);
-        taken += 1 - values_.nulls[row];
-      }
-      return std::span<const Text>(texts);
-    };
-    return try_dictionary<TextIds>(
-        kTextsBetweenChecks, values_.text.size() + 4 * (rows_ - out_.nulls), take,
-        [&](Text text) { out_.dictionary.set_end(write_plain(text, out_.dictionary.room_for(4 + text.size))); });
-  }
-
-  void add_plain_pages() {
-    start_pages(ColumnPages::Encoding::kPlain);
-    for (std::size_t begin = 0, end = 0; begin < rows_; begin = end) {
-      const auto ends = std::span(values_.words).subspan(begin, std::min(kMostPageRows, rows_ - begin) - 1);
-      const auto full = static_cast<Word>(values_.text_start(begin) + kPageTextBytes);
-      end = begin + 1 + static_cast<std::size_t>(std::ranges::lower_bound(ends, full) - ends.begin());
-      add_page(begin, end, [&] {
-        char* out = out_.bytes.room_for(values_.text_start(end) - values_.text_start(begin) + 4 * (end - begin));
-        for (std::size_t row = begin; row < end; ++row) {
-          if (values_.nulls[row] == 0) out = write_plain(values_.text_at(row), out);
-        }
-        out_.bytes.set_end(out);
-      });
-    }
-  }
-
-  std::optional<std::string_view> least_;
-  std::string_view greatest_;
-  std::uint64_t least_lead_ = 0;
-  std::uint64_t greatest_lead_ = 0;
-};
-
-}  // namespace
-
-// The engine's words must be the very numbers that Parquet holds.
-bool has_own_pages(const StoredType& stored) {
-  using enum ArrowType::Kind;
-  const ArrowType type = arrow_type(stored).value();
-  switch (type.kind) {
-    case kText: return !stored.is_ordered && stored.annotation.empty();
-    case kSigned:
-    case kDuration: return true;
-    case kFloat: return type.bytes >= 4;
-    case kDecimal: return type.digits <= kMostDecimalDigits;
-    case kDate: return type.bytes == 4;
-    case kTimestamp: return type.scale >= 6;
-    default: return false;
+    page.bounds = ValueBounds(leaf, some);
+    first += page.values;
   }
 }
 
-void encode_pages(RowBuffer::Values& values, const PageForm& form, ColumnPages& out) {
-  if (form.is_float) return NumberEncoder(values, form, out).encode_floats();
-  if (form.bytes > 0) return NumberEncoder(values, form, out).encode_integers();
-  values.text.reserve(values.text.size() + kPaddingBytes);
-  TextEncoder(values, form, out).encode();
+}  // namespace
+
+// A text follows its size in four bytes, unless all have one size. Truths are bits.
+void append_plain(const ParquetLeaf& leaf, LeafValues values, Bytes& out) {
+  if (leaf.physical == Physical::kBoolean) {
+    const std::size_t bytes = (values.size() + 7) / 8;
+    char* const bits = std::fill_n(out.extend(bytes), bytes, 0) - bytes;
+    for (std::size_t i = 0; i < values.size(); ++i)
+      bits[i / 8] = static_cast<char>(bits[i / 8] | values.words[i] << i % 8);
+    return;
+  }
+  std::size_t most_bytes = sizeof(Word) * values.size();
+  for (const Text text : values.texts) most_bytes += text.size;
+  char* end = out.room_for(most_bytes);
+  const Physical physical = leaf.physical;
+  for (const Word word : values.words) end = put_plain_word(physical, word, end);
+  for (const Text text : values.texts) {
+    const auto size = static_cast<std::uint32_t>(text.size);
+    std::memcpy(end, &size, sizeof size);
+    end = copy_padded(end + (physical == Physical::kBytes ? sizeof size : 0), text.data, size);
+  }
+  out.set_end(end);
+}
+
+// They stand behind their size. With none given, all are `most`.
+void PageEncoder::append_levels(std::span<const std::uint8_t> levels, std::size_t count, unsigned most, Bytes& out) {
+  if (most == 0) return;
+  out.extend(sizeof(std::uint32_t));
+  const std::size_t start = out.size();
+  if (levels.empty()) {
+    append_run(most, count, std::bit_width(most), out);
+  } else {
+    numbers_.resize(count);
+    vectorised([levels, numbers = numbers_.data()] { std::ranges::copy(levels, numbers); });
+    append_runs(numbers_, std::bit_width(most), out);
+  }
+  const auto size = static_cast<std::uint32_t>(out.size() - start);
+  std::memcpy(out.data() + start - sizeof size, &size, sizeof size);
+}
+
+// The pages are about equal, and each starts with a row.
+void PageEncoder::cut_into_pages(const ParquetLeaf& leaf, const LeafSlots& slots, LeafPages& pages) {
+  const std::size_t page_count = std::max((slots.count - 1) / kMostPageSlots, pages.text_bytes / kPageTextBytes) + 1;
+  for (std::size_t begin = 0, end = 0; begin < slots.count; begin = end) {
+    end = std::min(slots.count, begin + (slots.count - 1) / page_count + 1);
+    while (end < slots.repetitions.size() && slots.repetitions[end] != 0) ++end;
+    const auto of_page = [&](std::span<const std::uint8_t> all) {
+      return all.empty() ? all : all.subspan(begin, end - begin);
+    };
+    const std::size_t count = end - begin;
+    const std::size_t start = pages.levels.size();
+    append_levels(of_page(slots.repetitions), count, leaf.most_repetition, pages.levels);
+    append_levels(of_page(slots.definitions), count, leaf.most_definition, pages.levels);
+    pages.pages.push_back(
+        {.slots = count,
+         .rows = slots.repetitions.empty() ? count : count_level(of_page(slots.repetitions), 0),
+         .values = slots.definitions.empty() ? count : count_level(of_page(slots.definitions), leaf.most_definition),
+         .level_bytes = pages.levels.size() - start});
+  }
+}
+
+// append_values(first, count) adds one page's.
+template <class AppendValues>
+void PageEncoder::make_bodies(const LeafPages& pages, const AppendValues& append_values) {
+  bodies_.clear();
+  body_ends_.clear();
+  std::string_view levels = pages.levels.view();
+  std::size_t first = 0;
+  for (const Page& page : pages.pages) {
+    bodies_.append(levels.substr(0, page.level_bytes));
+    levels.remove_prefix(page.level_bytes);
+    append_values(first, page.values);
+    first += page.values;
+    body_ends_.push_back(bodies_.size());
+  }
+}
+
+void PageEncoder::encode_values(const ParquetLeaf& leaf, LeafValues values, LeafPages& pages) {
+  pages.encoding = is_integer(leaf) ? PageEncoding::kDeltas : PageEncoding::kPlain;
+  make_bodies(pages, [&](std::size_t first, std::size_t count) {
+    if (!is_integer(leaf)) return append_plain(leaf, values.slice(first, count), bodies_);
+    append_deltas(values.words.subspan(first, count), leaf.physical == Physical::kInt32, bodies_);
+  });
+}
+
+template <class Describe>
+std::size_t PageEncoder::append_page(PageType type, std::string_view body, Bytes& out, const Describe& describe) {
+  const std::string_view compressed = compress_(body);
+  const std::size_t start = out.size();
+  Thrift(out).struct_item([&](Thrift& header) {
+    header.int32(1, type);
+    header.int32(2, body.size());
+    header.int32(3, compressed.size());
+    header.int32(4, static_cast<std::int32_t>(crc32_gzip_refl(
+                        0, reinterpret_cast<const unsigned char*>(compressed.data()), compressed.size())));
+    describe(header);
+  });
+  const std::size_t header_bytes = out.size() - start;
+  out.append(compressed);
+  return header_bytes + body.size();
+}
+
+void PageEncoder::store_bodies(LeafPages& pages) {
+  std::size_t begin = 0;
+  for (std::size_t p = 0; p < pages.pages.size(); begin = body_ends_[p++]) {
+    Page& page = pages.pages[p];
+    const std::size_t start = pages.stored.size();
+    page.plain_bytes = append_page(PageType::kData, bodies_.view().substr(begin, body_ends_[p] - begin), pages.stored,
+                                   [&](Thrift& header) {
+                                     header.structure(5, [&](Thrift& data) {
+                                       data.int32(1, page.slots);
+                                       data.int32(2, pages.encoding);
+                                       data.int32(3, PageEncoding::kRuns);
+                                       data.int32(4, PageEncoding::kRuns);
+                                     });
+                                   });
+    page.stored_bytes = pages.stored.size() - start;
+  }
+}
+
+std::size_t PageEncoder::append_dictionary_page(std::string_view entries, std::size_t count, Bytes& out) {
+  return append_page(PageType::kDictionary, entries, out, [&](Thrift& header) {
+    header.structure(7, [&](Thrift& dictionary) {
+      dictionary.int32(1, count);
+      dictionary.int32(2, PageEncoding::kPlain);
+    });
+  });
+}
+
+LeafPages PageEncoder::encode(const ParquetLeaf& leaf, const LeafSlots& slots, bool needs_dictionary) {
+  const LeafValues values = slots.values;
+  LeafPages pages;
+  for (const Text text : values.texts) pages.text_bytes += text.size;
+  cut_into_pages(leaf, slots, pages);
+  bool has_codes = false;
+  if (!values.texts.empty()) {
+    const std::size_t plain_bytes = pages.text_bytes + values.size() * plain_bytes_of(leaf, Text());
+    has_codes = number_values<TextIds>(leaf, values.texts, kTextsBetweenChecks,
+                                       needs_dictionary ? std::nullopt : std::optional(plain_bytes), pages.entry_texts,
+                                       pages.codes);
+    copy_entry_texts(pages);
+  } else if (leaf.physical != Physical::kBoolean) {
+    if (is_integer(leaf)) encode_values(leaf, values, pages);
+    const std::size_t other_bytes =
+        is_integer(leaf) ? bodies_.size() - pages.levels.size() : values.size() * plain_bytes_of(leaf, Word());
+    // Below a byte a value, there is too little to gain.
+    has_codes = other_bytes > values.size() && number_values<WordIds>(leaf, values.words, kNumbersBetweenChecks,
+                                                                      other_bytes, pages.entry_words, pages.codes);
+  }
+  set_bounds(leaf, values, pages);
+  // Pages of nothing but nulls suit any dictionary.
+  if (has_codes || (values.size() == 0 && leaf.physical != Physical::kBoolean)) {
+    pages.encoding = PageEncoding::kCodes;
+    return pages;
+  }
+  if (!is_integer(leaf)) encode_values(leaf, values, pages);
+  store_bodies(pages);
+  return pages;
+}
+
+void PageEncoder::finish_as_codes(std::span<const DenseId> codes, std::size_t dictionary_size, LeafPages& pages) {
+  for (DenseId& code : pages.codes) code = codes[code];
+  make_bodies(pages, [&](std::size_t first, std::size_t count) {
+    *bodies_.extend(1) = static_cast<char>(code_bits(dictionary_size));
+    append_runs(std::span(pages.codes).subspan(first, count), code_bits(dictionary_size), bodies_);
+  });
+  store_bodies(pages);
+}
+
+void PageEncoder::finish_as_values(const ParquetLeaf& leaf, LeafPages& pages) {
+  const auto looked_up = [&](const auto& entries) {
+    std::decay_t<decltype(entries)> values(entries.empty() ? 0 : pages.codes.size());
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = entries[pages.codes[i]];
+    return values;
+  };
+  encode_values(leaf, {looked_up(pages.entry_words), looked_up(pages.entry_texts)}, pages);
+  store_bodies(pages);
 }
 
 }  // namespace keyfold

@@ -1,8 +1,40 @@
 #include "host/formats/arrow/part_reader.h"
+#include "host/formats/arrow/nested_reader.h"
 
 #include <ranges>
 
 namespace keyfold {
+
+namespace {
+
+std::size_t nested_bytes_of(const ArrayReader& array, BatchRows rows) {
+  return bytes_within(array.schema(), array.array(), rows.shifted_at(0), rows.shifted_at(rows.count - 1) + 1);
+}
+
+std::size_t most_bytes_of(const ArrayReader& array) {
+  return array.type().kind == ArrowType::Kind::kNested ? nested_bytes_of(array, array.indexes())
+                                                       : array.most_text_bytes();
+}
+
+// Measuring a nested row is slow, so rows that are short together are taken to be alike.
+void add_nested_bytes(const ArrayReader& array, BatchRows rows, std::span<std::size_t> sizes) {
+  constexpr std::size_t kShortBytes = 64 << 10;
+  const std::size_t bytes = nested_bytes_of(array, rows);
+  if (bytes <= kShortBytes || rows.count == 1) {
+    for (std::size_t& size : sizes) size += bytes / rows.count;
+    return;
+  }
+  const std::size_t half = rows.count / 2;
+  add_nested_bytes(array, rows.slice(0, half), sizes.first(half));
+  add_nested_bytes(array, rows.slice(half, rows.count - half), sizes.subspan(half));
+}
+
+void add_bytes_of(const ArrayReader& array, std::span<std::size_t> sizes) {
+  if (array.type().kind == ArrowType::Kind::kNested) return add_nested_bytes(array, array.indexes(), sizes);
+  array.add_text_bytes(sizes);
+}
+
+}  // namespace
 
 PartReader::PartReader(const PartOptions& options, std::shared_ptr<const OpenTable> table, std::size_t part)
     : options_(options),
@@ -22,6 +54,7 @@ std::shared_ptr<const ArrowBatch> PartReader::read_batch(std::size_t batch, std:
     stream.reader =
         table.reader->read({.part = part_,
                             .fields = table.fields[batch],
+                            .leaves = table.leaves,
                             .batch_rows = options_.piece_rows,
                             .batch_bytes = options_.piece_text_bytes,
                             .buffer_bytes = options_.buffer_bytes / all_fields * table.fields[batch].size()});
@@ -101,15 +134,16 @@ void PartReader::cut(const TablePiece& whole, std::vector<TablePiece>& pieces) c
     std::vector<ArrayReader> texts;
     std::size_t most_bytes = 0;
     for (const auto& [column, child] : table.children) {
-      if (arrow_type(table.reader->fields[child.field].type).value().is_bytes())
-        most_bytes += texts.emplace_back(whole.array(child, whole.rows.slice(first, count))).most_text_bytes();
+      const StoredType& type = table.reader->fields[child.field].type;
+      if (type.is_nested() || arrow_type(type).value().is_bytes())
+        most_bytes += most_bytes_of(texts.emplace_back(whole.array(child, whole.rows.slice(first, count))));
     }
     if (most_bytes <= std::min(options_.piece_text_bytes, most_row_bytes)) {
       add(first, first + count, most_bytes);
       continue;
     }
     std::vector<std::size_t> sizes(count);
-    for (const ArrayReader& text : texts) text.add_text_bytes(sizes);
+    for (const ArrayReader& text : texts) add_bytes_of(text, sizes);
     for (std::size_t begin = 0, end = 0; begin < count; begin = end) {
       std::size_t bytes = 0;
       while (end < count && bytes < options_.piece_text_bytes && sizes[end] <= most_row_bytes) bytes += sizes[end++];

@@ -1,11 +1,8 @@
-// Results that wait to become a row group, and their way into Arrow's arrays.
+// Results that wait to be written to a binary file.
 #pragma once
 
-#include <deque>
-#include <span>
-
-#include "host/formats/arrow/arrow_type.h"
-#include "host/formats/arrow/library.h"
+#include "host/columns/block.h"
+#include "host/types/type.h"
 
 namespace keyfold {
 
@@ -21,11 +18,16 @@ struct RowBuffer {
     [[nodiscard]] Text text_at(std::size_t row) const {
       return {text.data() + text_start(row), words[row] - text_start(row)};
     }
+    [[nodiscard]] Int128 wide_at(std::size_t row) const {
+      if (high_words.empty()) return words[row];
+      return Int128{high_words[row]} << 64 | static_cast<std::uint64_t>(words[row]);
+    }
+    // Call before the text is used as the engine's.
+    void pad_text() { text.reserve(text.size() + kPaddingBytes); }
   };
 
   std::vector<Values> columns;
   std::size_t rows = 0;
-  ColumnPages pages;  // Scratch space for whoever encodes the rows.
 
   void clear();
   void append(const Schema& types, const Block& block);
@@ -36,24 +38,5 @@ struct RowBuffer {
 };
 
 std::size_t count_nulls(const RowBuffer::Values& values);
-
-// The rows as a struct array, for as long as both this and they last. It lacks the columns that come as pages.
-class ExportedRows {
- public:
-  // Timestamps that are no instants become what the zone's clocks show. Throws for a value that its field cannot hold.
-  ExportedRows(RowBuffer& rows, const Schema& types, const TableLayout& layout, const Zone& zone);
-  ExportedRows(const ExportedRows&) = delete;
-  ExportedRows& operator=(const ExportedRows&) = delete;
-  ~ExportedRows() = default;
-
-  ArrowArray& array() { return array_; }
-
- private:
-  ArrowArray array_{};
-  std::vector<ArrowArray> children_;
-  std::vector<ArrowArray*> child_pointers_;
-  std::deque<std::vector<const void*>> buffer_lists_;
-  std::deque<Vector<char>> buffers_;
-};
 
 }  // namespace keyfold

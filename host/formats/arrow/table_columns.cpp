@@ -89,7 +89,7 @@ class ColumnFinder {
   TableFindings finish() {
     std::vector<std::vector<Occurrence>> occurrences(found_.columns.size());
     for (const FileKind& kind : kinds_) {
-      const std::vector<std::size_t> places = columns_of_fields(*kind.fields, found_.columns);
+      const std::vector<std::size_t> places = places_of_names(names_of(*kind.fields), names_of(found_.columns));
       for (std::size_t field = 0; field < places.size(); ++field)
         occurrences.at(places[field]).push_back({&kind, field});
     }
@@ -102,7 +102,7 @@ class ColumnFinder {
   void add_kind(const std::vector<TableField>& fields, const Input& input) {
     kinds_.push_back({&fields});
     const std::size_t known = found_.columns.size();
-    const std::vector<std::size_t> places = columns_of_fields(fields, found_.columns);
+    const std::vector<std::size_t> places = places_of_names(names_of(fields), names_of(found_.columns));
     for (std::size_t field = 0; field < fields.size(); ++field) {
       if (places[field] == known) found_.columns.push_back({fields[field].name});
     }
@@ -121,7 +121,8 @@ class ColumnFinder {
     bool types_differ = false;
     for (const Occurrence& one : occurrences) {
       column.formats.insert(one.type().format);
-      types_differ |= column.formats.size() > 1 || one.type().categories != occurrences[0].type().categories;
+      types_differ |= column.formats.size() > 1 || one.type().categories != occurrences[0].type().categories ||
+                      (one.type().is_nested() && !common_stored_type(one.type(), occurrences[0].type()));
       if (!column.problem.empty() || arrow_type(one.type())) continue;
       column.problem = fmt::format("column {} of {} is {}, which keyfold cannot read (name the others with --select)",
                                    shown(column.name), one.file_name(), describe(one.type()));
@@ -161,25 +162,12 @@ class ColumnFinder {
 
 ColumnType TableColumn::own_type() const { return arrow_type(type).value_or(ArrowType()).column_type(); }
 
-// Equal names pair off first, and then those that differ only in case. Each takes the first column that is left.
-std::vector<std::size_t> columns_of_fields(std::span<const TableField> fields, std::span<const TableColumn> columns) {
-  std::vector<std::size_t> places(fields.size(), columns.size());
-  std::vector<bool> is_taken(columns.size());
-  for (const bool folds : {false, true}) {
-    const auto key_of_name = [folds](const std::string& name) { return folds ? folded_name(name) : name; };
-    std::multimap<std::string, std::size_t> left;
-    for (std::size_t c = 0; c < columns.size(); ++c) {
-      if (!is_taken[c]) left.emplace(key_of_name(columns[c].name), c);
-    }
-    for (std::size_t field = 0; field < fields.size(); ++field) {
-      if (places[field] < columns.size()) continue;
-      const auto [found, end] = left.equal_range(key_of_name(fields[field].name));
-      if (found == end) continue;
-      places[field] = left.extract(found).mapped();
-      is_taken[places[field]] = true;
-    }
-  }
-  return places;
+TypeRule TableColumn::own_rule() const {
+  const TableField field{name, type};
+  const bool is_open = std::ranges::any_of(leaves_of(field), [](const TableField* leaf) {
+    return leaf->type.may_have_nanos && !leaf->type.format.starts_with("tsn");
+  });
+  return {.type = own_type(), .guessed = is_open, .keeps_nanos = is_open};
 }
 
 TableFindings find_columns(const TableFiles& files, std::span<const Input> inputs, unsigned threads) {

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "host/formats/arrow/table_files.h"
+#include "host/types/value_parser.h"
 
 namespace keyfold {
 
@@ -22,6 +23,8 @@ struct TableColumn {
   bool is_stated = false;         // The job declares its type.
 
   [[nodiscard]] ColumnType own_type() const;
+  // Spark reads no nanoseconds from Parquet, so a timestamp that may have them gets them only when some value does.
+  [[nodiscard]] TypeRule own_rule() const;
 };
 
 struct TableFindings {
@@ -31,8 +34,5 @@ struct TableFindings {
 };
 
 TableFindings find_columns(const TableFiles& files, std::span<const Input> inputs, unsigned threads);
-
-// For each of a file's fields, its place among the columns, or their count if they lack it.
-std::vector<std::size_t> columns_of_fields(std::span<const TableField> fields, std::span<const TableColumn> columns);
 
 }  // namespace keyfold

@@ -3,7 +3,9 @@
 
 #include "host/formats/arrow/array_reader.h"
 #include "host/formats/arrow/arrow_formats.h"
+#include "host/formats/arrow/exported_rows.h"
 #include "host/formats/arrow/parquet_pages.h"
+#include "host/formats/arrow/parquet_writer.h"
 #include "host/formats/arrow/table_files.h"
 #include "host/formats/arrow/table_metadata.h"
 #include "host/formats/arrow/table_sink.h"
@@ -20,10 +22,26 @@ bool has_type(TableFormat format, const ArrowType& type) {
   return type.kind == kBool || type.kind == kSigned || type.kind == kTimestamp || type.is_bytes();
 }
 
+StoredType type_in_file(TableFormat format, ColumnType type, StoredType stored, const Zone& zone);
+
+StoredType nested_type_in_file(TableFormat format, StoredType stored, const Zone& zone) {
+  const bool is_list = !stored.is_struct() && !stored.is_map();
+  if (is_list && (format == TableFormat::kOrc || stored.format.starts_with("+v"))) stored.format = "+l";
+  for (TableField& child : stored.children) {
+    const bool is_required = child.type.is_required && child.type.format != "n";
+    child.type = type_in_file(format, arrow_type(child.type).value().column_type(), child.type, zone);
+    child.type.is_required = is_required;
+  }
+  if (stored.is_map())
+    stored.children[0].type.is_required = stored.children[0].type.children[0].type.is_required = true;
+  return stored;
+}
+
 StoredType type_in_file(TableFormat format, ColumnType type, StoredType stored, const Zone& zone) {
+  if (is_nested(type)) return nested_type_in_file(format, std::move(stored), zone);
   if (stored.format == "vu" || stored.format == "vz") stored.format.erase(0, 1);
   const std::optional<ArrowType> own = arrow_type(stored);
-  if (!own || own->column_type() != type || !has_type(format, *own)) {
+  if (!holds_just(stored, type) || !has_type(format, *own)) {
     StoredType usual = usual_stored_type(type, zone);
     if (own && are_alike(own->column_type(), type)) usual.metadata = stored.metadata;
     return usual;
@@ -39,9 +57,9 @@ StoredType type_in_file(TableFormat format, ColumnType type, StoredType stored, 
 }
 
 // Readers find a column by its id, so only the first of its copies keeps that.
-void drop_repeated_ids(std::span<TableField> fields) {
-  std::set<KeyValues::value_type> seen;
+void drop_repeated_ids(std::span<TableField> fields, std::set<KeyValues::value_type>& seen) {
   for (TableField& field : fields) {
+    drop_repeated_ids(field.type.children, seen);
     std::erase_if(field.type.metadata, [&](const auto& entry) {
       return (entry.first == "PARQUET:field_id" || entry.first == "iceberg.id") && !seen.insert(entry).second;
     });
@@ -57,43 +75,82 @@ Codec codec_for(TableFormat format, std::optional<Codec> stated) {
                   is_ipc ? " or lz4" : ", lz4, snappy or gzip");
 }
 
+// For the formats that the library writes.
+class LibraryEncoder final : public SlabEncoder {
+ public:
+  LibraryEncoder(const TableLayout& layout, Zone zone)
+      : layout_(layout), zone_(std::move(zone)), encoder_(arrow_library(layout.format).batch_encoder(layout)) {}
+
+  [[nodiscard]] std::unique_ptr<EncodedRows> encode(RowBuffer& rows, std::size_t /*value_bytes*/,
+                                                    bool /*ends_row_group*/) const override {
+    const auto exported = std::make_shared<ExportedRows>(rows, layout_.fields, zone_);
+    return encoder_->encode(exported->array(), exported);
+  }
+  [[nodiscard]] std::unique_ptr<TableWriter> open(std::shared_ptr<OutputFile> file,
+                                                  std::size_t /*buffer_bytes*/) const override {
+    return encoder_->open(std::move(file));
+  }
+
+ private:
+  const TableLayout& layout_;
+  Zone zone_;
+  std::unique_ptr<BatchEncoder> encoder_;
+};
+
+TableLayout layout_for(TableFormat format, const SinkRequest& request) {
+  const ResultShape& shape = request.shape;
+  const OutputOptions& options = request.options;
+  const OutputPaths& paths = options.paths;
+  TableLayout layout{.format = format,
+                     .codec = codec_for(format, options.codec),
+                     .file_bytes = options.file_bytes,
+                     .row_group_rows = options.row_group_rows};
+  shape.require_distinct_headings(title_of(format));
+  if (codec_of_name(paths.file) != Codec::kNone)
+    throw job_error("{} is compressed within, so its name should end in .{}", title_of(format),
+                    lowered(title_of(format)));
+  if (options.row_group_rows > 0 && format != TableFormat::kParquet)
+    throw job_error("--row-group-size is for Parquet, and the output is {}", title_of(format));
+  for (std::size_t c = 0; c < shape.types.size(); ++c)
+    layout.fields.push_back(
+        {shape.headings[c], type_in_file(format, shape.types[c], shape.stored_type(c), options.values.zone)});
+  const auto is_by_bytes = [&](const SortKey& key) { return is_nested(shape.types[key.column]); };
+  layout.sorted_by = {shape.sorted_by.begin(), std::ranges::find_if(shape.sorted_by, is_by_bytes)};
+  std::set<KeyValues::value_type> ids;
+  drop_repeated_ids(layout.fields, ids);
+  layout.metadata = gather_metadata(layout.fields);
+  // A reader of Arrow's file format must seek.
+  const bool is_for_pipe = paths.directory.empty() && (paths.file.empty() || paths.file.ends_with(".arrows"));
+  if (format == TableFormat::kArrowFile && is_for_pipe) layout.format = TableFormat::kArrowStream;
+  return layout;
+}
+
+// Nested values stay packed there.
+TableLayout layout_of_fragments(const TableLayout& whole) {
+  TableLayout layout{.format = TableFormat::kArrowStream};
+  for (const auto& [name, type, julian_zone] : whole.fields)
+    layout.fields.push_back({name, type.is_nested() ? StoredType{"z"} : StoredType{type.format, type.extension}});
+  return layout;
+}
+
 class TablePlan final : public SinkPlan {
  public:
   TablePlan(TableFormat format, const SinkRequest& request)
       : types_(request.shape.types),
-        zone_(request.options.values.zone),
-        layout_{
-            .format = format, .sorted_by = request.shape.sorted_by, .codec = codec_for(format, request.options.codec)},
-        extension_("." + lowered(title_of(format))) {
-    const ResultShape& shape = request.shape;
-    const OutputPaths& paths = request.options.paths;
-    shape.require_distinct_headings(title_of(format));
-    if (codec_of_name(paths.file) != Codec::kNone)
-      throw job_error("{} is compressed within, so its name should end in {}", title_of(format), extension_);
-    for (std::size_t c = 0; c < types_.size(); ++c)
-      layout_.fields.push_back({shape.headings[c], type_in_file(format, types_[c], shape.stored_type(c), zone_)});
-    for (const TableField& field : layout_.fields)
-      layout_.comes_as_pages.push_back(format == TableFormat::kParquet && has_own_pages(field.type));
-    drop_repeated_ids(layout_.fields);
-    layout_.metadata = gather_metadata(layout_.fields);
-    // A reader of Arrow's file format must seek.
-    const bool is_for_pipe = paths.directory.empty() && (paths.file.empty() || paths.file.ends_with(".arrows"));
-    if (format == TableFormat::kArrowFile && is_for_pipe) layout_.format = TableFormat::kArrowStream;
-    for (const TableField& field : layout_.fields)
-      fragment_layout_.fields.push_back({field.name, {field.type.format, field.type.extension}});
-    fragment_layout_.comes_as_pages.resize(types_.size());
-    encoder_ = arrow_library(format).encoder(layout_);
-    fragment_encoder_ = arrow_library(format).encoder(fragment_layout_);
+        layout_(layout_for(format, request)),
+        fragment_layout_(layout_of_fragments(layout_)),
+        naming_(request.naming("." + lowered(title_of(format)))) {
+    const Zone& zone = request.options.values.zone;
+    encoder_ = format == TableFormat::kParquet ? parquet_encoder(layout_, zone, request.options.temp_dir)
+                                               : std::make_unique<LibraryEncoder>(layout_, zone);
+    fragment_encoder_ = std::make_unique<LibraryEncoder>(fragment_layout_, Zone());
   }
 
-  [[nodiscard]] std::string part_name(std::uint32_t part) const override {
-    return keyfold::part_name(part, extension_);
-  }
+  [[nodiscard]] std::string part_name(std::uint32_t part) const override { return naming_.name_of(part); }
 
   [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override {
-    if (target.are_fragments)
-      return open_table_sink(types_, fragment_layout_, *fragment_encoder_, Zone(), extension_, target);
-    return open_table_sink(types_, layout_, *encoder_, zone_, extension_, target);
+    if (target.are_fragments) return open_table_sink(types_, fragment_layout_, *fragment_encoder_, naming_, target);
+    return open_table_sink(types_, layout_, *encoder_, naming_, target);
   }
 
   // Files of these formats cannot be put end to end, so fragments are Arrow streams, which are read and written anew.
@@ -122,7 +179,7 @@ class TablePlan final : public SinkPlan {
       block.reset(types_.size());
       block.rows = static_cast<std::size_t>(batch->rows.length);
       for (std::size_t c = 0; c < types_.size(); ++c) {
-        ArrayReader(*batch, c, layout_.fields[c].type.extension, {.count = block.rows})
+        ArrayReader(*batch, c, fragment_layout_.fields[c].type.extension, {.count = block.rows})
             .read(types_[c], block.columns[c], block.arena,
                   [&](std::size_t) { throw machine_error("{} is not the file that its task wrote", path); });
       }
@@ -131,12 +188,11 @@ class TablePlan final : public SinkPlan {
   }
 
   Schema types_;
-  Zone zone_;
   TableLayout layout_;
-  TableLayout fragment_layout_{.format = TableFormat::kArrowStream};
-  std::string extension_;
-  std::unique_ptr<TableEncoder> encoder_;
-  std::unique_ptr<TableEncoder> fragment_encoder_;
+  TableLayout fragment_layout_;
+  PartNaming naming_;
+  std::unique_ptr<SlabEncoder> encoder_;
+  std::unique_ptr<SlabEncoder> fragment_encoder_;
 };
 
 }  // namespace

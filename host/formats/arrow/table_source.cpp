@@ -1,16 +1,21 @@
 // The source for Parquet, ORC and Arrow files. They state their types, so nothing is guessed from values.
 
 #include "host/formats/arrow/arrow_formats.h"
-#include "host/formats/arrow/arrow_type.h"
 #include "host/formats/arrow/table_reading.h"
+#include "host/formats/arrow_type.h"
 #include "host/formats/decisions.h"
+#include "host/formats/nested_parts.h"
 #include "host/types/advice.h"
 
 namespace keyfold {
 
 // Part of a cluster's plan.
+void to_json(nlohmann::json& out, const TableField& field);
+void from_json(const nlohmann::json& in, TableField& field);
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredType, format, extension, is_required, may_have_nanos, index_format, is_ordered,
-                                   categories, annotation, metadata, table_entries)
+                                   categories, annotation, metadata, table_entries, children)
+void to_json(nlohmann::json& out, const TableField& field) { out = nlohmann::json::array({field.name, field.type}); }
+void from_json(const nlohmann::json& in, TableField& field) { field = {in.at(0), in.at(1)}; }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableColumn, name, type, typed_by, formats, conflict, problem)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFindings, columns, metadata, bytes_per_row)
 
@@ -33,7 +38,7 @@ std::optional<DeclaredType> stated_type(const InputOptions& options, Names names
 }
 
 bool is_stored_as(ColumnType own, const DeclaredType& stated) {
-  return own.type == stated.type.type && (stated.open_scale || own.scale == stated.type.scale);
+  return !is_nested(own) && own.type == stated.type.type && (stated.open_scale || own.scale == stated.type.scale);
 }
 
 // For a column of nothing but nulls.
@@ -57,6 +62,7 @@ class TableSource final : public Source {
               .takes_any_name = found_.columns.empty(),
               .bytes_per_row = found_.bytes_per_row,
               .description = std::string(title_of(format))} {
+    if (options_.finds_all_names) give_nested_times_nanos();
     if (found_.columns.empty()) info_.names = request.names_used;
     for (const TableColumn& column : found_.columns) info_.names.push_back(column.name);
     const auto table = std::make_shared<const StoredTable>(StoredTable{info_.names, found_.metadata});
@@ -73,7 +79,7 @@ class TableSource final : public Source {
         selected.rule.type = {type_for(selected.uses)};
         selected.shows_no_values = true;
       } else if (selected.field < found_.columns.size()) {
-        check(found_.columns[selected.field], selected.uses);
+        check(found_.columns[selected.field], selected);
         if (selected.form == SelectedColumn::Form::kValue) settle_rule(found_.columns[selected.field], selected.rule);
       }
     }
@@ -102,6 +108,17 @@ class TableSource final : public Source {
   }
 
  private:
+  // The type of a nested column cannot widen while it is read. A value with nanoseconds has the source opened again.
+  void give_nested_times_nanos() {
+    for (TableColumn& column : found_.columns) {
+      for (TableField& child : column.type.children) {
+        for (TableField* const leaf : leaves_of(child)) {
+          if (leaf->type.may_have_nanos) leaf->type.format[2] = 'n';
+        }
+      }
+    }
+  }
+
   void add_field(std::size_t field, const std::shared_ptr<const StoredTable>& table) {
     TableColumn& column = found_.columns[field];
     if (column.type.format != "n") info_.types[field] = {column.own_type()};
@@ -116,8 +133,13 @@ class TableSource final : public Source {
     if (stated) stored.categories.clear();
   }
 
-  static void check(const TableColumn& column, const Uses& uses) {
+  static void check(const TableColumn& column, const SelectedColumn& selected) {
+    const Uses& uses = selected.uses;
     if (!column.problem.empty()) throw Error(Status::kBadJob, column.problem);
+    const auto is_of_nested = [](const std::string& format) { return format.starts_with('+'); };
+    if (column.is_stated && !is_text(selected.rule.type) && std::ranges::any_of(column.formats, is_of_nested))
+      throw job_error("column {} is nested, so --types can only make text of it, which is its JSON",
+                      shown(column.name));
     if (column.is_stated) return;
     if (!column.conflict.empty()) throw Error(Status::kBadData, column.conflict);
     const Names& categories = column.type.categories;
@@ -128,12 +150,10 @@ class TableSource final : public Source {
         shown(column.name), types_option(column.name, type_name(column.own_type())));
   }
 
-  // Spark reads no nanoseconds from Parquet, so a timestamp gets them only when some value needs them.
   static void settle_rule(const TableColumn& column, TypeRule& rule) {
     const ColumnType own = column.own_type();
     if (!column.is_stated) {
-      const bool is_open = column.type.may_have_nanos && own.type == Type::kTimestamp;
-      rule = {.type = own, .guessed = is_open, .keeps_nanos = is_open};
+      rule = column.own_rule();
     } else if (rule.open_scale && own.type == Type::kDecimal && column.conflict.empty()) {
       rule = {own};
     } else if (is_timestamp(rule.type)) {

@@ -10,9 +10,27 @@ namespace {
 // Objects that are used as maps have keys without end.
 constexpr std::size_t kMostListedPaths = 4096;
 
+std::string before_subscript(const std::string& name) { return name.substr(0, name.find('[')); }
+
+std::vector<JsonPath> paths_with_subscripts(const Names& names) {
+  std::vector<JsonPath> paths;
+  for (const std::string& name : names) {
+    const std::vector<NameStep> steps = steps_of_name(name.substr(before_subscript(name).size()));
+    const auto is_before_first = [](const NameStep& step) {
+      return step.kind == NameStep::Kind::kNumber && whole_number<Word>(step.text) < 1;
+    };
+    if (!steps.empty() && std::ranges::none_of(steps, is_before_first)) paths.push_back({name});
+  }
+  return paths;
+}
+
 class NameFinder {
  public:
-  NameFinder(const ReadOptions& read, const Names& wanted) : read_(read), wanted_(wanted) {}
+  NameFinder(const ReadOptions& read, const Names& wanted, const Names& subscripted)
+      : read_(read),
+        wanted_(wanted),
+        subscripted_(paths_with_subscripts(subscripted)),
+        subscript_parser_(subscripted_) {}
 
   void add_sample(const Sample& sample, std::size_t most_rows) {
     found_.has_rows = sample.rows() > 0;
@@ -60,11 +78,16 @@ class NameFinder {
 
   [[nodiscard]] bool has_wanted() const {
     return std::ranges::all_of(wanted_, [&](const std::string& name) {
-      return !matching_names(found_.names, name).empty() || !matching_names(paths_, name).empty();
+      return !matching_names(found_.names, name).empty() || !matching_names(paths_, name).empty() ||
+             found_.nested.contains(before_subscript(name));
     });
   }
 
   JsonFindings finish() {
+    for (const JsonPath& path : subscripted_) {
+      if (found_.nested.contains(before_subscript(path.name)) && !seen_.contains(path.name))
+        paths_.push_back(path.name);
+    }
     found_.top_keys = found_.names.size();
     found_.names.insert(found_.names.end(), paths_.begin(), paths_.end());
     return std::move(found_);
@@ -75,6 +98,11 @@ class NameFinder {
     parser_.emplace(std::vector<JsonPath>(), Names(with_values_.begin(), with_values_.end()));
   }
 
+  void note_kind(const std::string& path, JsonValue::Kind kind) {
+    if (kind == JsonValue::Kind::kNested) found_.nested.insert(path);
+    if (kind == JsonValue::Kind::kString) found_.with_strings.insert(path);
+  }
+
   // Whether it has the first value of some key.
   bool add_row(std::string_view line, const std::string& file_name) {
     const std::size_t known_values = with_values_.size();
@@ -82,15 +110,19 @@ class NameFinder {
       if (depth > 0 && paths_.size() >= kMostListedPaths && std::ranges::count(wanted_, path) == 0) return;
       if (seen_.insert(path).second) (depth == 0 ? found_.names : paths_).push_back(path);
       if (depth == 0 && kind != JsonValue::Kind::kNull) with_values_.insert(path);
-      if (kind == JsonValue::Kind::kNested) found_.nested.insert(path);
-      if (kind == JsonValue::Kind::kString) found_.with_strings.insert(path);
+      note_kind(path, kind);
     });
+    std::vector<JsonValue> values(subscripted_.size());
+    if (!values.empty()) subscript_parser_.parse(line, values.data(), arena_);
+    for (std::size_t i = 0; i < values.size(); ++i) note_kind(subscripted_[i].name, values[i].kind);
     if (found_.names.size() > kMostColumns) throw too_many_columns(file_name);
     return with_values_.size() > known_values;
   }
 
   const ReadOptions& read_;
   const Names& wanted_;
+  std::vector<JsonPath> subscripted_;
+  ObjectParser subscript_parser_;
   JsonFindings found_;
   Names paths_;
   std::set<std::string> seen_;
@@ -104,8 +136,8 @@ class NameFinder {
 }  // namespace
 
 JsonFindings find_json_names(std::span<const Input> inputs, const ReadOptions& read, const Names& wanted,
-                             bool reads_every_row) {
-  NameFinder finder(read, wanted);
+                             const Names& subscripted, bool reads_every_row) {
+  NameFinder finder(read, wanted, subscripted);
   finder.add_sample({inputs, read, kGuessRows, kMostGuessBytes}, kGuessRows);
   if (!finder.has_wanted()) finder.add_sample({inputs, read, SIZE_MAX, kMostGuessBytes}, SIZE_MAX);
   if (reads_every_row) finder.add_every_row(inputs);

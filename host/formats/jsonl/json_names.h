@@ -21,8 +21,9 @@ struct JsonFindings {
   std::vector<Sample::Part> later_rows;  // For each key that only they have, its first row with a value.
 };
 
-// Looks through the first 16M while one of `wanted` is missing.
+// Looks through the first 16M while one of `wanted` is missing. Those of `subscripted`, such as a[2].n, are paths if
+// what comes before their first bracket is.
 JsonFindings find_json_names(std::span<const Input> inputs, const ReadOptions& read, const Names& wanted,
-                             bool reads_every_row);
+                             const Names& subscripted, bool reads_every_row);
 
 }  // namespace keyfold

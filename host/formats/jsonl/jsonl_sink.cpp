@@ -10,20 +10,6 @@
 namespace keyfold {
 namespace {
 
-// Without the quotes around it.
-void append_escaped(std::string_view text, Bytes& out) {
-  const auto is_special = [](char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' '; };
-  for (;;) {
-    const std::size_t plain = std::ranges::find_if(text, is_special) - text.begin();
-    out.append(text.substr(0, plain));
-    if (plain == text.size()) return;
-    const std::size_t named = std::string_view("\"\\\n\r\t").find(text[plain]);
-    out.append(named != std::string_view::npos ? std::string{'\\', "\"\\nrt"[named]}
-                                               : fmt::format("\\u{:04x}", int{text[plain]}));
-    text.remove_prefix(plain + 1);
-  }
-}
-
 struct JsonStyle {
   ResultShape shape;
   ValueFormat values;
@@ -35,15 +21,15 @@ struct JsonStyle {
 class JsonWriter final : public LineWriter {
  public:
   JsonWriter(const JsonStyle& style, OrderedOutput& output)
-      : LineWriter(output), style_(style), scratch_(style.starts.size()) {}
+      : LineWriter(output, style.shape, style.values), style_(style) {}
 
  private:
   void write_lines(const Block& results) override {
     if (style_.shape.whole_rows) return copy_rows(results.columns[0].texts);
     columns_.clear();
-    for (std::size_t c = 0; c < results.columns.size(); ++c)
-      columns_.push_back(for_text(results.columns[c], style_.shape.stored_type(c), scratch_[c]));
+    for (std::size_t c = 0; c < results.columns.size(); ++c) columns_.push_back(&column_to_write(c));
     for (std::size_t row = 0; row < results.rows; ++row) {
+      start_row(row);
       for (std::size_t c = 0; c < columns_.size(); ++c) {
         buffer().append(style_.starts[c]);
         write_value(c, row);
@@ -59,16 +45,12 @@ class JsonWriter final : public LineWriter {
       return buffer().append("null");
     if (is_text(type) || type.is_spelled) {
       const std::string_view text = view_of(column.texts[row]);
+      if (is_nested(type) && !is_valid_utf8(text)) throw not_utf8_error(style_.shape.headings[index], text);
       const bool is_json = style_.is_json[index] ||
                            (style_.may_be_bare[index] && (is_json_number(text) || text == "true" || text == "false"));
       return is_json ? buffer().append(text) : write_string(index, row);
     }
-    char* out = buffer().room_for(kMostWordBytes + 2);
-    if (is_time(type)) *out++ = '"';
-    out = is_wide(type) ? put_exact(out, column.wide_at(row), type.scale, '.')
-                        : format_word(out, type, column.words[row], style_.values);
-    if (is_time(type)) *out++ = '"';
-    buffer().set_end(out);
+    append_json_word(type, column.wide_at(row), style_.values, buffer());
   }
 
   // The input's text was checked as it was read, but an expression may have cut a character in two.
@@ -77,11 +59,11 @@ class JsonWriter final : public LineWriter {
     const std::string_view text = view_of(column.texts[row]);
     if (!is_valid_utf8(text)) throw not_utf8_error(style_.shape.headings[index], text);
     buffer().append("\"");
-    append_escaped(text, buffer());
+    append_json_escaped(text, buffer());
     if (const auto found = std::ranges::find(column.long_texts, row, &LongText::row);
         found != column.long_texts.end()) {
       found->bytes->read([&](std::string_view part) {
-        append_escaped(part, buffer());
+        append_json_escaped(part, buffer());
         append_in_parts("");
       });
     }
@@ -90,28 +72,26 @@ class JsonWriter final : public LineWriter {
 
   const JsonStyle& style_;
   std::vector<const Column*> columns_;
-  std::vector<Column> scratch_;
 };
 
 class JsonSinkPlan final : public LineSinkPlan {
  public:
   explicit JsonSinkPlan(const SinkRequest& request)
-      : LineSinkPlan(kJsonLinesFormat.extensions[0], request.options.codec.value_or(Codec::kNone)),
-        style_{request.shape, request.options.values} {
+      : LineSinkPlan(request, kJsonLinesFormat.extensions[0]), style_{request.shape, request.options.values} {
     style_.values.point = '.';
     if (request.shape.whole_rows) return;
     request.shape.require_distinct_headings("JSON");
     for (std::size_t c = 0; c < request.shape.headings.size(); ++c) {
       Bytes start(c == 0 ? "{\"" : ",\"");
-      append_escaped(request.shape.headings[c], start);
+      append_json_escaped(request.shape.headings[c], start);
       style_.starts.push_back(fmt::format("{}\":", start.view()));
       const StoredType& stored = request.shape.stored_type(c);
-      style_.is_json.push_back(stored.is_from_json && stored.extension == StoredType::kJson);
+      style_.is_json.push_back(stored.is_json() || is_nested(request.shape.types[c]));
       style_.may_be_bare.push_back(stored.extension == StoredType::kJsonScalar || request.shape.types[c].is_spelled);
     }
   }
 
-  [[nodiscard]] std::optional<PlainStyle> plain_style() const override {
+  [[nodiscard]] std::optional<PlainStyle> style_of_lines() const override {
     return style_.shape.whole_rows ? std::optional(PlainStyle{.quote = kNoByte}) : std::nullopt;
   }
   [[nodiscard]] std::unique_ptr<BlockWriter> writer(OrderedOutput& output) const override {

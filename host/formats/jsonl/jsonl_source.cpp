@@ -85,7 +85,8 @@ class JsonSource final : public Source {
     if (request.decisions != nullptr) {
       found_ = decode_decisions(*request.decisions).get<JsonFindings>();
     } else {
-      found_ = find_json_names(inputs_, read_, request.names_used, options_.finds_all_names);
+      found_ =
+          find_json_names(inputs_, read_, request.names_used, options_.subscripted_names, options_.finds_all_names);
       add_rare_names(request.names_used);
     }
     info_ = {.names = found_.names,

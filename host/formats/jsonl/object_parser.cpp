@@ -1,4 +1,5 @@
 #include "host/formats/jsonl/object_parser.h"
+#include "host/formats/column_names.h"
 
 #include <fmt/core.h>
 #include <simdjson.h>
@@ -22,11 +23,12 @@ constexpr std::size_t kMostJsonDepth = 200;
 struct KeyNode {
   struct Key {
     Bytes padded_name;
-    std::optional<std::size_t> path;  // That ends here.
+    std::vector<std::size_t> paths;  // That end here. a.b and a['b'] are two.
     KeyNode* inner = nullptr;
     bool is_known = false;
   };
   std::vector<Key> keys;
+  std::map<std::size_t, Key> items;  // Those of an array, from 1.
   std::size_t next = 0;  // Lines mostly have their keys in one order, so the search goes on from the last find.
 
   // The name is padded.
@@ -156,22 +158,49 @@ class ObjectParser::Walk {
   }
   bool has_more() { return document_.current_location().error() == simdjson::SUCCESS; }
 
-  // A dot may part two keys or stand within one, so each stretch between two dots is a key to look for.
-  void add_path(std::size_t path) {
-    const std::string& name = paths_[path].name;
+  // The object or array that a path's start leads to.
+  KeyNode* node_after(const std::string& start) {
+    const auto [known, is_new] = node_by_prefix_.try_emplace(start);
+    if (is_new) known->second = start.empty() ? &top_ : &inner_nodes_.emplace_back();
+    return known->second;
+  }
+
+  // A dot may part two keys or stand within one, so each stretch between two dots is a key to look for. Calls
+  // use(key) for those that end the name.
+  template <class Use>
+  void add_dotted_keys(const std::string& name, const Use& use) {
     std::vector<std::size_t> starts{0};
     for (std::size_t i = 0; i < name.size(); ++i) {
       if (name[i] == '.') starts.push_back(i + 1);
     }
-    const auto node_at = [&](std::size_t start) {
-      const auto [known, is_new] = node_by_prefix_.try_emplace(name.substr(0, start));
-      if (is_new) known->second = start == 0 ? &top_ : &inner_nodes_.emplace_back();
-      return known->second;
-    };
     for (const std::size_t start : starts) {
-      node_at(start)->find_or_add(name.substr(start)).path = path;
+      KeyNode& node = *node_after(name.substr(0, start));
+      use(node.find_or_add(name.substr(start)));
       for (const std::size_t later : starts) {
-        if (later > start) node_at(start)->find_or_add(name.substr(start, later - 1 - start)).inner = node_at(later);
+        if (later > start)
+          node.find_or_add(name.substr(start, later - 1 - start)).inner = node_after(name.substr(0, later));
+      }
+    }
+  }
+
+  // A bracket too may stand within a key.
+  void add_path(std::size_t path) {
+    const std::string& name = paths_[path].name;
+    add_dotted_keys(name, [&](KeyNode::Key& key) { key.paths.push_back(path); });
+    std::string start = name.substr(0, name.find('['));
+    const std::vector<NameStep> steps = steps_of_name(name.substr(start.size()));
+    if (steps.empty()) return;
+    add_dotted_keys(start, [&](KeyNode::Key& key) { key.inner = node_after(start + "."); });
+    for (const NameStep& step : steps) {
+      KeyNode& node = *node_after(start + ".");
+      const bool is_item = step.kind == NameStep::Kind::kNumber;
+      KeyNode::Key& key =
+          is_item ? node.items[whole_number<std::size_t>(step.text).value_or(0)] : node.find_or_add(step.text);
+      start += is_item ? "[" + step.text + "]" : "." + step.text;
+      if (&step == &steps.back()) {
+        key.paths.push_back(path);
+      } else {
+        key.inner = node_after(start + ".");
       }
     }
   }
@@ -210,10 +239,13 @@ class ObjectParser::Walk {
     json::array array;
     JsonError error = value.get_array().get(array);
     if (error != simdjson::SUCCESS) return error;
+    std::size_t number = 0;
     for (auto entry : array) {
       json::value item;
+      const KeyNode::Key* const key =
+          node != nullptr && node->items.contains(++number) ? &node->items[number] : nullptr;
       error = entry.get(item);
-      if (error == simdjson::SUCCESS) error = walk(item, nullptr, depth);
+      if (error == simdjson::SUCCESS) error = walk(item, key, depth);
       if (error != simdjson::SUCCESS) return error;
     }
     return simdjson::SUCCESS;
@@ -233,7 +265,7 @@ class ObjectParser::Walk {
 
   JsonError walk(json::value value, const KeyNode::Key* key, std::size_t depth) {
     using enum JsonValue::Kind;
-    const bool is_kept = key != nullptr && key->path;
+    const bool is_kept = key != nullptr && !key->paths.empty();
     const std::string_view token = without_end_space(value.raw_json_token());
     if (token.empty()) return simdjson::TAPE_ERROR;
     std::string_view text = token;
@@ -242,7 +274,7 @@ class ObjectParser::Walk {
     if (token[0] == '"') {
       kind = kString;
       error = read_string(value, text, is_kept);
-      if (is_kept && paths_[*key->path].keeps_json) text = token;
+
     } else if (token[0] == '{' || token[0] == '[') {
       kind = kNested;
       error = walk_nested(value, token[0] == '{', key != nullptr ? key->inner : nullptr, depth + 1);
@@ -253,7 +285,9 @@ class ObjectParser::Walk {
       kind = token == "null" ? kNull : kTruth;
       if (token != "null" && token != "true" && token != "false") error = simdjson::TAPE_ERROR;
     }
-    if (is_kept) values_[*key->path] = {kind, text_of(text)};
+    if (!is_kept) return error;
+    for (const std::size_t path : key->paths)
+      values_[path] = {kind, text_of(kind == kString && paths_[path].keeps_json ? token : text)};
     return error;
   }
 

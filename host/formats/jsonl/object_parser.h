@@ -17,7 +17,7 @@ struct JsonValue {
 };
 
 struct JsonPath {
-  std::string name;         // A key, or several joined by dots.
+  std::string name;         // A key, and any steps from there, as in user.tags[1] and attrs['k'].
   bool keeps_json = false;  // Its strings keep their quotes and escapes.
 };
 

@@ -25,7 +25,8 @@ struct TextStyle {
 
 class TextWriter final : public LineWriter {
  public:
-  TextWriter(const TextStyle& style, OrderedOutput& output) : LineWriter(output), style_(style), cells_(style.cells) {
+  TextWriter(const TextStyle& style, OrderedOutput& output)
+      : LineWriter(output, style.shape, style.cells.values), style_(style), cells_(style.cells) {
     if (style.rewrite) rewriter_.emplace(*style.rewrite, style.cells);
   }
 
@@ -33,6 +34,11 @@ class TextWriter final : public LineWriter {
   void write_lines(const Block& results) override {
     if (!style_.shape.whole_rows) {
       write_columns(results);
+    } else if (rewriter_ && cuts_files()) {
+      for (std::size_t row = 0; row < results.rows; ++row) {
+        start_row(row);
+        rewriter_->write({&results.columns[0].texts[row], 1}, buffer());
+      }
     } else if (rewriter_) {
       rewriter_->write(results.columns[0].texts, buffer());
     } else {
@@ -42,10 +48,8 @@ class TextWriter final : public LineWriter {
 
   void write_columns(const Block& results) {
     cells_.clear();
-    for (std::size_t c = 0; c < results.columns.size(); ++c) {
-      cells_.put_column(style_.shape.types[c], *for_text(results.columns[c], style_.shape.stored_type(c), scratch_),
-                        results.rows);
-    }
+    for (std::size_t c = 0; c < results.columns.size(); ++c)
+      cells_.put_column(style_.shape.types[c], column_to_write(c), results.rows);
     mark_blank_rows(results);
     const auto is_short = [](const Column& column) { return column.long_texts.empty(); };
     if (style_.cells.delimiter.size() == 1 && std::ranges::all_of(results.columns, is_short)) {
@@ -74,8 +78,10 @@ class TextWriter final : public LineWriter {
     std::size_t bytes = texts.size();
     for (const Text& text : texts) bytes += text.size;
     const char delimiter = style_.cells.delimiter[0];
+    const bool marks_rows = cuts_files();
     char* out = buffer().extend(bytes);
     for (std::size_t row = 0; row < rows; ++row) {
+      if (marks_rows) start_row(row, out);
       for (std::size_t c = 0; c < columns; ++c) {
         const Text text = texts[c * rows + row];
         out = copy_padded(out, text.data, text.size);
@@ -89,6 +95,7 @@ class TextWriter final : public LineWriter {
   void stream_cells(const Block& results) {
     const auto append = [&](std::string_view bytes) { append_in_parts(bytes); };
     for (std::size_t row = 0; row < results.rows; ++row) {
+      start_row(row);
       for (std::size_t c = 0; c < results.columns.size(); ++c) {
         const std::vector<LongText>& long_texts = results.columns[c].long_texts;
         if (const auto found = std::ranges::find(long_texts, row, &LongText::row); found != long_texts.end()) {
@@ -102,7 +109,7 @@ class TextWriter final : public LineWriter {
   }
 
   const TextStyle& style_;
-  Column scratch_;
+
   Cells cells_;  // One column after another.
   std::optional<RowRewriter> rewriter_;
 };
@@ -189,7 +196,7 @@ std::string header_line(const SinkRequest& request, const TextSource* source, co
 
 class TextSinkPlan final : public LineSinkPlan {
  public:
-  explicit TextSinkPlan(const SinkRequest& request) : LineSinkPlan("", request.options.codec.value_or(Codec::kNone)) {
+  explicit TextSinkPlan(const SinkRequest& request) : LineSinkPlan(request, "") {
     const auto* const source = dynamic_cast<const TextSource*>(&request.source);
     style_ = {request.shape, cell_format(request, source)};
     if (request.shape.whole_rows && source != nullptr)
@@ -197,7 +204,7 @@ class TextSinkPlan final : public LineSinkPlan {
     header_ = (source != nullptr ? source->leading_comments() : "") + header_line(request, source, style_);
   }
 
-  [[nodiscard]] std::optional<PlainStyle> plain_style() const override {
+  [[nodiscard]] std::optional<PlainStyle> style_of_lines() const override {
     if (!style_.shape.whole_rows) return plain_style_of(style_.cells);
     if (style_.rewrite) return std::nullopt;
     return PlainStyle{.quote = kNoByte};  // A whole row is one field that is never quoted.

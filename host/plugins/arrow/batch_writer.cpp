@@ -13,6 +13,7 @@ namespace keyfold::plugin {
 namespace {
 
 struct ImportedRows final : EncodedRows {
+  std::shared_ptr<void> owner;
   std::shared_ptr<arrow::RecordBatch> batch;
 };
 
@@ -25,8 +26,11 @@ class BatchWriter final : public TableWriter {
         output_(arrow_output(file_, failures_)) {
     if (layout.format == TableFormat::kOrc) {
       // A stripe is held in memory until it is whole.
+      constexpr std::uint64_t kStripeBytes = 8 << 20;
+      const std::uint64_t stripe_bytes =
+          layout.file_bytes > 0 ? std::min(layout.file_bytes / 2, kStripeBytes) : kStripeBytes;
       orc_ = failures_->take(arrow::adapters::orc::ORCFileWriter::Open(
-          output_.get(), {.stripe_size = 8 << 20, .compression = arrow_codec(layout)}));
+          output_.get(), {.stripe_size = static_cast<std::int64_t>(stripe_bytes), .compression = arrow_codec(layout)}));
       failures_->check(
           orc_->Write(*failures_->take(arrow::Table::MakeEmpty(schema))));  // So that even an empty file has columns.
       return;
@@ -39,7 +43,9 @@ class BatchWriter final : public TableWriter {
                                : arrow::ipc::MakeStreamWriter(output_, schema, options));
   }
 
-  void append(const EncodedRows& rows) override {
+  [[nodiscard]] std::uint64_t stored_bytes() const override { return failures_->take(output_->Tell()); }
+
+  void append(EncodedRows& rows) override {
     const arrow::RecordBatch& batch = *dynamic_cast<const ImportedRows&>(rows).batch;
     failures_->guard([&] { failures_->check(orc_ ? orc_->Write(batch) : ipc_->WriteRecordBatch(batch)); });
   }
@@ -58,15 +64,16 @@ class BatchWriter final : public TableWriter {
   std::shared_ptr<arrow::ipc::RecordBatchWriter> ipc_;
 };
 
-class BatchEncoder final : public TableEncoder {
+class ImportingEncoder final : public BatchEncoder {
  public:
-  explicit BatchEncoder(const TableLayout& layout)
+  explicit ImportingEncoder(const TableLayout& layout)
       : layout_(layout),
         importer_(layout),
         schema_(layout.format == TableFormat::kOrc ? schema_for_orc(*importer_.schema()) : importer_.schema()) {}
 
-  [[nodiscard]] std::unique_ptr<EncodedRows> encode(ArrowArray& rows, const EncodePages& /*pages*/) const override {
+  [[nodiscard]] std::unique_ptr<EncodedRows> encode(ArrowArray& rows, std::shared_ptr<void> owner) const override {
     auto imported = std::make_unique<ImportedRows>();
+    imported->owner = std::move(owner);
     imported->batch = importer_.import(rows);
     if (layout_.format == TableFormat::kOrc) {
       imported->batch = viewed_as(schema_, *imported->batch);
@@ -87,8 +94,8 @@ class BatchEncoder final : public TableEncoder {
 
 }  // namespace
 
-std::unique_ptr<TableEncoder> batch_encoder(const TableLayout& layout) {
-  return std::make_unique<BatchEncoder>(layout);
+std::unique_ptr<BatchEncoder> batch_encoder(const TableLayout& layout) {
+  return std::make_unique<ImportingEncoder>(layout);
 }
 
 }  // namespace keyfold::plugin

@@ -90,6 +90,31 @@ class ExportingReader final : public BatchReader {
   std::shared_ptr<Failures> failures_;
 };
 
+TableField described(const arrow::Field& field, Failures& failures) {
+  Exported<ArrowSchema> exported;
+  failures.check(arrow::ExportType(*field.type(), &exported));
+  StoredType stored{
+      .format = exported.format, .is_required = !field.nullable(), .metadata = key_values_of(field.metadata())};
+  if (exported.dictionary != nullptr) {
+    stored.index_format = std::exchange(stored.format, exported.dictionary->format);
+    stored.is_ordered = (exported.flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0;
+    if (stored.is_nested()) stored.format = "a dictionary of nested values";
+  }
+  const auto* const extension = dynamic_cast<const arrow::ExtensionType*>(field.type().get());
+  if (extension != nullptr) {
+    const std::string name = extension->extension_name();
+    if (name == StoredType::kJson || name == StoredType::kUuid) {
+      stored.extension = name;
+    } else {
+      stored.metadata["ARROW:extension:name"] = name;
+      stored.metadata["ARROW:extension:metadata"] = extension->Serialize();
+    }
+  }
+  for (const auto& child : (extension != nullptr ? extension->storage_type() : field.type())->fields())
+    stored.children.push_back(described(*child, failures));
+  return {field.name(), std::move(stored)};
+}
+
 }  // namespace
 
 arrow::MemoryPool* pool() { return arrow::system_memory_pool(); }
@@ -136,28 +161,23 @@ KeyValues key_values_of(const std::shared_ptr<const arrow::KeyValueMetadata>& me
   return {pairs.begin(), pairs.end()};
 }
 
+std::shared_ptr<arrow::DataType> nested_type(const std::string& format, const arrow::FieldVector& children) {
+  if (format == "+s") return arrow::struct_(children);
+  if (format == "+m") return std::make_shared<arrow::MapType>(children[0]);
+  if (format.starts_with("+w:")) return arrow::fixed_size_list(children[0], std::stoi(format.substr(3)));
+  return format == "+L" ? arrow::large_list(children[0]) : arrow::list(children[0]);
+}
+
+std::shared_ptr<arrow::DataType> with_children(const arrow::DataType& type, const arrow::FieldVector& children) {
+  Exported<ArrowSchema> exported;
+  Failures::of_writing(TableFormat::kArrowFile)->check(arrow::ExportType(type, &exported));
+  return nested_type(exported.format, children);
+}
+
 void describe(const arrow::Schema& schema, Failures& failures, TableReader& table) {
   table.metadata = key_values_of(schema.metadata());
-  for (const std::shared_ptr<arrow::Field>& field : schema.fields()) {
-    Exported<ArrowSchema> exported;
-    failures.check(arrow::ExportType(*field->type(), &exported));
-    StoredType stored{
-        .format = exported.format, .is_required = !field->nullable(), .metadata = key_values_of(field->metadata())};
-    if (exported.dictionary != nullptr) {
-      stored.index_format = std::exchange(stored.format, exported.dictionary->format);
-      stored.is_ordered = (exported.flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0;
-    }
-    if (const auto* const extension = dynamic_cast<const arrow::ExtensionType*>(field->type().get())) {
-      const std::string name = extension->extension_name();
-      if (name == StoredType::kJson || name == StoredType::kUuid) {
-        stored.extension = name;
-      } else {
-        stored.metadata["ARROW:extension:name"] = name;
-        stored.metadata["ARROW:extension:metadata"] = extension->Serialize();
-      }
-    }
-    table.fields.push_back({field->name(), std::move(stored)});
-  }
+  for (const std::shared_ptr<arrow::Field>& field : schema.fields())
+    table.fields.push_back(described(*field, failures));
 }
 
 arrow::Compression::type arrow_codec(const TableLayout& layout) {

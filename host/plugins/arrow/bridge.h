@@ -62,6 +62,11 @@ std::shared_ptr<arrow::io::OutputStream> arrow_output(std::shared_ptr<OutputFile
                                                       std::shared_ptr<Failures> failures);
 
 KeyValues key_values_of(const std::shared_ptr<const arrow::KeyValueMetadata>& metadata);
+// The struct, list or map that a StoredType's format names.
+std::shared_ptr<arrow::DataType> nested_type(const std::string& format, const arrow::FieldVector& children);
+// One of the same kind, with other children.
+std::shared_ptr<arrow::DataType> with_children(const arrow::DataType& type, const arrow::FieldVector& children);
+
 // Sets the table's fields and its metadata.
 void describe(const arrow::Schema& schema, Failures& failures, TableReader& table);
 

@@ -28,8 +28,14 @@ class Library final : public ArrowLibrary {
     return read_arrow_stream(std::move(read), Failures::of_reading(TableFormat::kArrowStream, name));
   }
 
-  [[nodiscard]] std::unique_ptr<TableEncoder> encoder(const TableLayout& layout) const override {
-    return layout.format == TableFormat::kParquet ? parquet_encoder(layout) : batch_encoder(layout);
+  [[nodiscard]] std::unique_ptr<BatchEncoder> batch_encoder(const TableLayout& layout) const override {
+    return plugin::batch_encoder(layout);
+  }
+  [[nodiscard]] ParquetSchema parquet_schema(const TableLayout& layout) const override {
+    return plugin::parquet_schema(layout);
+  }
+  [[nodiscard]] CompressPage page_compressor(const TableLayout& layout) const override {
+    return plugin::page_compressor(layout);
   }
 };
 

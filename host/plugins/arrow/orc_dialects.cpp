@@ -94,56 +94,74 @@ class GregorianFile final : public OutputFile {
   std::string held_;
 };
 
+using FieldPointer = std::shared_ptr<arrow::Field>;
+
+// With change(field) in place of each flat field, at any depth. keyfold reads no union.
+arrow::FieldVector with_leaves_changed(arrow::FieldVector fields,
+                                       const std::function<FieldPointer(const FieldPointer&)>& change) {
+  for (FieldPointer& field : fields) {
+    const std::shared_ptr<arrow::DataType> type = field->type();
+    if (arrow::is_union(type->id())) continue;
+    field = type->num_fields() == 0
+                ? change(field)
+                : field->WithType(with_children(*type, with_leaves_changed(type->fields(), change)));
+  }
+  return fields;
+}
+
+arrow::ArrayDataVector with_types_of(const arrow::FieldVector& fields, arrow::ArrayDataVector arrays) {
+  for (std::size_t c = 0; c < arrays.size(); ++c) {
+    arrays[c] = arrays[c]->Copy();
+    arrays[c]->type = fields[c]->type();
+    arrays[c]->child_data = with_types_of(fields[c]->type()->fields(), arrays[c]->child_data);
+  }
+  return arrays;
+}
+
+void check_times(const arrow::ArrayData& array, const std::string& column) {
+  for (const std::shared_ptr<arrow::ArrayData>& child : array.child_data) check_times(*child, column);
+  const auto* const type = dynamic_cast<const arrow::TimestampType*>(array.type.get());
+  if (type == nullptr) return;
+  std::int64_t per_second = 1;
+  for (int unit = type->unit(); unit > 0; --unit) per_second *= 1000;
+  for (const std::int64_t time : std::span(array.GetValues<std::int64_t>(1), array.length)) {
+    if (time >= 0 || time % per_second == 0) continue;
+    throw data_error(
+        "column {} has a time before 1970 with a fraction of a second, which Arrow cannot write to ORC so that Spark "
+        "and Hive read it (write Parquet, or drop the fraction with bucket(t,1s))",
+        column);
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<arrow::Schema> schema_from_orc(const arrow::Schema& stored) {
-  arrow::FieldVector fields = stored.fields();
-  for (std::shared_ptr<arrow::Field>& field : fields) {
-    if (is_sparks_clock_time(*field) && field->type()->id() == arrow::Type::INT64)
-      field = field->WithType(arrow::timestamp(arrow::TimeUnit::MICRO));
-  }
-  return arrow::schema(fields, stored.metadata());
+  const auto as_read = [](const FieldPointer& field) {
+    const bool is_time = is_sparks_clock_time(*field) && field->type()->id() == arrow::Type::INT64;
+    return is_time ? field->WithType(arrow::timestamp(arrow::TimeUnit::MICRO)) : field;
+  };
+  return arrow::schema(with_leaves_changed(stored.fields(), as_read), stored.metadata());
 }
 
 std::shared_ptr<arrow::Schema> schema_for_orc(const arrow::Schema& schema) {
-  arrow::FieldVector fields = schema.fields();
-  for (std::shared_ptr<arrow::Field>& field : fields) {
-    if (field->type()->id() != arrow::Type::TIMESTAMP) continue;
-    if (is_sparks_clock_time(*field) && field->type()->Equals(arrow::timestamp(arrow::TimeUnit::MICRO))) {
-      field = field->WithType(arrow::int64());
-    } else if (!dynamic_cast<const arrow::TimestampType&>(*field->type()).timezone().empty()) {
-      // Spark has no name of its own for ORC's instants.
-      field = field->WithMergedMetadata(arrow::key_value_metadata({kSparkType}, {"timestamp"}));
-    }
-  }
-  return arrow::schema(fields);
+  return arrow::schema(with_leaves_changed(schema.fields(), [](const FieldPointer& field) {
+    const auto* const type = dynamic_cast<const arrow::TimestampType*>(field->type().get());
+    if (type == nullptr) return field;
+    if (is_sparks_clock_time(*field) && type->Equals(arrow::timestamp(arrow::TimeUnit::MICRO)))
+      return field->WithType(arrow::int64());
+    // Spark has no name of its own for ORC's instants.
+    return type->timezone().empty() ? field
+                                    : field->WithMergedMetadata(arrow::key_value_metadata({kSparkType}, {"timestamp"}));
+  }));
 }
 
 std::shared_ptr<arrow::RecordBatch> viewed_as(const std::shared_ptr<arrow::Schema>& schema,
                                               const arrow::RecordBatch& batch) {
-  arrow::ArrayDataVector columns;
-  for (int c = 0; c < batch.num_columns(); ++c) {
-    columns.push_back(batch.column_data(c)->Copy());
-    columns.back()->type = schema->field(c)->type();
-  }
-  return arrow::RecordBatch::Make(schema, batch.num_rows(), columns);
+  return arrow::RecordBatch::Make(schema, batch.num_rows(), with_types_of(schema->fields(), batch.column_data()));
 }
 
 void check_times_for_orc(const arrow::RecordBatch& batch) {
-  for (int c = 0; c < batch.num_columns(); ++c) {
-    const auto times = std::dynamic_pointer_cast<arrow::TimestampArray>(batch.column(c));
-    if (!times) continue;
-    std::int64_t per_second = 1;
-    for (int unit = dynamic_cast<const arrow::TimestampType&>(*times->type()).unit(); unit > 0; --unit)
-      per_second *= 1000;
-    for (std::int64_t row = 0; row < times->length(); ++row) {
-      if (times->Value(row) >= 0 || times->Value(row) % per_second == 0) continue;
-      throw data_error(
-          "column {} has a time before 1970 with a fraction of a second, which Arrow cannot write to ORC so that Spark "
-          "and Hive read it (write Parquet, or drop the fraction with bucket(t,1s))",
-          batch.column_name(c));
-    }
-  }
+  for (int c = 0; c < batch.num_columns(); ++c) check_times(*batch.column_data(c), batch.column_name(c));
 }
 
 bool has_julian_dates(std::string_view tail) {

@@ -1,5 +1,6 @@
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/record_batch.h>
+#include <set>
 
 #include "host/plugins/arrow/orc_dialects.h"
 #include "host/plugins/arrow/tables.h"
@@ -9,17 +10,36 @@ namespace {
 
 using arrow::adapters::orc::ORCFileReader;
 
+// For each leaf, the name by which ORC selects it, as in items.sku. A map is selected whole, since it needs its keys.
+// `names` gets the name of every field.
+void name_leaves(const TableField& field, const std::string& name, Names& of_leaves, Names& names) {
+  const StoredType& type = field.type;
+  if (!type.is_nested() || type.is_map()) return of_leaves.resize(of_leaves.size() + leaves_of(field).size(), name);
+  for (const TableField& child : type.children) {
+    const std::string own = type.is_struct() ? names.emplace_back(name + "." + child.name) : name;
+    name_leaves(child, own, of_leaves, names);
+  }
+}
+
 class OrcReader final : public TableReader {
  public:
   explicit OrcReader(TableInput input)
       : input_(std::move(input)), file_(input_.failures->take(ORCFileReader::Open(input_.file, pool()))) {
     describe(*schema_from_orc(*input_.failures->take(file_->ReadSchema())), *input_.failures, *this);
     const bool is_julian = has_julian_dates(file_->GetSerializedFileTail());
+    Names names;
     for (TableField& field : fields) {
-      if (is_julian && field.type.format == "tdD") field.julian_zone = "";
-      field.type.may_have_nanos = field.type.format.starts_with("tsn");
-      if (field.type.may_have_nanos) field.type.format[2] = 'u';
+      names.push_back(field.name);
+      name_leaves(field, field.name, leaf_names_.emplace_back(), names);
+      for (TableField* const leaf : leaves_of(field)) {
+        if (is_julian && leaf->type.format == "tdD") leaf->julian_zone = "";
+        leaf->type.may_have_nanos = leaf->type.format.starts_with("tsn");
+        if (leaf->type.may_have_nanos) leaf->type.format[2] = 'u';
+      }
     }
+    const auto is_odd = [](const std::string& name) { return name.empty() || name.find('`') != std::string::npos; };
+    if (std::set(names.begin(), names.end()).size() < names.size() || std::ranges::any_of(names, is_odd))
+      leaf_names_.clear();
     rows = file_->NumberOfRows();
     for (std::int64_t stripe = 0; stripe < file_->NumberOfStripes(); ++stripe)
       part_offsets.push_back(file_->GetStripeInformation(stripe).offset);
@@ -27,19 +47,9 @@ class OrcReader final : public TableReader {
 
   std::unique_ptr<BatchReader> read(const PartRequest& request) override {
     const std::lock_guard lock(mutex_);
-    const auto stripe = static_cast<std::int64_t>(request.part);
-    Names names;
-    for (const int field : request.fields) names.push_back(fields[field].name);
-    const std::shared_ptr<arrow::RecordBatchReader> batches = input_.failures->guard([&] {
-      if (!names.empty())
-        return input_.failures->take(
-            file_->GetStripeReader(stripe, static_cast<std::int64_t>(request.batch_rows), names));
-      const std::int64_t count = file_->GetStripeInformation(stripe).num_rows;
-      return input_.failures->take(
-          arrow::RecordBatchReader::Make({arrow::RecordBatch::Make(arrow::schema({}), count, arrow::ArrayVector())}));
-    });
-    if (batches->schema()->field_names() != names)
-      input_.failures->fail("its columns cannot be told apart by their names");
+    const std::shared_ptr<arrow::RecordBatchReader> batches =
+        input_.failures->guard([&] { return input_.failures->take(open_stripe(request)); });
+    if (!batches) input_.failures->fail("a stripe is missing");
     const auto next = [batches, schema = schema_from_orc(*batches->schema()), failures = input_.failures] {
       arrow::Result<std::shared_ptr<arrow::RecordBatch>> read = batches->Next();
       if (read.status().message().find("out of range for nanosecond") != std::string::npos)
@@ -52,7 +62,33 @@ class OrcReader final : public TableReader {
   }
 
  private:
+  // Whole fields go by their numbers, and leaves by their names.
+  arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> open_stripe(const PartRequest& request) {
+    const auto number = static_cast<std::int64_t>(request.part);
+    const auto batch_rows = static_cast<std::int64_t>(request.batch_rows);
+    const arrow::adapters::orc::StripeInformation stripe = file_->GetStripeInformation(number);
+    if (stripe.num_rows == 0) return arrow::RecordBatchReader::Make({}, arrow::schema({}));
+    if (request.fields.empty())
+      return arrow::RecordBatchReader::Make(
+          {arrow::RecordBatch::Make(arrow::schema({}), stripe.num_rows, arrow::ArrayVector())});
+    if (request.leaves.empty() || leaf_names_.empty()) {
+      ARROW_RETURN_NOT_OK(file_->Seek(stripe.first_row_id));
+      return file_->NextStripeReader(batch_rows, request.fields);
+    }
+    Names names;
+    for (const int field : request.fields) {
+      const auto leaves = request.leaves.find(field);
+      if (leaves == request.leaves.end() || leaves->second.empty()) {
+        names.push_back(fields[field].name);
+        continue;
+      }
+      for (const int leaf : leaves->second) names.push_back(leaf_names_[field][leaf]);
+    }
+    return file_->GetStripeReader(number, batch_rows, names);
+  }
+
   TableInput input_;
+  std::vector<Names> leaf_names_;  // By field. Empty if the names do not tell all fields apart.
   std::mutex mutex_;
   std::unique_ptr<ORCFileReader> file_;
 };

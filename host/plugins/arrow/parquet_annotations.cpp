@@ -25,17 +25,31 @@ std::shared_ptr<const parquet::LogicalType> logical_type_of(const std::string& a
                                 static_cast<LogicalType::EdgeInterpolationAlgorithm>(std::stoi(parameters)));
 }
 
-parquet::schema::NodePtr annotated(const parquet::SchemaDescriptor& schema, const std::vector<TableField>& fields) {
-  parquet::schema::NodeVector nodes;
-  for (int c = 0; c < schema.num_columns(); ++c) {
-    const parquet::ColumnDescriptor& column = *schema.Column(c);
-    const parquet::schema::Node& node = *column.schema_node();
-    const std::shared_ptr<const parquet::LogicalType> logical = logical_type_of(fields[c].type.annotation);
-    nodes.push_back(
-        parquet::schema::PrimitiveNode::Make(node.name(), node.repetition(), logical ? logical : node.logical_type(),
-                                             column.physical_type(), column.type_length(), node.field_id()));
+namespace {
+
+// `leaves` are those that are still to come, from the last to the next.
+parquet::schema::NodePtr annotated(const parquet::schema::Node& node, std::vector<const TableField*>& leaves) {
+  if (const auto* const group = dynamic_cast<const parquet::schema::GroupNode*>(&node)) {
+    parquet::schema::NodeVector nodes;
+    for (int field = 0; field < group->field_count(); ++field) nodes.push_back(annotated(*group->field(field), leaves));
+    return parquet::schema::GroupNode::Make(node.name(), node.repetition(), nodes,
+                                            node.logical_type()->is_none() ? nullptr : node.logical_type(),
+                                            node.field_id());
   }
-  return parquet::schema::GroupNode::Make(schema.name(), schema.schema_root()->repetition(), nodes);
+  const auto& leaf = dynamic_cast<const parquet::schema::PrimitiveNode&>(node);
+  const std::shared_ptr<const parquet::LogicalType> logical = logical_type_of(leaves.back()->type.annotation);
+  leaves.pop_back();
+  return parquet::schema::PrimitiveNode::Make(node.name(), node.repetition(), logical ? logical : node.logical_type(),
+                                              leaf.physical_type(), leaf.type_length(), node.field_id());
+}
+
+}  // namespace
+
+parquet::schema::NodePtr annotated(const parquet::SchemaDescriptor& schema, const std::vector<TableField>& fields) {
+  std::vector<const TableField*> leaves;
+  for (const TableField& field : fields) std::ranges::copy(leaves_of(field), std::back_inserter(leaves));
+  std::ranges::reverse(leaves);
+  return annotated(*schema.schema_root(), leaves);
 }
 
 }  // namespace keyfold::plugin

@@ -377,7 +377,7 @@ std::unique_ptr<ColumnCursor> page_cursor(const TableInput& input, const parquet
   const parquet::ApplicationVersion& writer = file.writer_version();
   const bool is_old = writer.VersionLt(parquet::ApplicationVersion::PARQUET_816_FIXED_VERSION()) ||
                       writer.VersionLt(parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION());
-  if (!type || is_old || chunk->crypto_metadata() || has_bytes_in_pieces(*chunk)) return nullptr;
+  if (is_old || chunk->crypto_metadata() || has_bytes_in_pieces(*chunk)) return nullptr;
   const parquet::ColumnDescriptor& descriptor = *file.schema()->Column(column);
   const bool is_snappy = chunk->compression() == arrow::Compression::SNAPPY;
   auto open = [&descriptor, source = input.file, start = start_of(*chunk), size = chunk->total_compressed_size(),

@@ -67,6 +67,29 @@ std::shared_ptr<arrow::Array> whole_nanos(const arrow::Array& in_micros, const a
   return failures.take(counts.Finish());
 }
 
+// The same for each INT96 within an array.
+std::shared_ptr<arrow::ArrayData> with_whole_nanos(const std::shared_ptr<arrow::ArrayData>& in_micros,
+                                                   const std::shared_ptr<arrow::ArrayData>& in_nanos,
+                                                   Failures& failures) {
+  if (in_micros->type->Equals(in_nanos->type)) return in_micros;
+  if (in_micros->length != in_nanos->length) failures.fail("its columns differ in length");
+  if (in_micros->child_data.empty())
+    return whole_nanos(*arrow::MakeArray(in_micros), *arrow::MakeArray(in_nanos), failures)->data();
+  const std::shared_ptr<arrow::ArrayData> array = in_micros->Copy();
+  arrow::FieldVector fields = array->type->fields();
+  for (std::size_t c = 0; c < fields.size(); ++c) {
+    array->child_data[c] = with_whole_nanos(array->child_data[c], in_nanos->child_data[c], failures);
+    fields[c] = fields[c]->WithType(array->child_data[c]->type);
+  }
+  array->type = with_children(*array->type, fields);
+  return array;
+}
+
+void add_leaf_columns(const parquet::arrow::SchemaField& field, std::vector<int>& columns) {
+  if (field.is_leaf()) columns.push_back(field.column_index);
+  for (const parquet::arrow::SchemaField& child : field.children) add_leaf_columns(child, columns);
+}
+
 // Each batch ends where the first of its columns' pages does.
 class GroupReader final : public BatchReader {
  public:
@@ -110,9 +133,12 @@ class ParquetReader final : public TableReader {
     describe(*schema_, *input_.failures, *this);
     metadata = key_values_of(metadata_->key_value_metadata());
     for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields)
-      columns_.push_back(field.column_index);
+      add_leaf_columns(field, columns_.emplace_back());
     for (std::size_t field = 0; field < fields.size(); ++field) {
-      if (columns_[field] >= 0) refine(*metadata_->schema()->Column(columns_[field]), metadata, fields[field]);
+      const std::vector<TableField*> leaves = leaves_of(fields[field]);
+      if (leaves.size() != columns_[field].size()) input_.failures->fail("its two schemas differ");
+      for (std::size_t leaf = 0; leaf < leaves.size(); ++leaf)
+        refine(*metadata_->schema()->Column(columns_[field][leaf]), metadata, *leaves[leaf]);
     }
     rows = metadata_->num_rows();
     for (int number = 0; number < metadata_->num_row_groups(); ++number) {
@@ -129,8 +155,8 @@ class ParquetReader final : public TableReader {
 
   std::optional<Bounds> bounds(std::size_t part, int field, Stretches stretches) override {
     return input_.failures->guard([&]() -> std::optional<Bounds> {
-      const BoundsRequest request{static_cast<int>(part), columns_[field], page_type_of(field)};
-      if (!request.type) return std::nullopt;
+      if (!page_type_of(field)) return std::nullopt;
+      const BoundsRequest request{static_cast<int>(part), columns_[field][0], page_type_of(field)};
       if (stretches == Stretches::kWholePart) return bounds_of_group(*metadata_, request, *input_.failures);
       if (!metadata_->RowGroup(request.group)->ColumnChunk(request.column)->GetColumnIndexLocation())
         return std::nullopt;
@@ -161,7 +187,15 @@ class ParquetReader final : public TableReader {
   }
 
   [[nodiscard]] std::shared_ptr<arrow::DataType> page_type_of(int field) const {
-    return type_in_pages(*metadata_->schema()->Column(columns_[field]), schema_->field(field)->type());
+    if (fields[field].type.is_nested()) return nullptr;
+    return type_in_pages(*metadata_->schema()->Column(columns_[field][0]), schema_->field(field)->type());
+  }
+
+  [[nodiscard]] std::vector<int> columns_of(int field, const PartRequest& request) const {
+    if (!request.leaves.contains(field)) return columns_[field];
+    std::vector<int> columns;
+    for (const int leaf : request.leaves.at(field)) columns.push_back(columns_[field][leaf]);
+    return columns;
   }
 
   std::unique_ptr<BatchReader> read_group(const PartRequest& request) {
@@ -169,36 +203,40 @@ class ParquetReader final : public TableReader {
     parquet::ReaderProperties stored(pool());
     stored.set_page_checksum_verification(true);
     stored.enable_buffered_stream();
-    stored.set_buffer_size(static_cast<std::int64_t>(
-        std::clamp<std::size_t>(request.buffer_bytes / (request.fields.size() + 1), 16 << 10, 1000 << 10)));
+    std::size_t column_count = 1;
+    for (const int field : request.fields) column_count += columns_of(field, request).size();
+    stored.set_buffer_size(
+        static_cast<std::int64_t>(std::clamp<std::size_t>(request.buffer_bytes / column_count, 16 << 10, 1000 << 10)));
     std::vector<std::unique_ptr<ColumnCursor>> cursors;
-    std::vector<int> other_fields;
+    std::vector<int> other_columns;
     for (const int field : request.fields) {
-      cursors.push_back(page_cursor(input_, *metadata_, group, columns_[field], page_type_of(field), stored));
-      if (!cursors.back()) other_fields.push_back(field);
+      const std::shared_ptr<arrow::DataType> type = page_type_of(field);
+      cursors.push_back(type ? page_cursor(input_, *metadata_, group, columns_[field][0], type, stored) : nullptr);
+      if (!cursors.back()) std::ranges::copy(columns_of(field, request), std::back_inserter(other_columns));
     }
-    const parquet::ArrowReaderProperties decoded = properties_for(other_fields, request);
+    const parquet::ArrowReaderProperties decoded = properties_for(other_columns, request);
     WholeReaders readers;
     for (std::size_t c = 0; c < cursors.size(); ++c) {
       if (!cursors[c])
-        cursors[c] = batch_cursor(batches_of(group, request.fields[c], stored, decoded, readers), input_.failures);
+        cursors[c] = batch_cursor(batches_of(request, request.fields[c], stored, decoded, readers), input_.failures);
     }
     return std::make_unique<GroupReader>(std::move(cursors), part_rows[group], kPiecesPerBatch * request.batch_rows,
                                          input_.failures);
   }
 
   // Arrow's reader spells all text out, so its batches are sized by the bytes of the fields that it reads.
-  [[nodiscard]] parquet::ArrowReaderProperties properties_for(std::span<const int> read_fields,
+  [[nodiscard]] parquet::ArrowReaderProperties properties_for(std::span<const int> columns,
                                                               const PartRequest& request) const {
     const std::unique_ptr<parquet::RowGroupMetaData> group = metadata_->RowGroup(static_cast<int>(request.part));
     std::int64_t bytes = 1;
     bool has_text = false;
-    for (const int field : read_fields) {
-      const auto chunk = group->ColumnChunk(columns_[field]);
+    for (const int column : columns) {
+      const auto chunk = group->ColumnChunk(column);
       has_text |= chunk->type() == parquet::Type::BYTE_ARRAY || chunk->type() == parquet::Type::FIXED_LEN_BYTE_ARRAY;
       const std::shared_ptr<parquet::SizeStatistics> sizes = chunk->size_statistics();
       bytes +=
-          std::max(chunk->total_uncompressed_size(), sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0);
+          std::max({chunk->total_uncompressed_size(), sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0,
+                    std::clamp(chunk->num_values(), std::int64_t{0}, std::int64_t{1} << 40) * 4});
     }
     const double fitting_rows =
         static_cast<double>(request.batch_bytes) / static_cast<double>(bytes) * static_cast<double>(group->num_rows());
@@ -209,22 +247,25 @@ class ParquetReader final : public TableReader {
     return decoded;
   }
 
-  [[nodiscard]] NextBatch batches_of(int group, int field, const parquet::ReaderProperties& stored,
+  [[nodiscard]] NextBatch batches_of(const PartRequest& request, int field, const parquet::ReaderProperties& stored,
                                      parquet::ArrowReaderProperties decoded, WholeReaders& readers) const {
     const auto batches_in = [&](std::shared_ptr<parquet::arrow::FileReader>& file) -> NextBatch {
       if (!file) file = open(stored, decoded);
-      const std::shared_ptr batches = input_.failures->take(file->GetRecordBatchReader({group}, {columns_[field]}));
+      const std::shared_ptr batches = input_.failures->take(
+          file->GetRecordBatchReader({static_cast<int>(request.part)}, columns_of(field, request)));
       return [file, batches, failures = input_.failures] { return failures->take(batches->Next()); };
     };
     NextBatch next = batches_in(readers.usual);
-    if (!fields[field].type.may_have_nanos) return next;
+    if (std::ranges::none_of(leaves_of(fields[field]),
+                             [](const TableField* leaf) { return leaf->type.may_have_nanos; }))
+      return next;
     decoded.set_coerce_int96_timestamp_unit(arrow::TimeUnit::NANO);
     return [next, next_nanos = batches_in(readers.in_nanos), failures = input_.failures] {
       std::shared_ptr<arrow::RecordBatch> batch = next();
       if (!batch) return batch;
       const std::shared_ptr<arrow::RecordBatch> wrapped = next_nanos();
-      if (!wrapped || wrapped->num_rows() != batch->num_rows()) failures->fail("its columns differ in length");
-      const auto counts = whole_nanos(*batch->column(0), *wrapped->column(0), *failures);
+      if (!wrapped) failures->fail("its columns differ in length");
+      const auto counts = arrow::MakeArray(with_whole_nanos(batch->column_data(0), wrapped->column_data(0), *failures));
       return failures->take(batch->SetColumn(0, arrow::field("", counts->type()), counts));
     };
   }
@@ -232,7 +273,7 @@ class ParquetReader final : public TableReader {
   TableInput input_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::shared_ptr<arrow::Schema> schema_;
-  std::vector<int> columns_;  // By field, for those that are not nested.
+  std::vector<std::vector<int>> columns_;  // By field, and by its leaves.
 };
 
 }  // namespace

@@ -36,23 +36,28 @@ std::string_view text_at(const arrow::Array& texts, std::int64_t row) {
 
 RowImporter::RowImporter(const TableLayout& layout) : failures_(Failures::of_writing(layout.format)) {
   arrow::FieldVector plain;
-  arrow::FieldVector imported;
   arrow::FieldVector stated;
   for (const TableField& field : layout.fields) {
-    const StoredType& stored = field.type;
-    std::shared_ptr<arrow::DataType> type = type_of(stored.format, *failures_);
-    if (const auto extension = arrow::GetExtensionType(stored.extension))
-      type = failures_->take(extension->Deserialize(type, ""));
-    if (stored.is_ordered) categories_[static_cast<int>(plain.size())] = categories_of(stored.categories, type);
-    plain.push_back(arrow::field(field.name, type, !stored.is_required, metadata_of(stored.metadata)));
-    if (!stored.index_format.empty())
-      type = arrow::dictionary(type_of(stored.index_format, *failures_), type, stored.is_ordered);
-    stated.push_back(plain.back()->WithType(type));
-    imported.push_back(stored.is_ordered ? stated.back() : plain.back());
+    plain.push_back(field_of(field, /*states_dictionary=*/false));
+    stated.push_back(field_of(field, /*states_dictionary=*/true));
+    if (field.type.is_ordered)
+      categories_[static_cast<int>(plain.size()) - 1] = categories_of(field.type.categories, plain.back()->type());
   }
   plain_ = arrow::schema(plain);
-  imported_ = arrow::schema(imported);
   stated_ = arrow::schema(stated, metadata_of(layout.metadata));
+}
+
+std::shared_ptr<arrow::Field> RowImporter::field_of(const TableField& field, bool states_dictionary) const {
+  const StoredType& stored = field.type;
+  arrow::FieldVector children;
+  for (const TableField& child : stored.children) children.push_back(field_of(child, states_dictionary));
+  std::shared_ptr<arrow::DataType> type =
+      stored.is_nested() ? nested_type(stored.format, children) : type_of(stored.format, *failures_);
+  if (const auto extension = arrow::GetExtensionType(stored.extension))
+    type = failures_->take(extension->Deserialize(type, ""));
+  if (states_dictionary && !stored.index_format.empty())
+    type = arrow::dictionary(type_of(stored.index_format, *failures_), type, stored.is_ordered);
+  return arrow::field(field.name, type, !stored.is_required, metadata_of(stored.metadata));
 }
 
 RowImporter::Categories RowImporter::categories_of(const Names& names,
@@ -74,11 +79,7 @@ std::shared_ptr<arrow::Array> RowImporter::encoded(const arrow::Array& texts, co
   std::string text;
   for (std::int64_t row = 0; row < texts.length(); ++row) {
     const auto found = texts.IsNull(row) ? categories.places.end() : categories.places.find(text = text_at(texts, row));
-    if (found == categories.places.end() && !texts.IsNull(row)) {
-      throw data_error(
-          "column {} has a value that is not among its first rows' ordered categories (try --types, with text)",
-          field.name());
-    }
+    if (found == categories.places.end() && !texts.IsNull(row)) throw unknown_category_error(field.name());
     const std::int64_t index = texts.IsNull(row) ? 0 : found->second;
     std::memcpy(indexes->mutable_data() + row * bytes, &index, bytes);
   }
@@ -91,8 +92,8 @@ std::shared_ptr<arrow::Array> RowImporter::encoded(const arrow::Array& texts, co
 std::shared_ptr<arrow::RecordBatch> RowImporter::import(ArrowArray& rows) const {
   const std::shared_ptr<arrow::RecordBatch> batch = failures_->take(arrow::ImportRecordBatch(&rows, plain_));
   arrow::ArrayVector columns = batch->columns();
-  for (const auto& [c, categories] : categories_) columns[c] = encoded(*columns[c], categories, *imported_->field(c));
-  return arrow::RecordBatch::Make(imported_, batch->num_rows(), columns);
+  for (const auto& [c, categories] : categories_) columns[c] = encoded(*columns[c], categories, *stated_->field(c));
+  return arrow::RecordBatch::Make(stated_, batch->num_rows(), columns);
 }
 
 }  // namespace keyfold::plugin

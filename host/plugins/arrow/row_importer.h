@@ -11,7 +11,6 @@ class RowImporter {
  public:
   explicit RowImporter(const TableLayout& layout);
 
-  // What the file is to say. Its batches lack the dictionaries that have no order, which Parquet's writer makes itself.
   [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return stated_; }
   // For any thread. Takes over the struct array.
   [[nodiscard]] std::shared_ptr<arrow::RecordBatch> import(ArrowArray& rows) const;
@@ -22,13 +21,15 @@ class RowImporter {
     std::unordered_map<std::string, std::int64_t> places;
   };
 
+  // A dictionary is left out unless it is stated.
+  [[nodiscard]] std::shared_ptr<arrow::Field> field_of(const TableField& field, bool states_dictionary) const;
   [[nodiscard]] Categories categories_of(const Names& names, const std::shared_ptr<arrow::DataType>& type) const;
   [[nodiscard]] std::shared_ptr<arrow::Array> encoded(const arrow::Array& texts, const Categories& categories,
                                                       const arrow::Field& field) const;
 
   std::shared_ptr<Failures> failures_;
-  std::shared_ptr<arrow::Schema> plain_;     // Of the rows as they come.
-  std::shared_ptr<arrow::Schema> imported_;  // Of the batches.
+  std::shared_ptr<arrow::Schema> plain_;  // Of the rows as they come.
+
   std::shared_ptr<arrow::Schema> stated_;
   std::map<int, Categories> categories_;  // By column.
 };

@@ -1,11 +1,14 @@
-#include "host/formats/arrow/arrow_type.h"
+#include "host/formats/arrow_type.h"
 
 #include <fmt/core.h>
 
+#include <xxhash.h>
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "host/base/strings.h"
+#include "host/formats/column_names.h"
 #include "kernels/plain_values.h"
 
 namespace keyfold {
@@ -52,10 +55,17 @@ std::optional<std::string> common_time_format(const ArrowType& a, const ArrowTyp
   return fmt::format("ts{}:{}", kTimeUnits[std::max(a.scale, b.scale) / 3], agree ? std::max(a.zone, b.zone) : "UTC");
 }
 
+bool is_list(const StoredType& stored) {
+  const std::string& format = stored.format;
+  return format == "+l" || format == "+L" || format == "+vl" || format == "+vL" || format.starts_with("+w:");
+}
+
 std::optional<std::string> common_format(const StoredType& first, const StoredType& second) {
   const std::optional<ArrowType> a = arrow_type(first);
   const std::optional<ArrowType> b = arrow_type(second);
   if (!a || !b) return std::nullopt;
+  if (is_list(first) && is_list(second)) return "+l";
+  if (first.is_nested() || second.is_nested()) return std::nullopt;
   if (a->is_exact() && b->is_exact()) return common_exact_format(*a, *b);
   const auto is_floatable = [](const ArrowType& type) {
     return type.kind == ArrowKind::kFloat || type.column_type().type == Type::kInt;
@@ -67,6 +77,48 @@ std::optional<std::string> common_format(const StoredType& first, const StoredTy
   if (is_time(a->column_type()) && is_time(b->column_type())) return common_time_format(*a, *b);
   if (a->is_bytes() && b->is_bytes()) return first.is_bytes() || second.is_bytes() ? "z" : "u";
   return std::nullopt;
+}
+
+// Two types whose values are packed alike have the same hash.
+std::optional<ArrowType> nested_type(const StoredType& stored) {
+  if (!stored.is_struct() && !stored.is_map() && !is_list(stored)) return std::nullopt;
+  std::string shape = is_list(stored) ? "+l" : stored.format;
+  for (const TableField& child : (stored.is_map() ? stored.children.at(0).type : stored).children) {
+    const std::optional<ArrowType> inner = arrow_type(child.type);
+    if (!inner) return std::nullopt;
+    const ColumnType type = inner->column_type();
+    shape += fmt::format(" {} {} {} {}", stored.is_struct() ? child.name : "", type_name(type), type.is_instant,
+                         type.nesting);
+  }
+  return ArrowType{.kind = ArrowKind::kNested, .nesting = XXH3_64bits(shape.data(), shape.size()) | 1};
+}
+
+// A list's item and a map's key and value go by their places, since writers name them differently.
+std::optional<std::vector<TableField>> common_children(const StoredType& a, const StoredType& b, bool by_place) {
+  std::vector<std::size_t> places = places_of_names(names_of(b.children), names_of(a.children));
+  if (by_place) std::iota(places.begin(), places.end(), 0);
+  std::vector<TableField> children = a.children;
+  for (std::size_t c = 0; c < children.size(); ++c) children[c].type.is_required &= std::ranges::count(places, c) > 0;
+  for (std::size_t c = 0; c < places.size(); ++c) {
+    if (places[c] >= a.children.size()) {
+      children.emplace_back(b.children[c]).type.is_required = false;
+      continue;
+    }
+    StoredType& own = children[places[c]].type;
+    const StoredType& other = b.children[c].type;
+    if (a.is_map()) {
+      std::optional<std::vector<TableField>> entry = common_children(own, other, /*by_place=*/true);
+      if (!entry) return std::nullopt;
+      own.children = std::move(*entry);
+    } else if (own.format == "n" || other.format == "n") {
+      own = nullable(own.format == "n" ? other : own);
+    } else if (std::optional<StoredType> common = common_stored_type(own, other)) {
+      own = std::move(*common);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return children;
 }
 
 }  // namespace
@@ -82,7 +134,7 @@ ColumnType ArrowType::column_type() const {
     case Kind::kDate: return {Type::kDate};
     case Kind::kTimestamp:
       return {.type = scale == 9 ? Type::kNanoTimestamp : Type::kTimestamp, .is_instant = !zone.empty()};
-    default: return {Type::kText};
+    default: return {.type = Type::kText, .nesting = nesting};
   }
 }
 
@@ -111,6 +163,7 @@ std::optional<ArrowType> arrow_type(const StoredType& stored) {
                                                                  {"tdm", {kDate, 8}}};
   const std::string_view format = stored.format;
   if (const auto found = kFixedTypes.find(format); found != kFixedTypes.end()) return found->second;
+  if (stored.is_nested()) return nested_type(stored);
   if (format == "w:16" && stored.extension == StoredType::kUuid) return ArrowType{kUuid, 16};
   if (format.starts_with("w:")) return ArrowType{kFixedBytes, whole_number<int>(format.substr(2)).value_or(0)};
   if (format.starts_with("d:")) return decimal_type(format.substr(2));
@@ -132,6 +185,11 @@ std::optional<StoredType> common_stored_type(const StoredType& a, const StoredTy
     common.format = *format;
     common.extension.clear();
   }
+  if (a.is_nested()) {
+    std::optional<std::vector<TableField>> children = common_children(a, b, /*by_place=*/!a.is_struct());
+    if (!children) return std::nullopt;
+    common.children = std::move(*children);
+  }
   common.is_required &= b.is_required;
   common.may_have_nanos |= b.may_have_nanos;
   if (a.index_format != b.index_format) common.index_format = "i";
@@ -141,6 +199,11 @@ std::optional<StoredType> common_stored_type(const StoredType& a, const StoredTy
   keep_shared(common.metadata, b.metadata);
   keep_shared(common.table_entries, b.table_entries);
   return common;
+}
+
+bool holds_just(const StoredType& stored, ColumnType type) {
+  const std::optional<ArrowType> own = arrow_type(stored);
+  return own && own->column_type() == type;
 }
 
 StoredType usual_stored_type(ColumnType type, const Zone& zone) {
@@ -161,8 +224,20 @@ StoredType usual_stored_type(ColumnType type, const Zone& zone) {
 }
 
 std::string describe(const StoredType& stored) {
+  if (stored.is_map() || is_list(stored)) {
+    const StoredType& item = stored.children.at(0).type;
+    if (!stored.is_map()) return fmt::format("list<{}>", describe(item));
+    return fmt::format("map<{},{}>", describe(item.children.at(0).type), describe(item.children.at(1).type));
+  }
+  if (stored.is_struct()) {
+    Names fields;
+    for (const TableField& field : stored.children)
+      fields.push_back(printable(field.name) + ":" + describe(field.type));
+    return fmt::format("struct<{}>", joined(fields, ","));
+  }
+  if (stored.format.starts_with("+u")) return "a union";
   const std::optional<ArrowType> type = arrow_type(stored);
-  if (!type) return stored.format.starts_with('+') ? "nested" : fmt::format("of the type {}", shown(stored.format));
+  if (!type) return fmt::format("of the type {}", shown(stored.format));
   if (type->kind == ArrowKind::kDecimal) return fmt::format("decimal({},{})", type->digits, type->scale);
   if (type->kind == ArrowKind::kUnsigned) return "unsigned";
   if (type->kind == ArrowKind::kDuration) return fmt::format("a duration in 1e-{} s", type->scale);

@@ -1,4 +1,4 @@
-// Arrow's flat types, and the engine's type for each.
+// Arrow's types, and the engine's type for each.
 #pragma once
 
 #include <optional>
@@ -24,7 +24,8 @@ struct ArrowType {
     kText,
     kView,
     kFixedBytes,
-    kUuid
+    kUuid,
+    kNested
   };
 
   Kind kind = Kind::kNull;
@@ -32,6 +33,7 @@ struct ArrowType {
   int digits = 0;  // The most that an exact number has.
   int scale = 0;   // The places of a decimal, or of a time's seconds.
   std::string zone;
+  std::uint64_t nesting = 0;  // As in ColumnType.
 
   // A time of day and a UUID are text, spelled so that they keep their order. A duration is its exact seconds.
   [[nodiscard]] ColumnType column_type() const;
@@ -43,15 +45,18 @@ struct ArrowType {
   }
 };
 
-// Nothing for a nested type, and the few others that keyfold cannot hold.
+// Nothing for the few that keyfold cannot hold, such as a union, and for a nested type with one of those in it.
 std::optional<ArrowType> arrow_type(const StoredType& stored);
 
-// The type that holds the values of both, if there is one, with the metadata on which they agree.
+// The type that holds the values of both, if there is one, with the metadata on which they agree. A struct gets the
+// fields of both.
 std::optional<StoredType> common_stored_type(const StoredType& a, const StoredType& b);
 
 // Leaves only what `other` says too.
 void keep_shared(KeyValues& metadata, const KeyValues& other);
 
+// Whether a column of that type can be written as it was stored.
+bool holds_just(const StoredType& stored, ColumnType type);
 // For a result that is no stored value.
 StoredType usual_stored_type(ColumnType type, const Zone& zone);
 

@@ -1,0 +1,18 @@
+// Adds a job's parts to a directory that may hold earlier ones.
+//
+// They get names that no other job gives, and that sort after those of earlier jobs, so that a table is read in the
+// order in which it grew: part-r-00000.parquet is added as part-t-20240301T120000123456-1f3a9c0d-00000.parquet.
+#pragma once
+
+#include "host/io/file_system.h"
+
+namespace keyfold {
+
+// Gives the files those names.
+std::unique_ptr<DirectoryCommitter> with_new_names(std::unique_ptr<DirectoryCommitter> directory);
+
+// Throws if the written files are unlike the first one that the directory has: in their folders' keys, in their
+// format, or in being buckets.
+void check_can_append(const std::string& directory, const Names& written);
+
+}  // namespace keyfold

@@ -1,0 +1,51 @@
+#include "host/plan/spark_buckets.h"
+
+#include "host/formats/arrow/stored_times.h"
+#include "host/formats/arrow_type.h"
+
+namespace keyfold {
+namespace {
+
+std::optional<SparkType> spark_type_of(const ArrowType& type) {
+  using enum ArrowType::Kind;
+  if (type.is_bytes() || type.kind == kNull) return SparkType::kBytes;
+  switch (type.kind) {
+    case kBool:
+    case kDate: return SparkType::kInt;
+    case kSigned: return type.bytes == 8 ? SparkType::kLong : SparkType::kInt;
+    case kDecimal: return type.digits <= kMostDecimalDigits ? SparkType::kLong : SparkType::kLowHalf;
+    case kFloat:
+      if (type.bytes == 2) return std::nullopt;
+      return type.bytes == 4 ? SparkType::kFloat : SparkType::kDouble;
+    case kTimestamp: return type.scale <= 6 ? std::optional(SparkType::kLong) : std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::vector<PartitionKey> spark_bucket_keys(const BoundStage& bound, const Schema& schema, const Zone& zone,
+                                            ExtraColumns& extra) {
+  std::vector<PartitionKey> keys;
+  for (const std::uint32_t column : bound.partition_keys) {
+    const ColumnType type = schema[column];
+    const std::string name = shown(bound.name_of(column));
+    StoredType stored = stored_type_of(bound, bound.selection, column);
+    if (!holds_just(stored, type)) stored = usual_stored_type(type, zone);
+    const std::optional<ArrowType> written = arrow_type(stored);
+    const std::optional<SparkType> spark_type =
+        written && !type.is_time_of_day ? spark_type_of(*written) : std::nullopt;
+    if (!spark_type) {
+      throw job_error("--partitioner spark: Spark has no buckets by {}, which is {} (choose its type with --types)",
+                      name, type.is_time_of_day ? "a time of day" : describe(stored));
+    }
+    if (is_on_clock_of(zone, type))
+      throw job_error("--partitioner spark: {} has no zone, so it is hashed as stored (leave out --timezone)", name);
+    if (is_wide(type)) keys.push_back({extra.halves_of(column).high, Storage::kInteger, 0, SparkType::kHighHalf});
+    const TypedColumn key = extra.sortable(column);
+    keys.push_back({key.column, storage_of(key.type), 0, *spark_type});
+  }
+  return keys;
+}
+
+}  // namespace keyfold
