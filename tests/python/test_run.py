@@ -14,6 +14,7 @@ import keyfold
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -66,6 +67,21 @@ def test_paths_in_and_statistics_out():
     Path("job.toml").write_text('sort-by = "k"\noutput-file = "sorted"\n')
     assert keyfold.run("*.csv", job="job.toml")["rows_read"] == 2
     assert Path("sorted").read_text() == Path("out/part-r-00000").read_text() == "k\n1\n2\n"
+
+
+def test_a_table_is_added_to_in_sized_buckets():
+    options = dict(sort_by="time", partitioner="spark", partitions=1, file_size="1M", row_group_size=2)
+    for _ in range(2):
+        keyfold.run(pa.table(VISITS), **options, output="out", output_format="parquet", append=True)
+    files = Path("out").glob("part-t-*-c00000_00000.parquet")
+    assert [pq.read_metadata(file).num_row_groups for file in files] == [3, 3]
+    assert keyfold.run("out")["time"].to_pylist() == VISITS["time"] * 2
+
+
+def test_nested_columns_come_back_and_have_parts():
+    table = pa.table({"user": [{"name": "bob"}, {"name": "ann"}], "tags": [["a", None], None]})
+    assert keyfold.run(table, sort_by="user.name") == table.take([1, 0])
+    assert keyfold.run(table, select=["tags[1] as tag"])["tag"].to_pylist() == ["a", None]
 
 
 def test_no_rows_keep_their_columns():
