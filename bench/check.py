@@ -16,11 +16,11 @@ TYPES = {"int": pl.Int64, "text": pl.String, "time": pl.String, "number": pl.Flo
 
 def read_output(path: str, delimiter: str, workload: Workload) -> pl.DataFrame:
     result = workload.result
-    schema = {name: TYPES[kind] for name, kind in result.columns.items()}
+    schema = {name: TYPES[kind] for name, kind in result.columns.items() if kind != "nested"}
     times = [name for name, kind in result.columns.items() if kind == "time"]
     if workload.writes_parquet:
         stored = pl.read_parquet(path)
-        stored.columns = list(schema)
+        stored.columns = list(result.columns)
         return stored.with_columns(pl.col(times).dt.epoch("us")).cast(pl.Schema(schema))
     output = pl.read_csv(path, has_header=False, separator=delimiter, schema=schema)
     return output.with_columns(pl.col(times).str.replace(" ", "T", literal=True))

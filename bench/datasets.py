@@ -41,6 +41,7 @@ class Dataset:
     header: bool = False
     gzipped: bool = False
     format: str = "txt"  # Or parquet or jsonl, as DuckDB writes them by default.
+    nesting: str = ""  # For Parquet: DuckDB's SELECT list that makes its columns from those above.
 
     def scaled(self, factor: float) -> "Dataset":
         return replace(self, rows=max(1, round(self.rows * factor)))
@@ -74,16 +75,18 @@ class Dataset:
 
     def generate(self, generator: Path, directory: Path) -> Path:
         """Returns this input's file in `directory`, writing it unless it is there already."""
-        path = directory / f"{self.name}-{self.rows}.{self.format}{'.gz' if self.gzipped else ''}"
+        stem = f"{self.name}{'-nested' if self.nesting else ''}-{self.rows}"
+        path = directory / f"{stem}.{self.format}{'.gz' if self.gzipped else ''}"
         if path.exists():
             return path
         print(f"generating {path}", file=sys.stderr)
         directory.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(".unfinished")
         if self.format != "txt":
-            plain = replace(self, format="txt").generate(generator, directory)
+            plain = replace(self, format="txt", nesting="").generate(generator, directory)
+            rows = f"SELECT {self.nesting or '*'} {self.duckdb_text(plain)}"
             kind = self.format.removesuffix("l")
-            sql = f"SET enable_progress_bar = false; COPY ({self.duckdb_text(plain)}) TO '{unfinished}' (FORMAT {kind})"
+            sql = f"SET enable_progress_bar = false; COPY ({rows}) TO '{unfinished}' (FORMAT {kind})"
             subprocess.run([sys.executable, "-c", f"import duckdb; duckdb.execute({sql!r})"], check=True)
         elif self.gzipped:
             plain = replace(self, gzipped=False).generate(generator, directory)

@@ -67,6 +67,25 @@ _ONE_DAY = _job(
     goal=1.2,
 )
 
+_NESTED_LOG = replace(
+    _LOG,
+    nesting="id, visitor, time, {'session': session, 'client': {'agent': agent, 'referrer': referrer}} AS origin,"
+    " string_split(page, '/') AS path, MAP {'millis': millis, 'step': millis % 7} AS measures,"
+    " [{'line': n, 'cents': (amount * 100)::BIGINT + n} FOR n IN range(id % 4)] AS items",
+)
+_NESTED_SORT = _job(
+    "nested-sort",
+    _NESTED_LOG,
+    ("--sort-by", "visitor,time"),
+    "SELECT * FROM source ORDER BY visitor, time",
+    "source.sort('visitor', 'time')",
+    Result(
+        {"id": "int", "visitor": "int", "time": "time"} | dict.fromkeys(["origin", "path", "measures", "items"], "nested"),
+        ("visitor", "time"),
+    ),
+    goal=2,
+)
+
 _NET = "l_extendedprice*(1-l_discount)"
 _POLARS_NET = "pl.col('l_extendedprice') * (1 - pl.col('l_discount'))"
 _FLAGS = "l_returnflag,l_linestatus"
@@ -124,6 +143,7 @@ WIDE_TABLES = [
     replace(_SORT, name="lineitem-sort-csv", dataset=datasets.LINEITEM),
     _LATEST,
     _ONE_DAY,
+    _NESTED_SORT,
     _Q1,
     _Q6,
     _BY_NATION,

@@ -10,7 +10,7 @@ from datasets import Dataset
 class Result:
     """What a job defines about its output, and so what two tools must agree on."""
 
-    columns: dict[str, str]  # To "int", "text", "time", "number" (equal as doubles) or "rounded".
+    columns: dict[str, str]  # To "int", "text", "time", "number" (equal as doubles), "rounded" or "nested".
     sorted_by: tuple[str, ...] = ()  # Rows with equal keys may come in any order; without keys, all rows may.
     # A job that picks rows by (group key, sort key) may pick any among equals, which leaves these columns open.
     picked_by: tuple[str, ...] = ()

@@ -28,6 +28,9 @@ constexpr unsigned kMostDeviceReaders = 12;
 // A row group that is being encoded takes up to 24M, with its pages.
 constexpr std::size_t kLimitPerTablePart = 128 << 20;
 
+// Pages may take half of what the limit has beyond this.
+constexpr std::size_t kLimitWithoutPages = 16 << 20;
+
 constexpr std::size_t kLimitPerWindowByte = 4;
 constexpr std::size_t kUsualWindowBytes = 8 << 20;  // Of zstd's levels up to 19.
 constexpr std::size_t kLargestWindowBytes = std::size_t{2} << 30;
@@ -51,6 +54,14 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
     throw job_error("the job has too many columns for its memory limit of {}: it needs --memory-limit {}M",
                     size_text(budget.limit), (column_bytes >> 20) + 1);
   }
+  // The default limit leaves a quarter of the machine free, so it refuses only pages that are beyond all of it.
+  const std::size_t limit_for_pages = limit ? kLimitWithoutPages + 2 * needs.page_bytes : needs.page_bytes;
+  if (limit_for_pages > std::max(budget.limit, kSmallestKeptLimit)) {
+    throw job_error(
+        "the job's binary files take about {}M at once, for a page of each column, which is too much for its memory "
+        "limit of {}: it needs --memory-limit {}M",
+        needs.page_bytes >> 20, size_text(budget.limit), ((kLimitWithoutPages + 2 * needs.page_bytes) >> 20) + 1);
+  }
   const std::size_t least_per_thread = std::max({kSmallestMemoryLimit, 3 * column_bytes, needs.format_bytes / 2});
   budget.threads = static_cast<unsigned>(std::clamp<std::size_t>(budget.limit / least_per_thread, 1, threads));
   const std::size_t per_thread = budget.limit / budget.threads;
@@ -65,8 +76,8 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
   budget.device_piece_bytes = share(budget.limit / budget.device_readers, 256, 8 << 20);
   budget.row_bytes = share(per_thread, 8, kMostRowBytes);
   budget.read_ahead_bytes = share(budget.limit, 16, budget.threads * std::size_t{64 << 20});
-  budget.table_parts =
-      static_cast<unsigned>(std::clamp<std::size_t>(budget.limit / kLimitPerTablePart, 1, budget.threads));
+  budget.table_parts = static_cast<unsigned>(
+      std::clamp<std::size_t>(budget.limit / (kLimitPerTablePart + 3 * needs.page_bytes), 1, budget.threads));
   budget.kept_pipe_bytes = share(budget.limit, 16, 1 << 30);
   // Inputs that are read ahead fill no more of their windows than they have read, so one window is set aside.
   const std::size_t window_share =
@@ -75,8 +86,8 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
   const std::size_t rows_share = budget.limit / 16 * 11 - window_share;
   const std::size_t columns_share = std::max(budget.threads * column_bytes, kFreeColumnBytes) - kFreeColumnBytes;
   // Combiners take an eighth of the limit out of the batch's share, so it keeps more than that.
-  budget.batch_bytes =
-      rows_share - std::min(columns_share + needs.format_bytes * budget.table_parts, rows_share - budget.limit / 4);
+  const std::size_t tables_share = (needs.format_bytes + needs.page_bytes) * budget.table_parts;
+  budget.batch_bytes = rows_share - std::min(columns_share + tables_share, rows_share - budget.limit / 4);
   budget.combiner_bytes = share(per_thread, 8, 256 << 20);
   budget.merge_range_bytes = share(per_thread, 8, 64 << 20);
   budget.run_packet_bytes = share(budget.merge_range_bytes, 128, 256 << 10);

@@ -17,6 +17,7 @@ struct MemoryNeeds {
   bool has_windows = false;       // An input is zstd or xz data.
   std::size_t format_bytes = 0;   // For each row group of a binary format that is being worked on, by the library
                                   // that reads or writes the job's files.
+  std::size_t page_bytes = 0;     // More for each, by the sizes of its pages and the number of its columns.
 };
 
 // While reading: the pieces being parsed, read-ahead, a kept pipe, GPU staging, and the batch or the combiner.

@@ -4,6 +4,7 @@
 
 #include "host/commands/mapper.h"
 #include "host/engine/group_estimate.h"
+#include "host/plan/folder_columns.h"
 #include "host/plan/join_keys.h"
 #include "host/plan/known_formats.h"
 #include "host/plan/source_tests.h"
@@ -22,11 +23,11 @@ constexpr std::size_t kMostFileBytesPerLookupByte = 2;
 constexpr std::size_t kLeastPieceBytesPerColumn = 32;
 
 MemoryBudget budget_for(const Job& job, std::span<const Input> inputs = {}, const JobPlan& plan = {},
-                        std::size_t format_bytes = 0) {
+                        MemoryNeeds needs = {}) {
   const auto has_window = [](const Input& input) {
     return input.compression == Compression::kZstd || input.compression == Compression::kXz;
   };
-  MemoryNeeds needs{.has_windows = std::ranges::any_of(inputs, has_window), .format_bytes = format_bytes};
+  needs.has_windows = std::ranges::any_of(inputs, has_window);
   for (const StagePlan& stage : plan.stages) {
     if (job.starts_with_join() && &stage == plan.stages.data()) continue;  // Its columns go on to the join.
     needs.row_columns += std::max(stage.schema.size(), stage.result.columns.size());
@@ -104,9 +105,15 @@ void PreparedJob::make_plan(BoundJob bound) {
   plan_ = {};  // With many columns, two plans would be a large part of a small memory limit.
   plan_ = plan_job(job, *output_format_, sources_, std::move(bound), joins_);
   if (!folds_early_) plan_.stages[first_sorter()].sort.fold.reset();
-  std::size_t reading_bytes = 0;  // The sources are read one at a time.
-  for (const JobSource& source : sources_) reading_bytes = std::max(reading_bytes, source.format().memory_bytes);
-  budget = budget_for(job, inputs, plan_, reading_bytes + output_format_->memory_bytes);
+  MemoryNeeds needs;
+  for (std::size_t source = 0; source < job.source_count(); ++source) {  // They are read one at a time.
+    const JobSource& one = sources_[source];
+    needs.format_bytes = std::max(needs.format_bytes, one.format().memory_bytes);
+    needs.page_bytes = std::max(needs.page_bytes, one.source().memory_bytes(plan_.reading(source).bound.selection));
+  }
+  needs.format_bytes += output_format_->memory_bytes;
+  if (plan_.sink) needs.page_bytes += plan_.sink->memory_bytes();
+  budget = budget_for(job, inputs, plan_, needs);
 }
 
 void PreparedJob::decide_on_folding() {
@@ -238,19 +245,26 @@ std::vector<Input> without_mapper_output(std::vector<Input> inputs) {
 
 std::vector<Input> list_job_inputs(const Job& job, const Names& arguments) {
   if (arguments.empty()) throw job_error("no input: name files or directories, or - for standard input");
-  const auto options_for = [&](const InputOptions& input) {
-    return ListOptions{.recursive = input.recursive,
-                       .reads_key_folders = input.reads_folders,
-                       .kept_pipe_bytes = budget_for(job).kept_pipe_bytes / job.source_count(),
-                       .temp_dir = job.resources.temp_dir};
+  const MemoryBudget budget = budget_for(job);
+  const auto options_for = [&](const InputOptions& input, const std::vector<Expression>& filters) {
+    ListOptions options{.recursive = input.recursive,
+                        .reads_key_folders = input.reads_folders,
+                        .kept_pipe_bytes = budget.kept_pipe_bytes / job.source_count(),
+                        .temp_dir = job.resources.temp_dir};
+    if (input.reads_folders && !job.open_source) {
+      options.may_be_wanted = [&input, &budget, filters](const Names& folders) {
+        return folders_that_may_pass(folders, input, budget, filters);
+      };
+    }
+    return options;
   };
   const auto piped_joins = std::ranges::count(job.joins, "-", &Join::input);
   if (piped_joins > (std::ranges::count(arguments, "-") > 0 ? 0 : 1))
     throw job_error("standard input can be the input or one joined input, not both");
-  std::vector<Input> inputs = list_inputs(arguments, options_for(job.input));
+  std::vector<Input> inputs = list_inputs(arguments, options_for(job.input, filters_on_main_input(job)));
   for (std::size_t source = 1; source < job.source_count(); ++source) {
     const Join& join = job.joins[source - 1];
-    std::vector<Input> listed = list_inputs({join.input}, options_for(join.options));
+    std::vector<Input> listed = list_inputs({join.input}, options_for(join.options, join.reading.filters));
     if (listed.empty()) throw data_error("the joined input {} has no files", join.input);
     for (Input& input : listed) {
       input.source = source;

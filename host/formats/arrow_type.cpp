@@ -90,7 +90,7 @@ std::optional<ArrowType> nested_type(const StoredType& stored) {
     shape += fmt::format(" {} {} {} {}", stored.is_struct() ? child.name : "", type_name(type), type.is_instant,
                          type.nesting);
   }
-  return ArrowType{.kind = ArrowKind::kNested, .nesting = XXH3_64bits(shape.data(), shape.size()) | 1};
+  return ArrowType{.kind = ArrowKind::kNested, .nesting = XXH32(shape.data(), shape.size(), 0) | 1};
 }
 
 // A list's item and a map's key and value go by their places, since writers name them differently.

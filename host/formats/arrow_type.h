@@ -33,7 +33,7 @@ struct ArrowType {
   int digits = 0;  // The most that an exact number has.
   int scale = 0;   // The places of a decimal, or of a time's seconds.
   std::string zone;
-  std::uint64_t nesting = 0;  // As in ColumnType.
+  std::uint32_t nesting = 0;  // As in ColumnType.
 
   // A time of day and a UUID are text, spelled so that they keep their order. A duration is its exact seconds.
   [[nodiscard]] ColumnType column_type() const;

@@ -19,7 +19,11 @@ constexpr std::array kAllUses{&Uses::examined,        &Uses::calculated,  &Uses:
 
 void Uses::add(const Uses& more) {
   for (bool Uses::* const use : kAllUses) this->*use |= more.*use;
-  parts.insert(more.parts.begin(), more.parts.end());
+  for (const Names& part : more.parts) add_part(part);
+}
+
+void Uses::add_part(const Names& part) {
+  if (std::ranges::count(parts, part) == 0) parts.push_back(part);
 }
 
 bool Uses::has_any() const {

@@ -66,9 +66,10 @@ struct Uses {
   bool in_whole_row = false;  // A job without --select writes it, as a field of a row that it has taken apart.
 
   // Of a nested column, the parts that are used by themselves. Each is the names of the structs' fields on the way.
-  std::set<Names> parts;
+  std::vector<Names> parts;
 
   void add(const Uses& more);
+  void add_part(const Names& part);
   [[nodiscard]] bool has_any() const;  // But for the parts.
 
   [[nodiscard]] bool is_time() const { return as_time || meets_time; }

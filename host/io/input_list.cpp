@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <set>
 
+#include "host/base/threads.h"
 #include "host/io/compress.h"
 #include "host/io/file_system.h"
 #include "host/io/folder_guard.h"
@@ -15,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostDepth = 40;
+constexpr unsigned kListingsAtOnce = 16;
 
 Compression compression_of(std::string_view path) {
   switch (codec_of_name(fs::path(path).extension().string())) {
@@ -79,8 +83,64 @@ class Lister {
       guard_.check_named_file(path);
     }
     const std::size_t first = inputs_.size();
-    add_path(path, info, 0);
+    if (info.kind == PathInfo::Kind::kDirectory && !is_local_path(path)) {
+      add_remote_tree(path);
+    } else {
+      add_path(path, info, 0);
+    }
     for (Input& input : std::span(inputs_).subspan(first)) input.named_bytes = path.size();
+  }
+
+  // A listing takes a round trip, so all the folders of one level are listed at once, and those that the job rules out
+  // not at all. Some file must show the columns, so if that leaves none, the rest is listed after all.
+  void add_remote_tree(const std::string& root) {
+    const auto first = std::ssize(inputs_);
+    list_ahead(root);
+    add_directory(root, 0);
+    const Names passed_over(passed_over_.begin(), passed_over_.end());
+    passed_over_.clear();
+    if (passed_over.empty()) return;
+    if (std::any_of(inputs_.begin() + first, inputs_.end(), [](const Input& input) { return input.size > 0; })) {
+      std::ranges::copy(passed_over, std::back_inserter(inputs_[0].folders_passed_over));
+    } else {
+      inputs_.erase(inputs_.begin() + first, inputs_.end());
+      add_directory(root, 0);
+    }
+  }
+
+  void list_ahead(const std::string& root) {
+    const FileSystem& files = file_system_for(root);
+    Names level{root};
+    for (std::size_t depth = 0; depth <= kMostDepth && !level.empty(); ++depth) {
+      std::vector<Names> listed(level.size());
+      parallel_for(kListingsAtOnce, level.size(), [&](std::size_t i, unsigned) { listed[i] = files.list(level[i]); });
+      Names folders;
+      for (std::size_t i = 0; i < level.size(); ++i) {
+        FolderGuard::check_listing(level[i], listings_[level[i]] = listed[i]);
+        keep_visible_in_order(listed[i], options_);
+        std::ranges::copy_if(listed[i], std::back_inserter(folders), [&](const std::string& path) {
+          return may_enter(path) && files.examine(path).kind == PathInfo::Kind::kDirectory;
+        });
+      }
+      level = keep_wanted(std::move(folders), root.find_last_not_of('/') + 2);
+    }
+  }
+
+  Names keep_wanted(Names folders, std::size_t root_bytes) {
+    if (!options_.may_be_wanted || folders.empty()) return folders;
+    Names below_root;
+    for (const std::string& folder : folders) below_root.push_back(folder.substr(root_bytes));
+    std::vector<bool> is_wanted = options_.may_be_wanted(below_root);
+    if (std::ranges::count(is_wanted, true) == 0) is_wanted[0] = true;  // For its columns.
+    for (std::size_t i = 0; i < folders.size(); ++i) {
+      if (!is_wanted[i]) passed_over_.insert(folders[i]);
+    }
+    std::erase_if(folders, [&](const std::string& folder) { return passed_over_.contains(folder); });
+    return folders;
+  }
+
+  [[nodiscard]] bool may_enter(const std::string& folder) const {
+    return options_.recursive || (options_.reads_key_folders && is_key_folder(folder));
   }
 
   void add_path(const std::string& path, const PathInfo& info, std::size_t depth) {
@@ -103,13 +163,15 @@ class Lister {
   }
 
   void add_directory(const std::string& path, std::size_t depth) {
-    if (depth > 0 && !options_.recursive && !(options_.reads_key_folders && is_key_folder(path))) {
+    if (passed_over_.contains(path)) return;
+    if (depth > 0 && !may_enter(path)) {
       const bool may_be_hive = is_key_folder(path) && options_.recursive_hint == ListOptions().recursive_hint;
       throw job_error("{} is a subdirectory (try {}{})", path, may_be_hive ? "--hive-partitioning or " : "",
                       options_.recursive_hint);
     }
     if (depth > kMostDepth) throw job_error("{} is more than {} directories deep", path, kMostDepth);
-    Names paths = file_system_for(path).list(path);
+    auto known = listings_.extract(path);
+    Names paths = known ? std::move(known.mapped()) : file_system_for(path).list(path);
     FolderGuard::check_listing(path, paths);
     keep_visible_in_order(paths, options_);
     for (const std::string& child : paths) add_path(child, file_system_for(child).examine(child), depth + 1);
@@ -118,6 +180,8 @@ class Lister {
   const ListOptions& options_;
   std::shared_ptr<std::size_t> tape_memory_ = std::make_shared<std::size_t>(options_.kept_pipe_bytes);
   FolderGuard guard_;
+  std::map<std::string, Names> listings_;  // Made ahead.
+  std::set<std::string> passed_over_;
   std::vector<Input> inputs_;
   bool has_standard_input_ = false;
 };

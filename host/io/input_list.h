@@ -1,6 +1,7 @@
 // Turns the INPUT arguments into the files to read, in order.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -31,9 +32,10 @@ struct Input {
   std::size_t prefetch_bytes = 0;            // What open_in_order() may hold of it.
   std::size_t source = 0;  // 0 for the job's main input, and then one for each join. A job's files are in that order.
   bool is_pipe = false;
-  bool is_mapped_pipe = false;               // It is what a mapper made of a pipe.
-  std::optional<std::size_t> end_hash;       // See remember_end().
-  std::shared_ptr<PipeTape> tape;            // For a pipe, or a file that claims to be empty.
+  bool is_mapped_pipe = false;          // It is what a mapper made of a pipe.
+  std::optional<std::size_t> end_hash;  // See remember_end().
+  std::shared_ptr<PipeTape> tape;       // For a pipe, or a file that claims to be empty.
+  Names folders_passed_over;            // The first file has all the key folders that were not listed, for their names.
   std::shared_ptr<const InputFile> content;  // When set, this is read in place of the file, as a mapper's output is.
   // A map task reads only these bytes of a plain file. They start a row, and are expected to end one.
   std::uint64_t begin = 0;
@@ -46,6 +48,8 @@ struct ListOptions {
   bool reads_key_folders = false;                   // Those named key=value are read, even if they start with _.
   std::size_t kept_pipe_bytes = 0;
   std::string temp_dir;
+  // Which of some key folders may hold rows that the job wants. They are named from the argument down, as in a=1/b=2.
+  std::function<std::vector<bool>(const Names& folders)> may_be_wanted;
 };
 
 std::vector<Input> list_inputs(const Names& arguments, const ListOptions& options);

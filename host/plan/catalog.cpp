@@ -127,7 +127,7 @@ std::uint32_t Catalog::add_part(const std::string& name, std::uint32_t whole, Ne
   for (const PartColumn& known : parts_) {
     if (known.whole == whole && known.part.steps == part.steps) return known.column;
   }
-  uses(whole).parts.insert(part.fields);
+  uses(whole).add_part(part.fields);
   const std::uint32_t added = add(
       {.name = name, .declared = DeclaredType{arrow_type(part.stored).value().column_type()}, .stored = part.stored});
   parts_.push_back({added, whole, std::move(part)});

@@ -55,6 +55,24 @@ Names keys_above_named(const Input& input) {
   return keys_of(folders_of(named, keys_of(folders_of(input.name.substr(last_step), {}))));
 }
 
+std::vector<bool> folders_that_may_pass(const Names& folders, const InputOptions& options, const MemoryBudget& budget,
+                                        std::span<const Expression> filters) {
+  std::vector<Input> inputs;
+  for (const std::string& folder : folders) inputs.push_back({.name = folder + "/"});
+  const Names keys = keys_of(folders_of(inputs.at(0).name, {}));
+  if (!std::ranges::all_of(inputs, [&](const Input& input) { return keys_of(folders_of(input.name, {})) == keys; }))
+    return std::vector<bool>(folders.size(), true);
+  const FolderColumns columns({options, inputs, {}, budget}, {});
+  std::map<std::size_t, SelectedColumn> as_text;
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    if (!columns.stated_type(key)) as_text[key].rule.type = {Type::kText};
+  }
+  std::vector<bool> passes = columns.may_pass(inputs, filters);
+  const std::vector<bool> passes_as_text = columns.may_pass(inputs, filters, as_text);
+  for (std::size_t i = 0; i < passes.size(); ++i) passes[i] = passes[i] || passes_as_text[i];
+  return passes;
+}
+
 FolderColumns::FolderColumns(const SourceRequest& request, Names left_out)
     : options_(request.options), left_out_(std::move(left_out)) {
   const std::span<const Input> inputs = request.inputs;
@@ -67,6 +85,12 @@ FolderColumns::FolderColumns(const SourceRequest& request, Names left_out)
       throw data_error("--hive-partitioning: {} and {} lie in folders with different keys", inputs[0].name, input.name);
     for (std::size_t key = 0; key < keys_.size(); ++key) {
       if (const std::optional<std::string>& value = folders[key].value) values[key].insert(*value);
+    }
+  }
+  for (const std::string& path : inputs[0].folders_passed_over) {
+    for (const auto& [key, value] : folders_of(path + "/", left_out_)) {
+      const auto known = std::ranges::find(keys_, key);
+      if (value && known != keys_.end()) values[known - keys_.begin()].insert(*value);
     }
   }
   for (std::size_t key = 0; key < keys_.size(); ++key) values_.emplace_back(keys_[key], values[key], request);

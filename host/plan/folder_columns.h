@@ -9,6 +9,10 @@ namespace keyfold {
 // The keys of the folders above the file or folder that the user named.
 Names keys_above_named(const Input& input);
 
+// For ListOptions. The keys' types are not settled yet, so a folder is ruled out only if it is as text too.
+std::vector<bool> folders_that_may_pass(const Names& folders, const InputOptions& options, const MemoryBudget& budget,
+                                        std::span<const Expression> filters);
+
 class FolderColumns {
  public:
   // Refuses inputs whose folders have different keys, but for those that are left out.
@@ -24,9 +28,9 @@ class FolderColumns {
   [[nodiscard]] std::vector<bool> may_pass(std::span<const Input> inputs, std::span<const Expression> filters,
                                            const std::map<std::size_t, SelectedColumn>& typed = {}) const;
 
- private:
   [[nodiscard]] std::optional<DeclaredType> stated_type(std::size_t key) const;
 
+ private:
   const InputOptions& options_;
   Names left_out_;
   Names keys_;

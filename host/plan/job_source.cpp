@@ -23,7 +23,7 @@ const Stage& first_stated_stage(const Job& job) {
   return *std::ranges::find_if(std::span(job.stages).subspan(1), [](const Stage& stage) { return !stage.join; });
 }
 
-// Those of --where that the main input's folders may be tested by: a name in them is no derived column.
+}  // namespace
 std::vector<Expression> filters_on_main_input(const Job& job) {
   // Without a main row, a full join would give its partners as rows that have none.
   const auto is_full_join = [&](const Stage& stage) {
@@ -41,8 +41,6 @@ std::vector<Expression> filters_on_main_input(const Job& job) {
   std::erase_if(filters, [&](const Expression& filter) { return uses_derived(filter.root); });
   return filters;
 }
-
-}  // namespace
 
 JobSource::JobSource(const Job& job, std::size_t number, std::span<const Input> all_inputs, const MemoryBudget& budget,
                      const SourceDecisions* decided)

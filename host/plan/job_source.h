@@ -17,6 +17,9 @@ struct SourceDecisions {
   std::string findings;        // As Source::decisions() gave them.
 };
 
+// Those of --where that the main input's folders may be tested by: a name in them is no derived column.
+std::vector<Expression> filters_on_main_input(const Job& job);
+
 class JobSource {
  public:
   // `all_inputs` are the whole job's, in the order of their sources. They and the job outlive this.

@@ -39,7 +39,7 @@ struct ColumnType {
   // Text that holds numbers, such as 00742. It is ordered by value, and then by its bytes.
   bool is_code = false;
   // Above 0 for a struct, list or map, whose text is its packed bytes. It is a hash of the names and types within.
-  std::uint64_t nesting = 0;
+  std::uint32_t nesting = 0;
 
   // The other fields say more about the values, and make no other type.
   bool operator==(const ColumnType& other) const {

@@ -124,9 +124,7 @@ class OtherTools(harness.SeededTest):
             space.output("--group-by", "k", "--select", items, path, "--output-file", "out.parquet")
             want = sql(f"SELECT {items.replace('sum(u', 'sum(u::hugeint')} FROM '{path}' GROUP BY k ORDER BY k")
             self.assertEqual(sql(f"FROM '{space.path}/out.parquet'"), want)
-            refused = space.run(path)
-            self.assertEqual(refused.returncode, 2)
-            self.assertIn('column "list"', refused.stderr)
+            self.assertEqual(space.output("--select", "max(list[1]) as n", path), b"n\n299999\n")
 
     def test_row_groups_have_statistics_and_their_order(self):
         with harness.workspace() as space:

@@ -9,6 +9,7 @@ import shutil
 import signal
 import ssl
 import subprocess
+import threading
 import time
 import unittest
 import urllib.parse
@@ -21,6 +22,11 @@ from test_cluster import Cluster
 LARGE = b"k,v\n" + b"".join(b"%d,%s\n" % (i * 7919 % 400_000, b"%x" % (i * i) * 6) for i in range(400_000))
 SLOW_DOWN = 503, b"<Error><Code>SlowDown</Code><Message>%s</Message></Error>" % (b"Reduce your request rate. " * 20)
 DAYS = b"day,v\n1,1\n2,2\n2,3\n"
+
+
+def listed_folder(request):
+    query = urllib.parse.parse_qs(urllib.parse.urlsplit(request.path).query)
+    return query["prefix"][0] if "delimiter" in query and "prefix" in query else ""
 
 
 class S3(unittest.TestCase):
@@ -189,7 +195,43 @@ class S3(unittest.TestCase):
             self.assertIn("Delta table", self.run_job(job, status=2).stderr)
         self.assertEqual(self.run_job("~t/day=1/part-00000").stdout, b"1\n")
 
-    def test_a_busy_server_is_asked_again(self):
+    def put_days(self):
+        for month in ("01", "02", "03"):
+            for day in (1, 2, 10):
+                self.put(f"t/month={month}/day={day}/part", b"v\n%d\n" % (100 * int(month) + day))
+
+    def test_key_folders_are_listed_at_once(self):
+        self.put_days()
+        days = threading.Barrier(9, timeout=harness.TIMEOUT_S)
+
+        def wait_for_all_days(request):
+            if "day=" in listed_folder(request):
+                days.wait()
+
+        with s3_server.meddling_relay(self.port, wait_for_all_days) as port:
+            done = self.run_job("--hive-partitioning --header --select 'sum(v)' ~t", port=port)
+        self.assertEqual(done.stdout, b"sum(v)\n1839\n")
+
+    def test_key_folders_that_a_filter_rules_out_are_not_listed(self):
+        def result_and_listed(test, select="v"):
+            listed = set()
+            job = f"--hive-partitioning --header --where {shlex.quote(test)} --select {select} ~t"
+            with s3_server.meddling_relay(self.port, lambda request: listed.add(listed_folder(request))) as port:
+                lines = self.run_job(job, port=port).stdout.decode().split()
+            return lines[1:], sorted(folder.partition("/t/")[2] for folder in listed if "month=" in folder)
+
+        self.put_days()
+        self.assertEqual(result_and_listed("month = 2 and day > 9"), (["210"], ["month=02/", "month=02/day=10/"]))
+        self.assertEqual(result_and_listed("month = '03' and day = 1"), (["301"], ["month=03/", "month=03/day=1/"]))
+        self.assertEqual(result_and_listed("month = 1 and day = 2 or v = 301")[0], ["102", "301"])
+        self.assertEqual(result_and_listed("month = 7 and day = 7"), ([], ["month=01/", "month=01/day=1/"]))
+        # A folder that is not listed still has a say in its key's type.
+        self.put("t/month=01/day=all/part", b"v\n0\n")
+        self.assertEqual(result_and_listed("month = 1 and day in ('2', '10')", "'max(day)'")[0], ["2"])
+        self.put("t/month=00/day=1/part", b"")
+        self.assertEqual(result_and_listed("month = 0", "v,month")[0], [])
+
+def test_a_busy_server_is_asked_again(self):
         self.put("in", b"1\n")
         refusals = []
 

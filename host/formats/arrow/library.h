@@ -56,6 +56,8 @@ class TableReader {
   virtual std::optional<Bounds> bounds(std::size_t /*part*/, int /*field*/, Stretches /*stretches*/) {
     return std::nullopt;
   }
+  // By field: about the most memory that a reader of it holds.
+  virtual std::vector<std::size_t> held_bytes() { return std::vector<std::size_t>(fields.size()); }
   // Then several readers may also read one part.
   [[nodiscard]] bool can_skip() const { return !part_rows.empty(); }
 
@@ -64,6 +66,7 @@ class TableReader {
   std::vector<std::uint64_t> part_offsets;  // In the file, or 0 where they are not known.
   std::vector<std::uint64_t> part_rows;     // Empty unless it can skip rows.
   std::uint64_t rows = 0;                   // 0 where they are not known.
+  std::size_t open_bytes = 0;               // About the memory that reading takes, whichever fields are read.
 };
 
 struct TableLayout {

@@ -40,13 +40,16 @@ struct FileDescription {
   std::vector<TableField> fields;
   KeyValues metadata;
   std::uint64_t rows = 0;
+  std::vector<std::size_t> held_bytes;
+  std::size_t open_bytes = 0;
   std::exception_ptr failure;
 };
 
 FileDescription description_of(const TableFiles& files, const Input& input) {
   std::atomic<std::uint64_t> bytes_read = 0;
   const std::unique_ptr<TableReader> table = files.open(input, bytes_read);
-  FileDescription file{.fields = table->fields, .rows = table->rows};
+  FileDescription file{
+      .fields = table->fields, .rows = table->rows, .held_bytes = table->held_bytes(), .open_bytes = table->open_bytes};
   file.metadata = share_out_metadata(table->metadata, file.fields);
   for (std::size_t field = 0; field < file.fields.size(); ++field) {
     StoredType& type = file.fields[field].type;
@@ -60,6 +63,7 @@ FileDescription description_of(const TableFiles& files, const Input& input) {
 // The files that have the same fields.
 struct FileKind {
   const std::vector<TableField>* fields;
+  std::vector<std::size_t> held_bytes;  // By field, the most of any of them.
   std::vector<const Input*> inputs;
 };
 
@@ -83,7 +87,11 @@ class ColumnFinder {
     if (file.rows > 0) bytes_ += input.size;
     const auto [known, is_new] = kind_of_fields_.try_emplace(std::move(file.fields), kinds_.size());
     if (is_new) add_kind(known->first, input);
-    kinds_[known->second].inputs.push_back(&input);
+    FileKind& kind = kinds_[known->second];
+    kind.inputs.push_back(&input);
+    for (std::size_t field = 0; field < file.held_bytes.size(); ++field)
+      kind.held_bytes[field] = std::max(kind.held_bytes[field], file.held_bytes[field]);
+    found_.open_bytes = std::max(found_.open_bytes, file.open_bytes);
   }
 
   TableFindings finish() {
@@ -100,7 +108,7 @@ class ColumnFinder {
 
  private:
   void add_kind(const std::vector<TableField>& fields, const Input& input) {
-    kinds_.push_back({&fields});
+    kinds_.push_back({&fields, std::vector<std::size_t>(fields.size())});
     const std::size_t known = found_.columns.size();
     const std::vector<std::size_t> places = places_of_names(names_of(fields), names_of(found_.columns));
     for (std::size_t field = 0; field < fields.size(); ++field) {
@@ -121,6 +129,7 @@ class ColumnFinder {
     bool types_differ = false;
     for (const Occurrence& one : occurrences) {
       column.formats.insert(one.type().format);
+      column.held_bytes = std::max(column.held_bytes, one.kind->held_bytes[one.field]);
       types_differ |= column.formats.size() > 1 || one.type().categories != occurrences[0].type().categories ||
                       (one.type().is_nested() && !common_stored_type(one.type(), occurrences[0].type()));
       if (!column.problem.empty() || arrow_type(one.type())) continue;

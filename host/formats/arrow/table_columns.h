@@ -21,6 +21,7 @@ struct TableColumn {
   std::string conflict;           // Why no type holds all its values, or empty. The job may then state one.
   std::string problem;            // Why no job can use it, or empty.
   bool is_stated = false;         // The job declares its type.
+  std::size_t held_bytes = 0;     // The most that a TableReader gives for it.
 
   [[nodiscard]] ColumnType own_type() const;
   // Spark reads no nanoseconds from Parquet, so a timestamp that may have them gets them only when some value does.
@@ -31,6 +32,7 @@ struct TableFindings {
   std::vector<TableColumn> columns;
   KeyValues metadata;  // What all the files say about the table as a whole.
   double bytes_per_row = 32;
+  std::size_t open_bytes = 0;  // The most that a TableReader has.
 };
 
 TableFindings find_columns(const TableFiles& files, std::span<const Input> inputs, unsigned threads);

@@ -148,6 +148,16 @@ class TablePlan final : public SinkPlan {
 
   [[nodiscard]] std::string part_name(std::uint32_t part) const override { return naming_.name_of(part); }
 
+  // As measured. ORC's library has a few buffers for each stream of each leaf.
+  [[nodiscard]] std::size_t memory_bytes() const override {
+    constexpr std::size_t kBytesPerOrcLeaf = 768 << 10;
+    constexpr std::size_t kBytesPerParquetLeaf = 16 << 10;
+    std::size_t leaves = 0;
+    for (const TableField& field : layout_.fields) leaves += leaves_of(field).size();
+    if (layout_.format == TableFormat::kOrc) return leaves * kBytesPerOrcLeaf;
+    return layout_.format == TableFormat::kParquet ? leaves * kBytesPerParquetLeaf : 0;
+  }
+
   [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override {
     if (target.are_fragments) return open_table_sink(types_, fragment_layout_, *fragment_encoder_, naming_, target);
     return open_table_sink(types_, layout_, *encoder_, naming_, target);

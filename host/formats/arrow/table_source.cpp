@@ -16,8 +16,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredType, format, extension, is_required, m
                                    categories, annotation, metadata, table_entries, children)
 void to_json(nlohmann::json& out, const TableField& field) { out = nlohmann::json::array({field.name, field.type}); }
 void from_json(const nlohmann::json& in, TableField& field) { field = {in.at(0), in.at(1)}; }
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableColumn, name, type, typed_by, formats, conflict, problem)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFindings, columns, metadata, bytes_per_row)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableColumn, name, type, typed_by, formats, conflict, problem, held_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFindings, columns, metadata, bytes_per_row, open_bytes)
 
 namespace {
 
@@ -88,6 +88,22 @@ class TableSource final : public Source {
   [[nodiscard]] std::unique_ptr<Reading> read(std::span<const Input> inputs, const Selection& selection,
                                               const ReadingOptions& options) const override {
     return read_tables({files_, found_.columns, budget_, options_.syntax}, inputs, selection, options);
+  }
+
+  // The leaves of a nested column are taken to be alike.
+  [[nodiscard]] std::size_t memory_bytes(const Selection& selection) const override {
+    std::map<std::size_t, std::size_t> bytes_of_field;
+    for (const SelectedColumn& selected : selection.columns) {
+      if (!selected.is_read() || selected.field >= found_.columns.size()) continue;
+      const TableColumn& column = found_.columns[selected.field];
+      std::size_t& bytes = bytes_of_field[selected.field] = column.held_bytes;
+      if (selected.uses.parts.empty()) continue;
+      const TableField field{column.name, column.type};
+      bytes = bytes * leaves_in_use(field, selected.uses).size() / std::max<std::size_t>(leaves_of(field).size(), 1);
+    }
+    std::size_t all = found_.open_bytes;
+    for (const auto& [field, bytes] : bytes_of_field) all += bytes;
+    return all;
   }
 
   [[nodiscard]] bool is_splittable(const Input& input) const override {

@@ -24,6 +24,9 @@ class ArrowFileReader final : public TableReader {
         file_(failures_->take(arrow::ipc::RecordBatchFileReader::Open(input.file, ipc_read_options()))) {
     describe(*file_->schema(), *failures_, *this);
     part_offsets.resize(file_->num_record_batches());
+    // A batch is read whole, while the end of the one before is still in use. They are taken to be alike.
+    const std::size_t batches = std::max<std::size_t>(part_offsets.size(), 1);
+    open_bytes = failures_->take(input.file->GetSize()) / batches * std::min<std::size_t>(batches, 2);
   }
 
   std::unique_ptr<BatchReader> read(const PartRequest& request) override {

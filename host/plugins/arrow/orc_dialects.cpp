@@ -37,17 +37,22 @@ struct MessageField {
   std::string_view bytes;
 };
 
-// Zero and empty if it is missing.
-MessageField field_of(std::string_view message, std::uint64_t number) {
-  MessageField found;
+std::vector<MessageField> fields_of(std::string_view message, std::uint64_t number) {
+  std::vector<MessageField> found;
   while (!message.empty()) {
     const std::uint64_t tag = take_varint(message);
     const std::uint64_t value = take_varint(message);
     const std::string_view bytes = message.substr(0, tag % 8 == 2 ? value : 0);
     message.remove_prefix(bytes.size());
-    if (tag / 8 == number) found = {value, bytes};
+    if (tag / 8 == number) found.push_back({value, bytes});
   }
   return found;
+}
+
+// Zero and empty if it is missing.
+MessageField field_of(std::string_view message, std::uint64_t number) {
+  const std::vector<MessageField> found = fields_of(message, number);
+  return found.empty() ? MessageField() : found.back();
 }
 
 constexpr std::uint64_t kFooterOfTail = 2;
@@ -169,6 +174,24 @@ bool has_julian_dates(std::string_view tail) {
   const std::uint64_t calendar = field_of(footer, kCalendarOfFooter).value;
   return calendar == kJulianCalendar ||
          (calendar != kGregorianCalendar && field_of(footer, kWriterOfFooter).value == kJavaWriter);
+}
+
+std::vector<double> value_bytes_of_columns(std::string_view tail) {
+  constexpr std::uint64_t kStatisticsOfFooter = 7;
+  constexpr std::uint64_t kValueCount = 1;
+  constexpr std::uint64_t kOfStrings = 4;
+  constexpr std::uint64_t kSumOfStrings = 3;
+  constexpr std::uint64_t kOfBinaries = 8;
+  constexpr std::uint64_t kSumOfBinaries = 1;
+  std::vector<double> bytes;
+  for (const MessageField& column : fields_of(field_of(tail, kFooterOfTail).bytes, kStatisticsOfFooter)) {
+    // The sums have a sign in their lowest bit.
+    const std::uint64_t text_bytes = (field_of(field_of(column.bytes, kOfStrings).bytes, kSumOfStrings).value >> 1) +
+                                     (field_of(field_of(column.bytes, kOfBinaries).bytes, kSumOfBinaries).value >> 1);
+    bytes.push_back(static_cast<double>(field_of(column.bytes, kValueCount).value) * sizeof(std::int64_t) +
+                    static_cast<double>(text_bytes));
+  }
+  return bytes;
 }
 
 std::shared_ptr<OutputFile> with_gregorian_mark(std::shared_ptr<OutputFile> file, Codec codec) {

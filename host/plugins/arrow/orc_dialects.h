@@ -20,6 +20,9 @@ void check_times_for_orc(const arrow::RecordBatch& batch);
 // Whether the days before 1582 are those of the Julian calendar. `tail` is the FileTail message.
 bool has_julian_dates(std::string_view tail);
 
+// For each of the file's columns, in the order of its types: the bytes of its values when they are decoded.
+std::vector<double> value_bytes_of_columns(std::string_view tail);
+
 // Java takes a file that names no calendar for Julian, and Arrow names none. This adds it to the footer that passes.
 std::shared_ptr<OutputFile> with_gregorian_mark(std::shared_ptr<OutputFile> file, Codec codec);
 

@@ -21,12 +21,21 @@ void name_leaves(const TableField& field, const std::string& name, Names& of_lea
   }
 }
 
+// ORC numbers the fields at every depth as its columns, each before those within it.
+std::size_t count_columns(const arrow::DataType& type) {
+  std::size_t count = type.id() == arrow::Type::MAP ? 0 : 1;  // Arrow alone has a struct for a map's entries.
+  for (const std::shared_ptr<arrow::Field>& child : type.fields()) count += count_columns(*child->type());
+  return count;
+}
+
 class OrcReader final : public TableReader {
  public:
   explicit OrcReader(TableInput input)
       : input_(std::move(input)), file_(input_.failures->take(ORCFileReader::Open(input_.file, pool()))) {
-    describe(*schema_from_orc(*input_.failures->take(file_->ReadSchema())), *input_.failures, *this);
-    const bool is_julian = has_julian_dates(file_->GetSerializedFileTail());
+    const std::shared_ptr<arrow::Schema> schema = input_.failures->take(file_->ReadSchema());
+    describe(*schema_from_orc(*schema), *input_.failures, *this);
+    const std::string tail = file_->GetSerializedFileTail();
+    const bool is_julian = has_julian_dates(tail);
     Names names;
     for (TableField& field : fields) {
       names.push_back(field.name);
@@ -43,6 +52,27 @@ class OrcReader final : public TableReader {
     rows = file_->NumberOfRows();
     for (std::int64_t stripe = 0; stripe < file_->NumberOfStripes(); ++stripe)
       part_offsets.push_back(file_->GetStripeInformation(stripe).offset);
+    const std::vector<double> value_bytes = value_bytes_of_columns(tail);
+    std::size_t column = 1;  // After the root.
+    for (const std::shared_ptr<arrow::Field>& field : schema->fields()) {
+      double& bytes = value_bytes_.emplace_back();
+      for (const std::size_t end = column + count_columns(*field->type()); column < end; ++column)
+        bytes += column < value_bytes.size() ? value_bytes[column] : 0;
+    }
+  }
+
+  // A few blocks of each leaf's streams, unless a stripe has less.
+  std::vector<std::size_t> held_bytes() override {
+    constexpr double kBlocksPerLeaf = 4;
+    const double block_bytes = std::clamp(static_cast<double>(file_->GetCompressionSize()), 0x1p16, 0x1p23);
+    const double stripes = std::max(static_cast<double>(part_offsets.size()), 1.0);
+    std::vector<std::size_t> bytes;
+    for (std::size_t field = 0; field < fields.size(); ++field) {
+      const double blocks_bytes = block_bytes * static_cast<double>(leaves_of(fields[field]).size());
+      bytes.push_back(static_cast<std::size_t>(
+          2 * blocks_bytes + std::min(kBlocksPerLeaf * blocks_bytes, 2 * value_bytes_[field] / stripes)));
+    }
+    return bytes;
   }
 
   std::unique_ptr<BatchReader> read(const PartRequest& request) override {
@@ -65,7 +95,11 @@ class OrcReader final : public TableReader {
   // Whole fields go by their numbers, and leaves by their names.
   arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> open_stripe(const PartRequest& request) {
     const auto number = static_cast<std::int64_t>(request.part);
-    const auto batch_rows = static_cast<std::int64_t>(request.batch_rows);
+    double bytes = 1;
+    for (const int field : request.fields) bytes += value_bytes_[field];
+    const double fitting_rows = static_cast<double>(request.batch_bytes) / bytes * static_cast<double>(rows);
+    const auto batch_rows =
+        static_cast<std::int64_t>(std::clamp(fitting_rows, 1.0, static_cast<double>(request.batch_rows)));
     const arrow::adapters::orc::StripeInformation stripe = file_->GetStripeInformation(number);
     if (stripe.num_rows == 0) return arrow::RecordBatchReader::Make({}, arrow::schema({}));
     if (request.fields.empty())
@@ -88,7 +122,8 @@ class OrcReader final : public TableReader {
   }
 
   TableInput input_;
-  std::vector<Names> leaf_names_;  // By field. Empty if the names do not tell all fields apart.
+  std::vector<Names> leaf_names_;    // By field. Empty if the names do not tell all fields apart.
+  std::vector<double> value_bytes_;  // By field, in the whole file.
   std::mutex mutex_;
   std::unique_ptr<ORCFileReader> file_;
 };

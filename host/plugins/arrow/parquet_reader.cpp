@@ -90,6 +90,29 @@ void add_leaf_columns(const parquet::arrow::SchemaField& field, std::vector<int>
   for (const parquet::arrow::SchemaField& child : field.children) add_leaf_columns(child, columns);
 }
 
+// A reader holds the dictionary and up to two pages, and the largest of them once more as it is stored. Only their
+// headers have the pages' sizes, so the pages are taken to be alike, or of the usual size if they were not counted.
+std::size_t held_bytes_of(const parquet::ColumnChunkMetaData& chunk) {
+  constexpr double kUsualPageBytes = 1 << 20;
+  constexpr double kBytesPerReader = 24 << 10;
+  constexpr double kMostBytes = INT32_MAX;  // Of a page.
+  const double plain = std::max(static_cast<double>(chunk.total_uncompressed_size()), 1.0);
+  const double stored = std::max(static_cast<double>(chunk.total_compressed_size()), 1.0);
+  const double stored_dictionary = static_cast<double>(chunk.data_page_offset()) - static_cast<double>(start_of(chunk));
+  const double dictionary = std::min(std::clamp(stored_dictionary / stored, 0.0, 1.0) * plain, kMostBytes);
+  double pages = 0;
+  for (const parquet::PageEncodingStats& some : chunk.encoding_stats())
+    pages += some.page_type == parquet::PageType::DICTIONARY_PAGE ? 0 : some.count;
+  const double page =
+      pages > 0 ? std::min((plain - dictionary) / pages, kMostBytes) : std::min(plain - dictionary, kUsualPageBytes);
+  const bool is_unpacked_twice =
+      chunk.compression() != parquet::Compression::SNAPPY && chunk.compression() != parquet::Compression::UNCOMPRESSED;
+  const double copies = std::min(stored / plain, 1.0) + (is_unpacked_twice ? 1 : 0);
+  const double views = chunk.type() == parquet::Type::BYTE_ARRAY ? std::min(dictionary, kUsualPageBytes) : 0;
+  return static_cast<std::size_t>(kBytesPerReader + dictionary + views + (pages == 1 ? 1 : 2) * page +
+                                  copies * std::max(dictionary, page));
+}
+
 // Each batch ends where the first of its columns' pages does.
 class GroupReader final : public BatchReader {
  public:
@@ -147,6 +170,24 @@ class ParquetReader final : public TableReader {
       part_offsets.push_back(metadata_->num_columns() > 0 ? start_of(*group->ColumnChunk(0)) : 0);
       part_rows.push_back(group->num_rows());
     }
+    constexpr std::size_t kBytesPerChunkInFooter = 900;
+    open_bytes = metadata_->size() + kBytesPerChunkInFooter * part_rows.size() * metadata_->num_columns();
+  }
+
+  // As in the largest row group.
+  std::vector<std::size_t> held_bytes() override {
+    return input_.failures->guard([&] {
+      std::unique_ptr<parquet::RowGroupMetaData> largest;
+      for (int number = 0; number < metadata_->num_row_groups(); ++number) {
+        std::unique_ptr<parquet::RowGroupMetaData> group = metadata_->RowGroup(number);
+        if (!largest || group->total_byte_size() > largest->total_byte_size()) largest = std::move(group);
+      }
+      std::vector<std::size_t> bytes(fields.size());
+      for (std::size_t field = 0; largest && field < fields.size(); ++field) {
+        for (const int column : columns_[field]) bytes[field] += held_bytes_of(*largest->ColumnChunk(column));
+      }
+      return bytes;
+    });
   }
 
   std::unique_ptr<BatchReader> read(const PartRequest& request) override {
