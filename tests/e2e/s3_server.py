@@ -120,6 +120,11 @@ def meddling_relay(port, answer, tls=None):
 
     class Handler(http.server.BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True  # Or each answer with a body waits for a delayed acknowledgement.
+
+        def handle(self):
+            with contextlib.suppress(ConnectionError):  # The job may have been killed.
+                super().handle()
 
         def body_as_sent(self):
             if self.headers.get("Transfer-Encoding") != "chunked":
