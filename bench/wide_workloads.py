@@ -80,7 +80,8 @@ _NESTED_SORT = _job(
     "SELECT * FROM source ORDER BY visitor, time",
     "source.sort('visitor', 'time')",
     Result(
-        {"id": "int", "visitor": "int", "time": "time"} | dict.fromkeys(["origin", "path", "measures", "items"], "nested"),
+        {"id": "int", "visitor": "int", "time": "time"}
+        | dict.fromkeys(["origin", "path", "measures", "items"], "nested"),
         ("visitor", "time"),
     ),
     goal=2,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <string_view>
@@ -46,6 +47,25 @@ struct UninitializedAllocator : std::allocator<T> {
   void construct(U* place, Args&&... args) {
     if constexpr (sizeof...(Args) > 0) std::construct_at(place, std::forward<Args>(args)...);
   }
+};
+
+// For a type that is aligned beyond malloc's blocks. glibc cannot reuse a freed aligned block for the next one of its
+// size, so tables that come and go would leave the heap full of holes. This aligns within a plain block.
+template <class T>
+struct AligningAllocator {
+  using value_type = T;
+
+  static T* allocate(std::size_t count) {
+    char* const block = new char[count * sizeof(T) + alignof(T)];
+    const std::size_t gap = alignof(T) - reinterpret_cast<std::uintptr_t>(block) % alignof(T);
+    block[gap - 1] = static_cast<char>(gap);
+    return reinterpret_cast<T*>(block + gap);
+  }
+  static void deallocate(T* values, std::size_t /*count*/) {
+    char* const start = reinterpret_cast<char*>(values);
+    delete[] (start - start[-1]);
+  }
+  bool operator==(const AligningAllocator&) const = default;
 };
 
 // A vector of trivial values that resize() leaves unwritten.

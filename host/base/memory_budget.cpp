@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMappedBytesPerUsedByte = 3;
 
 // What one thread spends on a column however few the rows are: its descriptions in blocks, chunks and packets.
-constexpr std::size_t kBytesPerRowColumn = 2048;
+constexpr std::size_t kBytesPerRowColumn = 2176;
 constexpr std::size_t kBytesPerStateColumn = 512;
 // The bound allows 32 MB beyond the limit, and the program itself leaves this much of that.
 constexpr std::size_t kFreeColumnBytes = 20 << 20;
@@ -62,7 +62,8 @@ MemoryBudget share_memory(std::optional<std::size_t> limit, unsigned threads, co
         "limit of {}: it needs --memory-limit {}M",
         needs.page_bytes >> 20, size_text(budget.limit), ((kLimitWithoutPages + 2 * needs.page_bytes) >> 20) + 1);
   }
-  const std::size_t least_per_thread = std::max({kSmallestMemoryLimit, 3 * column_bytes, needs.format_bytes / 2});
+  const std::size_t table_bytes_per_thread = needs.format_bytes / 2 + std::min(needs.page_bytes, needs.format_bytes);
+  const std::size_t least_per_thread = std::max({kSmallestMemoryLimit, 3 * column_bytes, table_bytes_per_thread});
   budget.threads = static_cast<unsigned>(std::clamp<std::size_t>(budget.limit / least_per_thread, 1, threads));
   const std::size_t per_thread = budget.limit / budget.threads;
   const auto share = [](std::size_t whole, std::size_t parts, std::size_t most) {

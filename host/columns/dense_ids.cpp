@@ -31,10 +31,10 @@ constexpr auto kShortTextMasks = [] {
 // By how many bits a table grows. Moving a sparse one is mostly a search through free slots, so it is done seldom.
 unsigned growth_bits(std::size_t slots) { return slots < kSmallTableSlots ? 2 : 1; }
 
-template <class Slot, class HomeOf>
-void rehash(std::vector<Slot>& slots, HomeOf home_of) {
-  std::vector<Slot> larger(slots.size() << growth_bits(slots.size()));
-  for (const Slot& slot : slots) {
+template <class Slots, class HomeOf>
+void rehash(Slots& slots, HomeOf home_of) {
+  Slots larger(slots.size() << growth_bits(slots.size()));
+  for (const auto& slot : slots) {
     if (slot.id == kNoId) continue;
     std::size_t index = home_of(slot);
     while (larger[index].id != kNoId) index = (index + 1) & (larger.size() - 1);

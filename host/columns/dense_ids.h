@@ -86,7 +86,8 @@ class TextIds : public IdCounter {
   DenseId find_or_add(Text text, std::size_t row);
   void grow();
 
-  std::vector<Slot> slots_ = std::vector<Slot>(256);
+  using Slots = std::vector<Slot, AligningAllocator<Slot>>;
+  Slots slots_ = Slots(256);
   std::size_t hash_shift_ = 56;
   TextArena long_texts_;
   Vector<DenseId> id_of_entry_;

@@ -4,6 +4,7 @@
 
 #include "host/commands/mapper.h"
 #include "host/engine/group_estimate.h"
+#include "host/plan/appended_table.h"
 #include "host/plan/folder_columns.h"
 #include "host/plan/join_keys.h"
 #include "host/plan/known_formats.h"
@@ -80,6 +81,7 @@ void PreparedJob::decide(BoundJob bound) {
   }
   make_plan_and_match_keys(std::move(bound));
   decide_on_folding();
+  check_fits_table(job, *output_format_, plan_.stages.back(), budget);
 }
 
 // How keys match depends on their types, so it takes a plan to decide, and another to apply.
@@ -174,6 +176,7 @@ bool PreparedJob::widen(std::size_t source, const TypeNeeds& needs) {
   } else {
     make_plan(std::move(bound));
   }
+  check_fits_table(job, *output_format_, plan_.stages.back(), budget);
   return true;
 }
 

@@ -14,11 +14,14 @@
 namespace keyfold {
 namespace {
 
+constexpr std::string_view kAddedPartPrefix = "part-t-";
+
 std::string new_part_prefix() {
   const auto now = std::chrono::system_clock::now();
   const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(now.time_since_epoch()).count();
-  return fmt::format("part-t-{:%Y%m%dT%H%M%S}{:06}-{:08x}-", fmt::gmtime(std::chrono::system_clock::to_time_t(now)),
-                     micros % 1'000'000, std::random_device()());
+  return fmt::format("{}{:%Y%m%dT%H%M%S}{:06}-{:08x}-", kAddedPartPrefix,
+                     fmt::gmtime(std::chrono::system_clock::to_time_t(now)), micros % 1'000'000,
+                     std::random_device()());
 }
 
 class RenamingCommitter final : public DirectoryCommitter {
@@ -44,21 +47,6 @@ class RenamingCommitter final : public DirectoryCommitter {
   std::string prefix_ = new_part_prefix();
 };
 
-// The path from `folder` to the first file with rows in it, or below it in key folders.
-std::optional<std::string> first_file_below(const std::string& folder) {
-  const FileSystem& files = file_system_for(folder);
-  Names paths = files.list(folder);
-  std::ranges::sort(paths);
-  for (const std::string& path : paths) {
-    const std::string name = path.substr(path.rfind('/') + 1);
-    if (!read_folder_name(name) && (name.starts_with('_') || name.starts_with('.') || is_placeholder(name))) continue;
-    if (files.examine(path).kind != PathInfo::Kind::kDirectory) return name;
-    if (!read_folder_name(name)) throw job_error("--append adds to a table, and {} is no key folder", path);
-    if (const std::optional<std::string> below = first_file_below(path)) return name + "/" + *below;
-  }
-  return std::nullopt;
-}
-
 Names folder_keys_of(const std::string& path) {
   Names keys = pieces_of(path, '/');
   keys.pop_back();
@@ -81,10 +69,44 @@ std::unique_ptr<DirectoryCommitter> with_new_names(std::unique_ptr<DirectoryComm
   return std::make_unique<RenamingCommitter>(std::move(directory));
 }
 
+Names first_files_of(const std::string& table) {
+  const FileSystem& files = file_system_for(table);
+  Names paths = files.list(table);
+  std::ranges::sort(paths);
+  Names found;
+  for (const std::string& path : paths) {
+    const std::string name = path.substr(path.rfind('/') + 1);
+    if (!read_folder_name(name) && (name.starts_with('_') || name.starts_with('.') || is_placeholder(name))) continue;
+    if (files.examine(path).kind != PathInfo::Kind::kDirectory) {
+      found.push_back(name);
+    } else if (found.empty()) {
+      if (!read_folder_name(name)) throw job_error("--append adds to a table, and {} is no key folder", path);
+      for (const std::string& below : first_files_of(path)) found.push_back(fmt::format("{}/{}", name, below));
+      if (!found.empty()) break;
+    }
+  }
+  return found;
+}
+
+void check_bucket_count(const std::string& table, const Names& first_files, std::uint32_t buckets) {
+  std::uint32_t least = 0;
+  bool is_exact = false;
+  for (const std::string& file : first_files) {
+    if (!is_bucket(file.substr(file.rfind('/') + 1))) continue;
+    least = std::max(least, bucket_of(file) + 1);
+    is_exact |= file.starts_with(kPartPrefix) || file.starts_with(kAddedPartPrefix);  // And so in no key folder.
+  }
+  if (is_exact ? least != buckets : least > buckets) {
+    throw job_error("--append: {} has {}{}, so Spark would lose rows of a job with --partitions {}", table,
+                    is_exact ? "" : "at least ", counted(least, "bucket"), buckets);
+  }
+}
+
 void check_can_append(const std::string& directory, const Names& written) {
   const auto added = std::ranges::find_if(written, [](const std::string& name) { return name != kSuccessMark; });
-  const std::optional<std::string> there = first_file_below(directory);
-  if (added == written.end() || !there) return;
+  const Names earlier = first_files_of(directory);
+  if (added == written.end() || earlier.empty()) return;
+  const auto there = earlier.begin();
   const std::string old_name = there->substr(there->rfind('/') + 1);
   const std::string new_name = added->substr(added->rfind('/') + 1);
   const auto require = [&](bool holds, std::string_view otherwise) {

@@ -11,6 +11,12 @@ namespace keyfold {
 // Gives the files those names.
 std::unique_ptr<DirectoryCommitter> with_new_names(std::unique_ptr<DirectoryCommitter> directory);
 
+// Those in the first of its key folders that has any, by their paths from it.
+Names first_files_of(const std::string& table);
+
+// For a job that adds that many buckets. Spark's own names do not show the count, since it writes no empty bucket.
+void check_bucket_count(const std::string& table, const Names& first_files, std::uint32_t buckets);
+
 // Throws if the written files are unlike the first one that the directory has: in their folders' keys, in their
 // format, or in being buckets.
 void check_can_append(const std::string& directory, const Names& written);

@@ -73,7 +73,8 @@ void ChangingDirectory::make(const Change& change, unsigned threads) {
   write_mark(change, mark_text(change));
   try {
     sync({""});
-    remove(kSuccessMark);
+    // A change with a mark of its own may run beside others, and would remove what they had just put back.
+    if (change.mark == kChangeMark) remove(kSuccessMark);
     finish(change, threads);
   } catch (const Error& error) {
     if (change.mark != kChangeMark && is_known_to_be_gone(path_, change.mark)) return;

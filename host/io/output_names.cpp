@@ -48,6 +48,10 @@ bool is_bucket(const std::string& name) {
   return bucket.matches(name);
 }
 
+std::uint32_t bucket_of(const std::string& name) {
+  return whole_number<std::uint32_t>(name.substr(name.rfind('_') + 1, 5)).value_or(0);
+}
+
 bool is_summary(const std::string& name) { return name == "_metadata" || name == "._metadata.crc"; }
 
 bool is_placeholder(std::string_view name) {

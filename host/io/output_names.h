@@ -1,6 +1,7 @@
 // The names that keyfold, Hadoop, Spark and Hive give to what they write. Each function takes a name with no folder.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,7 @@ bool is_part(const std::string& name);
 
 // A part whose name ends in the number of a bucket, as Spark reads it.
 bool is_bucket(const std::string& name);
+std::uint32_t bucket_of(const std::string& name);
 // Parquet's _metadata, which lists the row groups of the parts beside and below it.
 bool is_summary(const std::string& name);
 

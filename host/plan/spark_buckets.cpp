@@ -24,6 +24,13 @@ std::optional<SparkType> spark_type_of(const ArrowType& type) {
 
 }  // namespace
 
+bool hash_alike(const StoredType& a, const StoredType& b) {
+  const std::optional<ArrowType> first = arrow_type(a);
+  const std::optional<ArrowType> second = arrow_type(b);
+  return first && second && spark_type_of(*first) == spark_type_of(*second) &&
+         first->column_type() == second->column_type();
+}
+
 std::vector<PartitionKey> spark_bucket_keys(const BoundStage& bound, const Schema& schema, const Zone& zone,
                                             ExtraColumns& extra) {
   std::vector<PartitionKey> keys;

@@ -9,4 +9,7 @@ namespace keyfold {
 std::vector<PartitionKey> spark_bucket_keys(const BoundStage& bound, const Schema& schema, const Zone& zone,
                                             ExtraColumns& extra);
 
+// Whether a value has one hash under both types.
+bool hash_alike(const StoredType& a, const StoredType& b);
+
 }  // namespace keyfold

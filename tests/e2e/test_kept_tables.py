@@ -160,6 +160,34 @@ class AppendTest(unittest.TestCase):
                 self.assertIn(word, done.stderr)
                 self.assertEqual(files_in(space.path) | {"stats.json": b""}, earlier | {"stats.json": b""})
 
+    def test_a_column_must_be_readable_with_the_tables(self):
+        with harness.workspace() as space:
+            job = ["--header", "--output-format", "parquet", "--append", "-o", "t"]
+            space.output(*job, space.write("a", b"k,v\n1,2\n"))
+            space.output(*job, space.write("b", b"v,more,k\n2.5,x,3\n"))
+            earlier = files_in(space.path / "t")
+            late_text = b"k,v\n" + b"1,2\n" * 400_000 + b"x,2\n"
+            for rows in (b"k,v\nx,2\n", late_text):
+                refused = space.run(*job, space.write("c", rows))
+                self.assertEqual(refused.returncode, 2)
+                self.assertIn('column "k" is int', refused.stderr)
+            self.assertEqual(files_in(space.path / "t"), earlier)
+
+    def test_added_buckets_must_be_like_the_tables(self):
+        with harness.workspace() as space:
+            job = ["--sort-by", "k", "--partitioner", "spark", "--append", "-o", "t", "--partitions"]
+            for bits in (32, 64):
+                pq.write_table(pa.table({"k": pa.array(range(20), f"int{bits}")}), space.path / f"{bits}.parquet")
+            job[:0] = ["--output-format", "parquet"]
+            space.output(*job, "4", "32.parquet")
+            space.output(*job, "4", "32.parquet")
+            earlier = files_in(space.path / "t")
+            for count, bits, cause in ((8, 32, "has 4 buckets"), (2, 32, "has 4 buckets"), (4, 64, "wrong buckets")):
+                refused = space.run(*job, str(count), f"{bits}.parquet")
+                self.assertEqual(refused.returncode, 2)
+                self.assertIn(cause, refused.stderr)
+            self.assertEqual(files_in(space.path / "t"), earlier)
+
     def test_an_append_that_fails_changes_nothing(self):
         with appending_job() as job:
             job.reset()

@@ -231,7 +231,7 @@ class S3(unittest.TestCase):
         self.put("t/month=00/day=1/part", b"")
         self.assertEqual(result_and_listed("month = 0", "v,month")[0], [])
 
-def test_a_busy_server_is_asked_again(self):
+    def test_a_busy_server_is_asked_again(self):
         self.put("in", b"1\n")
         refusals = []
 

@@ -106,6 +106,15 @@ class S3Append(unittest.TestCase):
             release()
             self.assertEqual(finish(first), (0, ""))
             self.assertEqual(self.batches_in(table), [0, 1, 2])
+            self.check_tidy(table)
+
+    def test_many_appends_at_once_land_or_fail_cleanly(self):
+        processes = [self.start(self.job_for(batch, "t")) for batch in range(6)]
+        ends = [finish(process) for process in processes]
+        landed = [batch for batch, (status, _) in enumerate(ends) if status == 0]
+        self.assertEqual(sorted(self.batches_in("t")), landed, ends)
+        self.assertTrue(landed)
+        self.check_tidy("t")
 
     def test_a_kill_leaves_all_of_an_append_or_none_or_a_mark(self):
         outcomes = []
