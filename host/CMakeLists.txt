@@ -23,9 +23,9 @@ keyfold_layer(functions USES expression formats runs)
 keyfold_layer(job USES functions LINKS tomlplusplus::tomlplusplus)
 keyfold_layer(plan USES arrow commands job jsonl text)
 keyfold_layer(engine USES plan)  # Also calls cuda/gpu.h. Each executable chooses what implements that.
-keyfold_layer(cluster USES engine)
 keyfold_layer(streaming USES engine)
-keyfold_layer(cli USES cluster streaming)
+keyfold_layer(cluster USES streaming)
+keyfold_layer(cli USES cluster)
 
 if(TARGET keyfold::arrow)
   keyfold_plugin(arrow keyfold::arrow)

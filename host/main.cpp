@@ -48,8 +48,9 @@ void dispatch(const Names& words) {
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     return print_output(words.size() > 1 ? command_help(find_command(words[1])) : general_help());
   }
-  const Command& command = find_command(words[0]);
-  const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
+  const Names rest(words.begin() + 1, words.end());
+  const Command& command = form_of(find_command(words[0]), rest);
+  const Arguments arguments = parse_arguments(command, rest);
   if (arguments.wants_help) return print_output(command_help(command));
   command.run(arguments);
 }

@@ -1,5 +1,7 @@
 #include "host/base/cgroup.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
@@ -56,5 +58,9 @@ std::optional<std::size_t> core_limit(const fs::path& group, Version version) {
 std::size_t cgroup_memory_bytes(const fs::path& root) { return tightest_limit(root, "memory", memory_limit); }
 
 std::size_t cgroup_cores(const fs::path& root) { return tightest_limit(root, "cpu", core_limit); }
+
+std::size_t usable_memory_bytes() {
+  return std::min(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)), cgroup_memory_bytes());
+}
 
 }  // namespace keyfold

@@ -11,4 +11,7 @@ std::size_t cgroup_memory_bytes(const std::filesystem::path& root = "/");
 // The CPU quota, rounded up to whole cores.
 std::size_t cgroup_cores(const std::filesystem::path& root = "/");
 
+// The machine's memory, or the cgroups' if that is less.
+std::size_t usable_memory_bytes();
+
 }  // namespace keyfold

@@ -1,7 +1,5 @@
 #include "host/base/memory_budget.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "host/base/address_space.h"
@@ -35,10 +33,7 @@ constexpr std::size_t kLimitPerWindowByte = 4;
 constexpr std::size_t kUsualWindowBytes = 8 << 20;  // Of zstd's levels up to 19.
 constexpr std::size_t kLargestWindowBytes = std::size_t{2} << 30;
 
-std::size_t default_limit() {
-  const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::max(std::min(physical, cgroup_memory_bytes()) / 4 * 3, kSmallestMemoryLimit);
-}
+std::size_t default_limit() { return std::max(usable_memory_bytes() / 4 * 3, kSmallestMemoryLimit); }
 
 }  // namespace
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "host/base/cgroup.h"
+#include "host/base/threads.h"
 #include "host/cli/completion.h"
 #include "host/cli/help.h"
 #include "host/cli/manual.h"
@@ -20,10 +22,11 @@ namespace keyfold::cli {
 namespace {
 
 constexpr Option kWorkDir{"Cluster", "work-dir", "DIR",
-                          "The job's own directory, on a filesystem that all nodes share"};
+                          "The job's own directory, in S3 or on a filesystem that all nodes share"};
 constexpr Option kTask{"Cluster", "task", "N", "The task's number, from 0"};
 constexpr Option kReduceTasks{"Cluster", "reduce-tasks", "N",
-                              "How many reduce tasks share the partitions (default: one each)"};
+                              "How many tasks share each round after the first (default: by the partitions and the size)"};
+constexpr Option kRound{"Cluster", "round", "N", "An earlier round of map tasks, from 1, when a message asks for it"};
 constexpr Option kCheck{"Devices", "check", "", "Compare each GPU with the CPU on generated jobs"};
 constexpr Option kBenchmark{"Devices", "benchmark", "",
                             "Time the CPU and the GPUs on generated jobs, in under a minute"};
@@ -56,8 +59,7 @@ void explain_job(const Arguments& arguments) {
   print_output(explain(PreparedJob(std::move(job), std::move(inputs))));
 }
 
-std::vector<Option> resource_options() {
-  std::vector<Option> options;
+std::vector<Option> with_resource_options(std::vector<Option> options) {
   std::ranges::copy_if(job_options(), std::back_inserter(options),
                        [](const Option& option) { return option.group == "Resources"; });
   return options;
@@ -104,23 +106,53 @@ std::uint64_t count_option(std::string_view name, const std::string& value, std:
 
 void print_next(const cluster::NextTasks& next) { print_output(fmt::format("{} {}\n", next.kind, next.count)); }
 
-void plan(const Arguments& arguments) {
+void plan_job(const Arguments& arguments, Names words, bool is_streaming) {
   const std::optional<std::string> tasks = arguments.find("reduce-tasks");
-  print_next(cluster::plan_job(arguments.require("work-dir"), expand_job_file(arguments.job), arguments.positional,
-                               static_cast<std::uint32_t>(tasks ? count_option("reduce-tasks", *tasks, 1) : 0)));
+  print_next(cluster::plan_job({arguments.require("work-dir"), expand_job_file(arguments.job), std::move(words),
+                                is_streaming,
+                                static_cast<std::uint32_t>(tasks ? count_option("reduce-tasks", *tasks, 1) : 0)}));
+}
+
+void plan(const Arguments& arguments) { plan_job(arguments, arguments.positional, /*is_streaming=*/false); }
+
+void plan_streaming(const Arguments& arguments) {
+  const Names& words = arguments.positional;
+  if (words.at(0) != "streaming") throw job_error("a Streaming job does not take {}", shown(words[0]));
+  plan_job(arguments, {words.begin() + 1, words.end()}, /*is_streaming=*/true);
+}
+
+cluster::StepRequest step(const Arguments& arguments, Observer& observer) {
+  return {arguments.require("work-dir"), arguments.job, observer};
+}
+
+std::size_t task_number(const Arguments& arguments) { return count_option("task", arguments.require("task"), 0); }
+
+void map(const Arguments& arguments) {
+  Terminal terminal;
+  const std::optional<std::string> round = arguments.find("round");
+  cluster::run_map_task(step(arguments, terminal), task_number(arguments),
+                        round ? std::optional(count_option("round", *round, 1)) : std::nullopt);
 }
 
 void settle(const Arguments& arguments) {
   Terminal terminal;
-  print_next(cluster::settle_maps(arguments.require("work-dir"), arguments.job, terminal));
+  print_next(cluster::settle_round(step(arguments, terminal)));
 }
 
-void commit(const Arguments& arguments) { cluster::commit_output(arguments.require("work-dir"), arguments.job); }
-
-template <auto kRunTask>
-void task(const Arguments& arguments) {
+void reduce(const Arguments& arguments) {
   Terminal terminal;
-  kRunTask(arguments.require("work-dir"), count_option("task", arguments.require("task"), 0), arguments.job, terminal);
+  cluster::run_reduce_task(step(arguments, terminal), task_number(arguments));
+}
+
+void commit(const Arguments& arguments) {
+  Observer silent;
+  cluster::commit_output(step(arguments, silent));
+}
+
+void clear(const Arguments& arguments) { cluster::clear_work_dir(arguments.require("work-dir")); }
+
+void print_limits(const Arguments& /*arguments*/) {
+  print_output(fmt::format("cores {}\nmemory_bytes {}\n", usable_cores(), usable_memory_bytes()));
 }
 
 }  // namespace
@@ -131,7 +163,7 @@ std::span<const Command> commands() {
       {"explain", "[options] INPUT...", "Print a job's plan without running it", with_job_options({}), SIZE_MAX,
        explain_job},
       {"streaming", "-input PATH -output DIR [Hadoop's options]",
-       "Run a Hadoop Streaming job, from Hadoop's own arguments", resource_options(), SIZE_MAX, run_streaming_job,
+       "Run a Hadoop Streaming job, from Hadoop's own arguments", with_resource_options({}), SIZE_MAX, run_streaming_job,
        OtherOptions::kPositional},
       {"jobs", "[NAME]", "List the built-in jobs, or print one as a job file", {}, 1, list_jobs},
       {"devices",
@@ -140,16 +172,18 @@ std::span<const Command> commands() {
        {kCheck, kBenchmark},
        0,
        list_devices},
-      {"plan", "--work-dir DIR [options] INPUT...", "Start a cluster job; prints \"map N\", the tasks to run",
+      {"plan", "--work-dir DIR [options] INPUT...", R"(Start a cluster job, or with "streaming" a Hadoop one; prints "map N")",
        with_job_options({kWorkDir, kReduceTasks}), SIZE_MAX, plan},
-      {"map", "--work-dir DIR --task N", "Turn some splits into a sorted run", with_local_options({kWorkDir, kTask}), 0,
-       task<cluster::run_map_task>},
-      {"settle", "--work-dir DIR", R"(Judge the map tasks; prints "reduce N", or "map N" to repeat them)",
+      {"map", "--work-dir DIR --task N", "Run one task of a round before the last",
+       with_local_options({kWorkDir, kTask, kRound}), 0, map},
+      {"settle", "--work-dir DIR", R"(Judge a round of map tasks; prints the next, "map N" or "reduce N")",
        with_local_options({kWorkDir}), 0, settle},
-      {"reduce", "--work-dir DIR --task N", "Merge the runs into some parts", with_local_options({kWorkDir, kTask}), 0,
-       task<cluster::run_reduce_task>},
+      {"reduce", "--work-dir DIR --task N", "Run one task of the last round", with_local_options({kWorkDir, kTask}), 0,
+       reduce},
       {"commit", "--work-dir DIR", "Publish a cluster job's output and clear its directory",
        with_local_options({kWorkDir}), 0, commit},
+      {"clear", "--work-dir DIR", "Give a cluster job up and clear its directory", {kWorkDir}, 0, clear},
+      {"limits", "", "Print the cores and the memory that a process may use here", {}, 0, print_limits},
       {"manual", "", "Print the manual page, in roff", {}, 0, print_manual},
       {"options",
        "",
@@ -160,6 +194,20 @@ std::span<const Command> commands() {
       {"completion", "bash|zsh", "Print a shell's completion script", {}, 1, print_completion},
   };
   return table;
+}
+
+// An input may be called `streaming` too, but no job of `run` has an option -input.
+const Command& form_of(const Command& command, const Names& words) {
+  static const Command streaming_plan{"plan",
+                                      "--work-dir DIR streaming -input PATH -output DIR [Hadoop's options]",
+                                      R"(Start a Hadoop Streaming job on a cluster; prints "map N")",
+                                      with_resource_options({kWorkDir, kReduceTasks}),
+                                      SIZE_MAX,
+                                      plan_streaming,
+                                      OtherOptions::kPositional};
+  const auto is_input_option = [](const std::string& word) { return word == "-input" || word == "--input"; };
+  const bool is_streaming = std::any_of(std::ranges::find(words, "streaming"), words.end(), is_input_option);
+  return command.name == "plan" && is_streaming ? streaming_plan : command;
 }
 
 }  // namespace keyfold::cli

@@ -34,7 +34,9 @@ struct Command {
 
 std::span<const Command> commands();
 
-// `words` follow the command's name.
+// In both, `words` follow the command's name.
+// The command itself, or for `plan streaming` one with Streaming's options.
+const Command& form_of(const Command& command, const Names& words);
 Arguments parse_arguments(const Command& command, const Names& words);
 
 }  // namespace keyfold::cli

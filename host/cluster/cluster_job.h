@@ -1,48 +1,84 @@
 // A cluster job as each step loads it from the work directory.
 //
-// The steps share out the job's stages. Map tasks take their splits as far as the first sorter, and publish its runs.
-// Reduce tasks merge those. If that stage is the job's last they write its parts, and otherwise they take its results
-// as far as the next sorter, and publish runs again. `commit` merges those, and runs whatever is left.
+// A job is some *rounds* of tasks. `plan` names the first round, and `settle` judges each and names the next. The tasks
+// of the last round are called reduce tasks, and all others map tasks. Rows pass from one round to a later one only as
+// sorted runs:
+//
+//   kInput   reads splits of an input, takes them as far as the first stage that sorts them, and publishes a run
+//   kMerge   merges a share of one stage's runs, takes the results as far as the next sort, and publishes a run; or,
+//            where no sort is left, writes its share of the output
+//   kMapper  comes first under --mapper, and keeps what the command writes, which then is the input
+//   kBounds  comes before the last merge under the range partitioner, and finds the keys at which the parts end
+//
+// So a job with a sorted join and then a sum has three rounds: both inputs to the join's runs, those to the sum's runs,
+// and those to the output. staged_job.h does this for `run`'s jobs, and streaming_job.h for Streaming's.
 #pragma once
 
 #include "host/cluster/work_dir.h"
-#include "host/engine/stage_runner.h"
-#include "host/runs/run_format.h"
+#include "host/engine/backend_choice.h"
 
 namespace keyfold::cluster {
 
-struct ClusterJob {
-  // `local` are the options of this process alone, such as its threads.
-  ClusterJob(const std::string& work_dir, const Settings& local);
+// One attempt at one task.
+struct TaskRun {
+  const Round& round;
+  TaskId id;
+  CheckedFiles& files;
+  Backends& backends;
+  Monitor& monitor;
+};
 
-  [[nodiscard]] std::vector<Input> inputs_of(std::size_t map_task) const;
-  // Throws if one of them has changed since `plan`.
-  void check_inputs_of(std::size_t map_task) const;
-  [[nodiscard]] PartRange parts_of(std::size_t reduce_task) const;
-  // The stages whose runs the two kinds of task publish.
-  [[nodiscard]] std::size_t map_stage() const { return prepared.first_sorter(); }
-  [[nodiscard]] std::size_t reduce_stage() const { return prepared.first_sorter(map_stage() + 1); }
-  [[nodiscard]] bool has_later_stages() const { return map_stage() + 1 < prepared.job.stages.size(); }
-  // The source that a map task reads.
-  [[nodiscard]] std::size_t source_of(std::size_t map_task) const;
-  // The runs of the "map" or "reduce" tasks in order, cut down to the packets that `parts` need.
-  [[nodiscard]] std::vector<Run> open_runs(std::string_view kind, PartRange parts, const RangeBounds* range) const;
-  // Merges the runs of the map tasks.
-  [[nodiscard]] std::unique_ptr<SortedStream> merged(std::vector<Run> runs, Stats& stats) const;
-  void require_settled() const;
-  // With the decisions as they now stand.
-  void save_plan();
+// Where a task writes files for the job's output.
+class TaskOutput final : public Directory {
+ public:
+  explicit TaskOutput(const TaskRun& run) : files_(run.files) {}
+  std::shared_ptr<OutputFile> create(const std::string& name) override {
+    return files_.create(std::string(kOutputFolder) + name);
+  }
+
+ private:
+  CheckedFiles& files_;
+};
+
+struct TaskResult {
+  TaskPlace place;
+  TaskReport report;
+
+  [[nodiscard]] std::string path_of(std::string_view file) const { return place.path_of(report.attempt, file); }
+};
+
+struct NextRound {
+  Round round;
+  bool repeats = false;  // It takes the place of the one that was judged.
+};
+
+class ClusterJob {
+ public:
+  ClusterJob(WorkDir directory, ClusterPlan loaded) : work(std::move(directory)), plan(std::move(loaded)) {}
+  ClusterJob(const ClusterJob&) = delete;
+  ClusterJob& operator=(const ClusterJob&) = delete;
+  virtual ~ClusterJob() = default;
+
+  // Of this process.
+  [[nodiscard]] virtual const Resources& resources() const = 0;
+  [[nodiscard]] virtual TaskReport run_task(const TaskRun& run) = 0;
+  // Both get the results of the latest round. This may change the plan, which is saved afterwards.
+  virtual NextRound settle(std::span<const TaskResult> results, Monitor& monitor) = 0;
+  virtual void commit(std::span<const TaskResult> results, Monitor& monitor) = 0;
+
+  // Throws for the first task that has not finished.
+  [[nodiscard]] std::vector<TaskResult> results_of(std::size_t round) const;
+  // Calls work() between two checks that the task's splits are as they were planned. A change is also taken for the
+  // cause if work() fails.
+  void with_checked_inputs(std::span<const Split> splits, const std::function<void()>& work_on_them) const;
 
   WorkDir work;
   ClusterPlan plan;
-  PreparedJob prepared;  // While the mapper is awaited, it is planned for an empty input.
 };
 
-// Every join of a cluster job sorts, so that each input is read once, in splits.
-Job make_cluster_job(const Settings& settings);
-// Map tasks read the main input, and that of a join that comes before any other sort. `commit` reads the others.
-std::size_t count_mapped_sources(const PreparedJob& prepared);
-
-std::vector<Input> recorded_inputs(const ClusterPlan& plan);
+// Calls work(index) for each index, several at a time since each may only wait for a server, and throws the failure of
+// the lowest.
+void for_each_request(std::size_t count, const std::function<void(std::size_t)>& work);
+constexpr unsigned kRequestsAtOnce = 8;
 
 }  // namespace keyfold::cluster

@@ -3,9 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <filesystem>
 
-#include "host/cluster/task_result.h"
 #include "host/commands/mapper.h"
 #include "host/io/file_system.h"
 
@@ -20,6 +18,16 @@ std::uint64_t checksum_of_ends(const std::string& path, std::uint64_t size) {
   file->read_at(ends.data(), count, 0);
   file->read_at(ends.data() + count, count, size - count);
   return XXH3_64bits(ends.data(), ends.size());
+}
+
+void check_mapped_splits(const InputRecord& record, std::uint64_t begin, std::uint64_t end) {
+  std::uint64_t offset = 0;
+  for (const MappedSplit& split : record.mapped) {
+    const bool is_read = offset < end && offset + split.file.size > begin;
+    offset += split.file.size;
+    if (const std::string_view fault = is_read ? visible_fault(split.path, split.file) : ""; !fault.empty())
+      throw machine_error("{}, which the mapper wrote, {}: delete the work directory and plan again", split.path, fault);
+  }
 }
 
 }  // namespace
@@ -38,12 +46,7 @@ InputRecord record_input(const Input& input) {
           .source = input.source};
 }
 
-Input recorded_input(const InputRecord& record) {
-  if (!record.mapped.empty()) {
-    std::vector<FileSpan> outputs;
-    for (const MappedSplit& split : record.mapped) outputs.push_back({.path = split.path, .size = split.size});
-    return mapped_input({.path = record.path, .name = record.name}, std::move(outputs));
-  }
+Input stored_input(const InputRecord& record) {
   return {.path = record.path,
           .name = record.name,
           .size = record.size,
@@ -53,22 +56,18 @@ Input recorded_input(const InputRecord& record) {
           .end = record.size};
 }
 
-void check_mapped_splits(const InputRecord& record, std::uint64_t begin, std::uint64_t end) {
-  std::uint64_t offset = 0;
-  for (const MappedSplit& split : record.mapped) {
-    const bool is_read = offset < end && offset + split.size > begin;
-    offset += split.size;
-    if (!is_read ||
-        (file_system_for(split.path).exists(split.path) && record_file(split.path).checksum == split.checksum))
-      continue;
-    throw machine_error("{}, which the mapper wrote, is missing or damaged: delete the work directory and plan again",
-                        split.path);
-  }
+Input recorded_input(const InputRecord& record) {
+  if (record.mapped.empty()) return stored_input(record);
+  std::vector<FileSpan> outputs;
+  for (const MappedSplit& split : record.mapped) outputs.push_back({.path = split.path, .size = split.file.size});
+  return mapped_input({.path = record.path, .name = record.name}, std::move(outputs));
 }
 
-void check_as_planned(const InputRecord& record) {
-  if (!record.mapped.empty()) return;
-  const PathInfo now = file_system_for(record.path).examine(record.path);
+void check_as_planned(const InputRecord& record, std::uint64_t begin, std::uint64_t end) {
+  if (!record.mapped.empty()) return check_mapped_splits(record, begin, end);
+  const FileSystem& file_system = file_system_for(record.path);
+  const std::optional<PathInfo> found = file_system.examine_afresh(record.path);
+  const PathInfo now = found ? *found : file_system.examine(record.path);  // Which says why it cannot be read.
   if (now.kind != PathInfo::Kind::kFile || now.size != record.size ||
       (record.modified_ns && now.modified_ns != *record.modified_ns) ||
       checksum_of_ends(record.path, record.size) != record.ends_checksum) {

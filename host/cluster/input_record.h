@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "host/cluster/checked_files.h"
 #include "host/io/input_list.h"
 
 namespace keyfold::cluster {
@@ -12,8 +13,7 @@ namespace keyfold::cluster {
 // What the mapper wrote for one split, in the work directory.
 struct MappedSplit {
   std::string path;
-  std::uint64_t size = 0;
-  std::uint64_t checksum = 0;
+  FileRecord file;
 };
 
 struct InputRecord {
@@ -29,12 +29,12 @@ struct InputRecord {
 
 // Refuses an input that only one process can read.
 InputRecord record_input(const Input& input);
+// The file itself, whatever a mapper has made of it.
+Input stored_input(const InputRecord& record);
 Input recorded_input(const InputRecord& record);
 
-// Throws if the file is not as it was recorded. Unlike a job on one machine, this refuses one that grew: between two
-// steps it may as well have been replaced.
-void check_as_planned(const InputRecord& record);
-// Throws if the mapper's output is damaged in or near those bytes of it.
-void check_mapped_splits(const InputRecord& record, std::uint64_t begin, std::uint64_t end);
+// Throws if the file, or the mapper's output in and near those bytes, is not as it was recorded. Unlike a job on one
+// machine, this refuses a file that grew: between two steps it may as well have been replaced.
+void check_as_planned(const InputRecord& record, std::uint64_t begin = 0, std::uint64_t end = UINT64_MAX);
 
 }  // namespace keyfold::cluster

@@ -1,7 +1,6 @@
 #include "host/cluster/splits.h"
 
 #include "host/base/threads.h"
-#include "host/cluster/cluster_job.h"
 #include "host/commands/mapper.h"
 
 namespace keyfold::cluster {
@@ -10,7 +9,7 @@ namespace {
 // `ends` are those of each input's splits.
 std::vector<std::vector<Split>> share_splits(std::span<const Input> inputs,
                                              const std::vector<std::vector<std::uint64_t>>& ends,
-                                             std::uint64_t split_bytes) {
+                                             const std::function<std::uint64_t(const Input&)>& task_bytes_for) {
   std::vector<std::vector<Split>> tasks(1);
   std::uint64_t task_bytes = 0;
   for (std::size_t input = 0; input < ends.size(); ++input) {
@@ -18,7 +17,7 @@ std::vector<std::vector<Split>> share_splits(std::span<const Input> inputs,
     for (const std::uint64_t end : ends[input]) {
       // Only a task's first split may start inside a file, which lets `settle` add up line numbers.
       const bool starts_source = input > 0 && inputs[input].source != inputs[input - 1].source;
-      if (!tasks.back().empty() && (begin > 0 || starts_source || task_bytes + (end - begin) > split_bytes)) {
+      if (!tasks.back().empty() && (begin > 0 || starts_source || task_bytes + (end - begin) > task_bytes_for(inputs[input]))) {
         tasks.emplace_back();
         task_bytes = 0;
       }
@@ -31,19 +30,18 @@ std::vector<std::vector<Split>> share_splits(std::span<const Input> inputs,
 
 }  // namespace
 
-std::vector<std::vector<Split>> plan_map_tasks(const PreparedJob& prepared, Cuts how) {
+std::vector<std::vector<Split>> plan_input_tasks(const PreparedJob& prepared, Cuts how) {
   const std::uint64_t split_bytes = prepared.job.resources.split_bytes;
-  std::vector<std::vector<std::uint64_t>> cuts(std::ranges::count_if(
-      prepared.inputs, [&](const Input& input) { return input.source < count_mapped_sources(prepared); }));
+  std::vector<std::vector<std::uint64_t>> cuts(prepared.inputs.size());
   parallel_for(prepared.budget.threads, cuts.size(), [&](std::size_t i, unsigned) {
     const Input& input = prepared.inputs[i];
-    if (prepared.count_splits(input) > 1)
+    if (!prepared.is_looked_up(input.source) && prepared.count_splits(input) > 1)
       cuts[i] = prepared.source(input.source)
                     .cut(input, prepared.plan().reading(input.source).bound.selection, split_bytes, how);
     std::erase_if(cuts[i], [&](std::uint64_t cut) { return cut >= input.size; });
     cuts[i].push_back(input.size);
   });
-  return share_splits(prepared.inputs, cuts, split_bytes);
+  return share_splits(prepared.inputs, cuts, [&](const Input& input) { return prepared.is_looked_up(input.source) ? UINT64_MAX : split_bytes; });
 }
 
 std::vector<std::vector<Split>> plan_mapper_tasks(std::span<const Input> inputs, const Job& job) {
@@ -51,7 +49,7 @@ std::vector<std::vector<Split>> plan_mapper_tasks(std::span<const Input> inputs,
   for (const Input& input : inputs) {
     if (input.source == 0) ends.push_back(mapper_split_ends(input, job.own_code.mapper_split_bytes));
   }
-  return share_splits(inputs, ends, job.resources.split_bytes);
+  return share_splits(inputs, ends, [&](const Input&) { return job.resources.split_bytes; });
 }
 
 }  // namespace keyfold::cluster

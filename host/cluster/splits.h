@@ -1,13 +1,14 @@
 // Shares the input among map tasks, at row ends.
 #pragma once
 
-#include "host/cluster/work_dir.h"
+#include "host/cluster/records.h"
 #include "host/engine/prepared_job.h"
 
 namespace keyfold::cluster {
 
-// Each task gets about --split-size bytes: part of a large file, or several small ones of one source.
-std::vector<std::vector<Split>> plan_map_tasks(const PreparedJob& prepared, Cuts how);
+// Each task gets about --split-size bytes: part of a large file, or several small ones of one source. An input
+// that is looked up has one task.
+std::vector<std::vector<Split>> plan_input_tasks(const PreparedJob& prepared, Cuts how);
 // The same, with the splits that a mapper has on one machine. A joined input has none.
 std::vector<std::vector<Split>> plan_mapper_tasks(std::span<const Input> inputs, const Job& job);
 

@@ -1,5 +1,4 @@
-// The halves of `run` as tasks for a cluster's scheduler, and the three steps that one process takes around them:
-// plan, map tasks, settle (which may ask for the map tasks again), reduce tasks, commit.
+// The steps of a cluster job: plan; map tasks and settle, as often as that asks for; reduce tasks; commit.
 #pragma once
 
 #include "host/engine/monitor.h"
@@ -13,13 +12,27 @@ struct NextTasks {
   std::size_t count = 0;
 };
 
-// With 0 reduce tasks, each partition gets one.
-NextTasks plan_job(const std::string& work_dir, const Settings& settings, const Names& input_arguments,
-                   std::uint32_t reduce_tasks);
-// `local` are the options of this process alone, such as its threads.
-NextTasks settle_maps(const std::string& work_dir, const Settings& local, Observer& observer);
-void commit_output(const std::string& work_dir, const Settings& local);
-void run_map_task(const std::string& work_dir, std::size_t task, const Settings& local, Observer& observer);
-void run_reduce_task(const std::string& work_dir, std::size_t task, const Settings& local, Observer& observer);
+struct PlanRequest {
+  std::string work_dir;
+  Settings settings;
+  Names words;  // The inputs, or Hadoop's arguments.
+  bool is_streaming = false;
+  std::uint32_t reduce_tasks = 0;  // 0 leaves their number to `settle`.
+};
+
+struct StepRequest {
+  std::string work_dir;
+  Settings local;  // The options of this process alone, such as its threads.
+  Observer& observer;
+};
+
+NextTasks plan_job(const PlanRequest& request);
+// Rounds count from 1. The default is the latest.
+void run_map_task(const StepRequest& request, std::size_t task, std::optional<std::size_t> round);
+NextTasks settle_round(const StepRequest& request);
+void run_reduce_task(const StepRequest& request, std::size_t task);
+void commit_output(const StepRequest& request);
+// For a job that is given up.
+void clear_work_dir(const std::string& work_dir);
 
 }  // namespace keyfold::cluster

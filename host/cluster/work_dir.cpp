@@ -1,149 +1,143 @@
 #include "host/cluster/work_dir.h"
 
-#include <xxhash.h>
+#include <algorithm>
 
-#include <nlohmann/json.hpp>
-
-#include <cstdint>
-#include <filesystem>
-#include <string_view>
-
-#include "host/formats/type_records.h"
+#include "host/cluster/record_coding.h"
 #include "host/io/local_files.h"
 
-namespace nlohmann {
-
-template <class T>
-struct adl_serializer<std::optional<T>> {
-  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
-  static void from_json(const json& in, std::optional<T>& value) {
-    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
-  }
-};
-
-}  // namespace nlohmann
-
-namespace keyfold {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceDecisions, format, names_used, has_delimiter, findings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JoinChoice, is_looked_up, key_widths)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decisions, sources, rules, joins, estimated_groups, folds_early)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowFault, input, line, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowCounts, rows_read, lines_skipped, rows_rejected, titled_files, first_title_note,
-                                   first_reject, doubts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanReport, counts, later_failure, lines_in_last_input, fault, needs,
-                                   ended_inside_row)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuRows, parsed, returned, formatted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageStats, backend, rows_out, spilled_bytes, seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stats, backend, combined, threads, splits, partitions, counts, rows_written,
-                                   spilled_bytes, restarts, gpu_rows, seconds, gpu_name, main_rows_read, stages)
-
-namespace cluster {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MappedSplit, path, size, checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, path, name, size, compression, modified_ns, ends_checksum, source,
-                                   mapped)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, input, begin, end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, id, settings, inputs, map_tasks, awaits_mapper, reduce_tasks, decisions,
-                                   is_settled, range_bounds, stats)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskId, round, kind, number)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileRecord, size, checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, scan, stats, task, files)
-
+namespace keyfold::cluster {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr std::string_view kReportEnding = ".report";
 
-// Records hold the plan as this program keeps it in memory, so only this version can read them.
-constexpr const char* kRecordVersion = KEYFOLD_VERSION;
-
-// CBOR, since paths and keys are bytes that JSON cannot hold, and then a checksum.
-std::string encode(const nlohmann::json& record) {
-  std::string bytes;
-  nlohmann::json::to_cbor({{"version", kRecordVersion}, {"record", record}}, bytes);
-  const std::uint64_t checksum = XXH3_64bits(bytes.data(), bytes.size());
-  return bytes.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
+std::string report_path(const TaskPlace& task, const std::string& attempt) {
+  return fmt::format("{}/{}{}", task.path, attempt, kReportEnding);
 }
 
-// None when the file is damaged.
-std::optional<nlohmann::json> decode(const std::string& path) {
-  const std::string bytes = read_whole_file(path);
-  const std::size_t size = bytes.size() - sizeof(std::uint64_t);
-  if (bytes.size() < sizeof(std::uint64_t) ||
-      XXH3_64bits(bytes.data(), size) != load_unaligned<std::uint64_t>(&bytes[size])) {
-    return std::nullopt;
+// In order.
+Names finished_attempts(const TaskPlace& task) {
+  const FileSystem& file_system = file_system_for(task.path);
+  Names attempts;
+  if (is_local_path(task.path) && !file_system.exists(task.path)) return attempts;
+  for (const std::string& path : file_system.list(task.path)) {
+    const std::string name = path.substr(path.rfind('/') + 1);
+    if (name.ends_with(kReportEnding)) attempts.push_back(name.substr(0, name.size() - kReportEnding.size()));
   }
-  nlohmann::json decoded = nlohmann::json::from_cbor(bytes.substr(0, size));
-  if (decoded.at("version") != kRecordVersion) {
-    throw job_error(
-        "{} is from another version of keyfold: finish the job with that one, or delete the work directory and plan "
-        "again",
-        path);
-  }
-  return std::move(decoded.at("record"));
+  std::ranges::sort(attempts);
+  return attempts;
 }
 
-bool is_there(const std::string& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
+bool is_sound(const TaskPlace& task, const std::string& attempt) {
+  const std::optional<TaskReport> report = read_report(report_path(task, attempt));
+  if (!report || report->task != task.id || report->attempt != attempt) return false;
+  return std::ranges::all_of(report->files, [&](const auto& file) {
+    const std::string path = task.path_of(attempt, file.first);
+    return visible_fault(path, file.second).empty() && read_checked(path, file.second);
+  });
+}
+
+std::string whole_path(const std::string& path) {
+  return is_local_path(path) ? resolved_path(path).string() : path.substr(0, path.find_last_not_of('/') + 1);
+}
+
+// Removes the paths, and then each of the directories that is empty.
+void remove_what_can_be(const Names& paths, const Names& directories) {
+  try {
+    for (const std::string& path : paths) file_system_for(path).remove(path);
+    for (const std::string& path : directories) {
+      const FileSystem& file_system = file_system_for(path);
+      if (file_system.examine_afresh(path) && file_system.list(path).empty()) file_system.remove(path);
+    }
+  } catch (const Error&) {
+    return;
+  }
 }
 
 }  // namespace
 
-WorkDir::WorkDir(const std::string& path) : path_(resolved_path(path)) { require_local_path(path); }
+std::string TaskPlace::path_of(const std::string& attempt, std::string_view file) const {
+  return fmt::format("{}/{}/{}", path, attempt, file);
+}
 
-void WorkDir::create() const {
-  std::error_code error;
-  fs::create_directories(path_, error);
-  if (error) throw job_error("cannot create --work-dir {}: {}", path_, error.message());
-  if (!fs::is_empty(path_, error))
+Error TaskPlace::fault(const std::string& file_path, std::string_view problem) const {
+  return machine_error("{} {}: {}", file_path, problem, how_to_mend);
+}
+
+TaskReport TaskPlace::load_report() const {
+  const Names attempts = finished_attempts(*this);
+  if (attempts.empty()) throw machine_error("{} has not finished, since {} holds no report: {}", title, path, how_to_mend);
+  const std::string attempt = std::ranges::count(attempts, settled_attempt) > 0 ? settled_attempt : attempts[0];
+  const std::string file = report_path(*this, attempt);
+  std::optional<TaskReport> report = read_report(file);
+  if (!report) throw fault(file, "is damaged");
+  if (report->task != id || report->attempt != attempt) throw fault(file, "is another task's");
+  return std::move(*report);
+}
+
+void TaskPlace::save_report(const TaskReport& report) const {
+  write_record(report_path(*this, report.attempt), report);
+}
+
+bool TaskPlace::keep_sound_attempts() const {
+  const FileSystem& file_system = file_system_for(path);
+  const Names attempts = finished_attempts(*this);
+  // Later tasks would go on reading its files, though no report is left to test them by.
+  if (!settled_attempt.empty() && std::ranges::count(attempts, settled_attempt) == 0)
+    file_system.remove(fmt::format("{}/{}", path, settled_attempt));
+  bool has_sound_attempt = false;
+  for (const std::string& attempt : attempts) {
+    if (is_sound(*this, attempt)) {
+      has_sound_attempt = true;
+    } else {
+      file_system.remove(report_path(*this, attempt));
+      file_system.remove(fmt::format("{}/{}", path, attempt));
+    }
+  }
+  return has_sound_attempt;
+}
+
+WorkDir::WorkDir(const std::string& path) : path_(whole_path(path)) { file_system_for(path); }
+
+void WorkDir::require_vacant(const std::string& output_directory) const {
+  if (!output_directory.empty() && (path_ + "/").starts_with(whole_path(output_directory) + "/"))
+    throw job_error("--work-dir must lie outside the output, {}", output_directory);
+  const FileSystem& file_system = file_system_for(path_);
+  const std::optional<PathInfo> found = file_system.examine_afresh(path_);
+  if (!found) return;
+  if (found->kind != PathInfo::Kind::kDirectory) throw job_error("--work-dir {} is not a directory", path_);
+  if (!file_system.list(path_).empty())
     throw job_error("--work-dir {} is not empty, and it is deleted when the job ends", path_);
 }
 
-void WorkDir::remove() const {
-  // Only what the steps made: someone may keep logs here.
-  std::error_code ignored;
-  fs::remove_all(path_ + "/rounds", ignored);
-  fs::remove(path_ + "/plan", ignored);
-  fs::remove(path_, ignored);
-}
+// The plan goes first, so that no late task starts.
+void WorkDir::remove() const { remove_what_can_be({plan_path(), rounds_path()}, {path_}); }
+
+void WorkDir::remove_round(const Round& round) const { remove_what_can_be({round_path(round)}, {rounds_path(), path_}); }
+
+bool WorkDir::has_plan() const { return file_system_for(path_).examine_afresh(plan_path()).has_value(); }
 
 ClusterPlan WorkDir::load_plan() const {
-  if (!is_there(path_ + "/plan"))
-    throw job_error("{} holds no plan: run keyfold plan first, on a filesystem that all nodes share", path_);
-  const std::optional<nlohmann::json> record = decode(path_ + "/plan");
-  if (!record) throw machine_error("{}/plan is damaged: delete the work directory and plan again", path_);
-  return record->get<ClusterPlan>();
+  if (!has_plan()) throw job_error("{} holds no plan: run keyfold plan first, in a place that all nodes share", path_);
+  std::optional<ClusterPlan> plan = read_plan(plan_path());
+  if (!plan) throw machine_error("{} is damaged: delete the work directory and plan again", plan_path());
+  return std::move(*plan);
 }
 
-void WorkDir::save_plan(const ClusterPlan& plan) const {
-  write_file_atomically(path_ + "/plan", [&](OutputFile& file) { file.append(encode(plan)); });
+void WorkDir::save_plan(const ClusterPlan& plan) const { write_record(plan_path(), plan); }
+
+std::string WorkDir::round_path(const Round& round) const { return fmt::format("{}/{:016x}", rounds_path(), round.id); }
+
+TaskPlace WorkDir::place_of(const ClusterPlan& plan, std::size_t round, std::size_t task) const {
+  const Round& tasks = plan.rounds.at(round);
+  const std::string title = fmt::format("{} task {}", tasks.kind(), task);
+  const std::string option = round < latest_map_round(plan) ? fmt::format(", with --round {}", round + 1) : "";
+  return {.id = {tasks.id, task},
+          .title = title,
+          .how_to_mend = fmt::format("run {} again{}", title, option),
+          .path = fmt::format("{}/{}-{:05}", round_path(tasks), tasks.kind(), task),
+          .settled_attempt = tasks.settled.empty() ? "" : tasks.settled[task].attempt};
 }
 
-std::string WorkDir::round_path(const ClusterPlan& plan) const {
-  return fmt::format("{}/rounds/{:016x}", path_, plan.id);
-}
+std::size_t latest_map_round(const ClusterPlan& plan) { return plan.rounds.size() - (plan.rounds.back().is_last ? 2 : 1); }
 
-std::string WorkDir::task_path(const ClusterPlan& plan, std::string_view kind, std::size_t task) const {
-  return fmt::format("{}/{}-{:05}/done", round_path(plan), kind, task);
-}
-
-TaskReport WorkDir::load_report(const ClusterPlan& plan, std::string_view kind, std::size_t task) const {
-  const std::string path = task_path(plan, kind, task) + "/report";
-  if (!is_there(path))
-    throw machine_error("{} task {} has not finished: run it again (there is no {})", kind, task, path);
-  const TaskId expected{plan.id, std::string(kind), task};
-  const std::optional<nlohmann::json> record = decode(path);
-  if (!record) throw result_error(expected, path, "is damaged");
-  if (!record->contains("task") || record->at("task").get<TaskId>() != expected) {
-    throw result_error(expected, path, "is another task's");
-  }
-  return record->get<TaskReport>();
-}
-
-void save_report(Committer& task_directory, const TaskReport& report) {
-  task_directory.create("report")->append(encode(report));
-}
-
-}  // namespace cluster
-}  // namespace keyfold
+}  // namespace keyfold::cluster

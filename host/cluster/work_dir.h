@@ -1,36 +1,35 @@
-// The directory that a cluster job's steps share, and the records they leave in it.
+// The directory that a cluster job's steps share, on a disk or in S3.
+//
+//   plan
+//   rounds/ROUND/map-00007/ATTEMPT/run
+//   rounds/ROUND/map-00007/ATTEMPT.report
+//
+// Each start of a task is an *attempt*, with a random name. It writes its files and then its report, which commits it.
+// No name is ever written twice and nothing is renamed, so copies of a task need neither locks nor a file system that
+// can rename. Where several attempts have finished, `settle` takes one, and all later tasks read that one's files.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "host/cluster/input_record.h"
-#include "host/cluster/task_result.h"
-#include "host/engine/prepared_job.h"
-#include "host/job/settings.h"
-#include "host/sort/canonical_key.h"
+#include "host/cluster/records.h"
 
 namespace keyfold::cluster {
 
-struct Split {
-  std::size_t input = 0;
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-};
+// One task's place in the work directory.
+struct TaskPlace {
+  TaskId id;
+  std::string title;  // Such as "map task 7".
+  std::string how_to_mend;
+  std::string path;
+  std::string settled_attempt;  // Empty until its round is settled.
 
-// All that is decided once. Only `plan` and `settle` write it.
-struct ClusterPlan {
-  std::uint64_t id = 0;  // New for each round of map tasks, so that no stale result is taken for a fresh one.
-  Settings settings;
-  std::vector<InputRecord> inputs;
-  std::vector<std::vector<Split>> map_tasks;
-  bool awaits_mapper = false;  // Then this round's map tasks only run the mapper on their splits.
-  std::uint32_t reduce_tasks = 0;
-  Decisions decisions;
-  bool is_settled = false;
-  std::vector<std::string> range_bounds;
-  Stats stats;
+  [[nodiscard]] std::string path_of(const std::string& attempt, std::string_view file) const;
+  // "PATH PROBLEM", and how to mend it.
+  [[nodiscard]] Error fault(const std::string& file_path, std::string_view problem) const;
+
+  // Throws when no attempt has finished, or its report is damaged or another task's.
+  [[nodiscard]] TaskReport load_report() const;
+  void save_report(const TaskReport& report) const;
+  // Reads all that the finished attempts wrote, and removes those with a fault. True if one is left.
+  [[nodiscard]] bool keep_sound_attempts() const;
 };
 
 class WorkDir {
@@ -38,23 +37,27 @@ class WorkDir {
   explicit WorkDir(const std::string& path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // Throws unless the directory is empty or absent.
-  void create() const;
+  // Throws unless the directory is empty or absent, and lies outside the job's output.
+  void require_vacant(const std::string& output_directory) const;
+  // These remove only what the steps made, since someone may keep logs here. What cannot be removed stays.
   void remove() const;
+  void remove_round(const Round& round) const;
 
+  [[nodiscard]] bool has_plan() const;
   [[nodiscard]] ClusterPlan load_plan() const;
   void save_plan(const ClusterPlan& plan) const;
 
-  // A task builds its directory elsewhere and renames it to this path. `kind` is "map" or "reduce".
-  [[nodiscard]] std::string task_path(const ClusterPlan& plan, std::string_view kind, std::size_t task) const;
-  [[nodiscard]] std::string round_path(const ClusterPlan& plan) const;
-  // Throws when the task has not finished, or the report is damaged or another task's.
-  [[nodiscard]] TaskReport load_report(const ClusterPlan& plan, std::string_view kind, std::size_t task) const;
+  [[nodiscard]] TaskPlace place_of(const ClusterPlan& plan, std::size_t round, std::size_t task) const;
+  [[nodiscard]] std::string rounds_path() const { return path_ + "/rounds"; }
 
  private:
+  [[nodiscard]] std::string plan_path() const { return path_ + "/plan"; }
+  [[nodiscard]] std::string round_path(const Round& round) const;
+
   std::string path_;
 };
 
-void save_report(Committer& task_directory, const TaskReport& report);
+// The one whose tasks `keyfold map` runs, unless it is told another.
+std::size_t latest_map_round(const ClusterPlan& plan);
 
 }  // namespace keyfold::cluster

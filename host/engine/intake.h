@@ -45,7 +45,6 @@ class Intake final : public Sink {
   std::optional<std::pair<std::size_t, std::size_t>> take_text(std::uint64_t segment, const PlainText& text,
                                                                RowMaker& maker);
 
-  void adopt(std::vector<Run> runs) { sorter_.adopt(std::move(runs)); }
   // Call after the last supply. Adds what the sorter did to `stats`.
   std::unique_ptr<SortedStream> sort(Stats& stats);
   // The times that only the backend knows. A GPU's grow while its stream is read.

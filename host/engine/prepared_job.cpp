@@ -77,7 +77,7 @@ void PreparedJob::decide(BoundJob bound) {
   for (std::size_t join = 0; join < job.joins.size(); ++join) {
     const bool may_fit =
         stored_bytes(inputs_of(join + 1)).value_or(0) <= kMostFileBytesPerLookupByte * room_for_lookup(0);
-    joins_.push_back({.is_looked_up = job.may_look_up && may_fit && job.joins[join].type != JoinType::kFull});
+    joins_.push_back({.is_looked_up = may_fit && job.joins[join].type != JoinType::kFull});
   }
   make_plan_and_match_keys(std::move(bound));
   decide_on_folding();

@@ -40,6 +40,7 @@ class PreparedJob {
 
   // Valid until the job is planned again.
   [[nodiscard]] const JobPlan& plan() const { return plan_; }
+  [[nodiscard]] const Format& output_format() const { return *output_format_; }
   // The first stage from `begin` on that needs a sorter, or else the last stage.
   [[nodiscard]] std::size_t first_sorter(std::size_t begin = 0) const;
   [[nodiscard]] bool is_looked_up(std::size_t source) const { return source > 0 && joins_[source - 1].is_looked_up; }

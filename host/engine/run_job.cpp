@@ -102,7 +102,7 @@ class JobRun {
     stats_.restarts = restarts_;
     StageRunner runner(prepared_, {.read = [&](std::size_t source) { return supply_of(source); }}, backends_, monitor_,
                        stats_);
-    runner.load_lookups();
+    runner.load_lookups(0, job_.stages.size());
     Supply results = runner.run_stages(0, job_.stages.size(), supply_of(0));
     if (is_trial) {
       DiscardingSink nowhere;

@@ -65,16 +65,17 @@ Supply StageRunner::joined_rows_of(std::size_t stage) {
                            passed_on(plan_.reading(source), result_options(), uncounted_rows_, setting_.read(source)));
 }
 
-void StageRunner::load_lookups() {
-  for (std::size_t stage = 0; stage < plan_.stages.size(); ++stage) {
+void StageRunner::load_lookups(std::size_t begin, std::size_t end) {
+  for (std::size_t stage = begin; stage < end; ++stage) {
     const std::optional<JoinSteps>& join = plan_.stages[stage].join;
     if (!join || !join->is_looked_up) continue;
     const auto start = std::chrono::steady_clock::now();
-    LoadedLookup loaded = load_lookup(join->lookup, joined_rows_of(stage), prepared_.room_for_lookup(lookup_bytes_),
+    LoadedLookup loaded = load_lookup(join->lookup, joined_rows_of(stage), setting_.room_for_lookup.value_or(prepared_.room_for_lookup(lookup_bytes_)),
                                       prepared_.budget.threads);
     if (!loaded.table) throw TooLargeToLookUp{prepared_.job.stages[stage].join.value()};
     lookups_[stage] = std::move(loaded.table);
-    lookup_bytes_ += loaded.bytes;
+    // A task that must load a table too large for it still leaves its sorter some memory.
+    lookup_bytes_ = std::min(lookup_bytes_ + loaded.bytes, prepared_.budget.batch_bytes / 2);
     stats_.stage(prepared_.job.stages[stage].number).seconds += seconds_since(start);
   }
 }
@@ -96,11 +97,10 @@ Supply StageRunner::run_stages(std::size_t begin, std::size_t end, Supply input)
   return input;
 }
 
-std::shared_ptr<SortedStream> StageRunner::sort(std::size_t stage, Supply input, Joined joined, std::vector<Run> runs) {
+std::shared_ptr<SortedStream> StageRunner::sort(std::size_t stage, Supply input, Joined joined) {
   const auto start = std::chrono::steady_clock::now();
   const StagePlan& plan = plan_.stages[stage];
   auto intake = std::make_unique<Intake>(prepared_, intake_setting(stage, input), input, monitor_);
-  intake->adopt(std::move(runs));
   input = rows_of(stage, std::move(input));
   if (plan.join) {
     if (joined == Joined::kRead)
@@ -169,11 +169,11 @@ std::optional<RangeBounds> find_part_bounds(const StagePlan& stage, const Sorted
 }
 
 std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, const Outlet& outlet,
-                                      std::optional<PartRange> parts) {
+                                      std::optional<OutputShare> share) {
   return prepared.plan().sink->open({.directory = outlet.directory,
                                      .stream = outlet.stream,
-                                     .parts = parts.value_or(PartRange{0, prepared.plan().stages.back().partitions}),
-                                     .are_fragments = parts && prepared.job.output.paths.directory.empty(),
+                                     .parts = share ? share->parts : PartRange{0, prepared.plan().stages.back().partitions},
+                                     .are_fragments = share && share->are_fragments,
                                      .buffer_bytes = prepared.budget.output_buffer_bytes,
                                      .threads = prepared.budget.threads,
                                      .table_parts = prepared.budget.table_parts});

@@ -23,24 +23,26 @@ struct RunnerSetting {
   std::function<Supply(std::size_t source)> read;
   Word position = 0;  // Orders this process's rows among those of others.
   Product product = Product::kOutput;
+  // For each table, where the runner loads only some of the job's and so cannot share out the memory for them all.
+  std::optional<std::size_t> room_for_lookup;
 };
 
 class StageRunner {
  public:
   StageRunner(const PreparedJob& prepared, RunnerSetting setting, Backends& backends, Monitor& monitor, Stats& stats);
 
-  // Reads the inputs of the joins that look up. Call before the other methods.
-  void load_lookups();
+  // Reads the inputs of the joins that look up, in the stages from `begin` up to `end`. Call before those are run.
+  void load_lookups(std::size_t begin, std::size_t end);
 
   // From the results of the stage before, or for stage 0 from read(0), to the stage's own results.
   Supply run_stage(std::size_t stage, Supply input);
   // The same for the stages from `begin` up to `end`.
   Supply run_stages(std::size_t begin, std::size_t end, Supply input);
 
-  // The two halves of a stage with a sorter, between which a cluster publishes runs. Those are sorted with the input.
+  // The two halves of a stage with a sorter, between which a cluster publishes runs. There, the joined input's rows
+  // are sorted by tasks of their own.
   enum class Joined { kRead, kLeftOut };
-  std::shared_ptr<SortedStream> sort(std::size_t stage, Supply input, Joined joined = Joined::kRead,
-                                     std::vector<Run> runs = {});
+  std::shared_ptr<SortedStream> sort(std::size_t stage, Supply input, Joined joined = Joined::kRead);
   Supply results_of(std::size_t stage, std::shared_ptr<SortedStream> stream, std::optional<RangeBounds> bounds,
                     PartRange parts = {});
 
@@ -78,8 +80,14 @@ Supply no_rows();
 // Set when the stage's parts are ranges of keys. Call before the stream is read.
 std::optional<RangeBounds> find_part_bounds(const StagePlan& stage, const SortedStream& stream);
 
-// The sink for a job's results, or for those in `parts` if they are given.
+// Some of a job's results, as one task of a cluster writes them.
+struct OutputShare {
+  PartRange parts;
+  bool are_fragments = false;  // See SinkTarget.
+};
+
+// The sink for a job's results, or for a share of them.
 std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, const Outlet& outlet,
-                                      std::optional<PartRange> parts = std::nullopt);
+                                      std::optional<OutputShare> share = std::nullopt);
 
 }  // namespace keyfold

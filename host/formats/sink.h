@@ -100,7 +100,7 @@ class SinkPlan {
   [[nodiscard]] virtual std::optional<PlainStyle> plain_style() const { return std::nullopt; }
   // The plan outlives the sink.
   [[nodiscard]] virtual std::unique_ptr<FileSink> open(const SinkTarget& target) const = 0;
-  // Writes the one stream that the fragments at these paths make.
+  // Writes the one stream that the fragments at these paths make. Those of one partition have the same file name.
   virtual void join(const Names& fragments, std::shared_ptr<OutputFile> stream) const = 0;
 };
 

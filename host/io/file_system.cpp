@@ -1,5 +1,6 @@
 #include "host/io/file_system.h"
 
+#include "host/io/input_list.h"
 #include "host/io/local_files.h"
 #include "host/io/s3_files.h"
 
@@ -67,15 +68,26 @@ void write_file_atomically(const std::string& path, const std::function<void(Out
 }
 
 void read_in_parts(const std::string& path, const std::function<void(std::string_view)>& use) {
-  const FileSystem& file_system = file_system_for(path);
-  const std::unique_ptr<InputFile> file = file_system.open(path);
-  const std::uint64_t size = file_system.examine(path).size;
+  constexpr std::size_t kPrefetchBytes = 16 << 20;
+  const std::uint64_t size = file_system_for(path).examine(path).size;
+  const std::shared_ptr<const InputFile> file =
+      open_in_order({.path = path, .name = path, .size = size, .prefetch_bytes = kPrefetchBytes, .end = size});
   Vector<char> buffer(std::min<std::uint64_t>(size, 1 << 20));
   for (std::uint64_t offset = 0; offset < size; offset += buffer.size()) {
     const std::size_t count = std::min<std::uint64_t>(buffer.size(), size - offset);
     file->read_at(buffer.data(), count, offset);
     use({buffer.data(), count});
   }
+}
+
+void copy_file(const std::string& path, OutputFile& copy) {
+  read_in_parts(path, [&](std::string_view bytes) { copy.append(bytes); });
+  copy.finish();
+}
+
+void copy_files_below(const std::string& directory, Directory& copies) {
+  for (const std::string& name : files_below(directory))
+    copy_file(fmt::format("{}/{}", directory, name), *copies.create(name));
 }
 
 }  // namespace keyfold

@@ -20,6 +20,8 @@ class InputFile {
   virtual void read_at(char* data, std::size_t size, std::uint64_t offset) const = 0;
   // The file's first `size` bytes, padded, without a copy. Null where that is not possible.
   [[nodiscard]] virtual Buffer map(std::size_t /*size*/) const { return nullptr; }
+  // Whether each read is a request, which takes long whatever its size.
+  [[nodiscard]] virtual bool is_remote() const { return false; }
 };
 
 // A file that grows at its end. Threads reserve their bytes in order, and may then write them at the same time.
@@ -51,7 +53,7 @@ enum class IfTaken { kRefuse, kReplace };
 // directory_change.h. When the target is itself a file, create() takes an empty name.
 class Committer : public Directory {
  public:
-  // Puts a copy of a finished local file into the directory.
+  // Puts a copy of a finished file into the directory. The file must stay until sync() has returned.
   virtual void adopt(const std::string& path, const std::string& name) = 0;
   // Has _SUCCESS appear in the directory, after all else.
   virtual void mark_success() { create(kSuccessMark); }
@@ -100,6 +102,14 @@ class FileSystem {
   [[nodiscard]] virtual std::unique_ptr<DirectoryCommitter> begin_directory(const std::string& target) const = 0;
   // Finishes the change that the directory's mark tells of.
   virtual void finish_change(const std::string& directory) const = 0;
+
+  // These are for scratch files, which nobody reads before their writer has told of them.
+  // Makes the folders above it too.
+  [[nodiscard]] virtual std::shared_ptr<OutputFile> create(const std::string& path) const = 0;
+  // Waits until a finished file would survive a crash.
+  virtual void sync(const std::string& path) const = 0;
+  // A file, or a directory with all that it holds. What is not there is no error.
+  virtual void remove(const std::string& path) const = 0;
 };
 
 // False when the path starts with scheme:/, as s3://bucket and Hadoop's hdfs:/user do.
@@ -118,5 +128,8 @@ Names files_below(const std::string& directory);
 void write_file_atomically(const std::string& path, const std::function<void(OutputFile&)>& write);
 // Passes on a file's bytes, a part at a time.
 void read_in_parts(const std::string& path, const std::function<void(std::string_view)>& use);
+// Finishes the copy.
+void copy_file(const std::string& path, OutputFile& copy);
+void copy_files_below(const std::string& directory, Directory& copies);
 
 }  // namespace keyfold

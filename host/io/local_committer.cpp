@@ -70,11 +70,11 @@ void clear_dead_homes(const fs::path& target) {
 
 }  // namespace
 
-LocalCommitter::LocalCommitter(const std::string& target, DeadHomes dead_homes) : target_(resolved_path(target)) {
+LocalCommitter::LocalCommitter(const std::string& target) : target_(resolved_path(target)) {
   std::error_code error;
   fs::create_directories(target_.parent_path(), error);
   if (error) throw path_error("create", target_.parent_path(), error);
-  if (dead_homes == DeadHomes::kClear) clear_dead_homes(target_);
+  clear_dead_homes(target_);
   try {
     // Another job may take the home for a dead one before it is locked.
     while (!lock_.is_open() || !is_there(home_ / kLockName)) create_home();

@@ -11,12 +11,9 @@
 
 namespace keyfold {
 
-// What to do with the homes that dead jobs left for the same target.
-enum class DeadHomes { kClear, kLeave };
-
 class LocalCommitter final : public DirectoryCommitter {
  public:
-  explicit LocalCommitter(const std::string& target, DeadHomes dead_homes = DeadHomes::kClear);
+  explicit LocalCommitter(const std::string& target);
   LocalCommitter(const LocalCommitter&) = delete;
   LocalCommitter& operator=(const LocalCommitter&) = delete;
   ~LocalCommitter() override { discard(); }

@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "host/base/remove_tree.h"
 #include "host/io/local_change.h"
 #include "host/io/local_committer.h"
 #include "host/io/mapped_file.h"
@@ -124,6 +125,15 @@ class LocalFileSystem final : public FileSystem {
   void finish_change(const std::string& directory) const override {
     LocalChange(resolved_path(directory)).finish_marked_change();
   }
+
+  [[nodiscard]] std::shared_ptr<OutputFile> create(const std::string& path) const override {
+    std::error_code error;
+    fs::create_directories(fs::path(path).parent_path(), error);
+    if (error) throw path_error("create", fs::path(path).parent_path(), error);
+    return local_output(File::open(path, O_RDWR | O_CREAT | O_EXCL), WriteBack::kEager);
+  }
+  void sync(const std::string& path) const override { File::open(path, O_RDONLY).sync(); }
+  void remove(const std::string& path) const override { remove_tree(path.c_str()); }
 };
 
 }  // namespace

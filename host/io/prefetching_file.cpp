@@ -60,8 +60,8 @@ class PrefetchingFile final : public InputFile {
 }  // namespace
 
 std::shared_ptr<const InputFile> open_in_order(const Input& input) {
-  const bool pays = !input.content && !is_local_path(input.path) && input.prefetch_bytes > 0;
-  return pays ? std::make_shared<PrefetchingFile>(open_input(input), input) : open_input(input);
+  const std::shared_ptr<const InputFile> file = open_input(input);
+  return file->is_remote() && input.prefetch_bytes > 0 ? std::make_shared<PrefetchingFile>(file, input) : file;
 }
 
 }  // namespace keyfold

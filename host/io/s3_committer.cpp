@@ -15,11 +15,7 @@ namespace {
 
 // These only wait for the server, so they need no cores.
 constexpr unsigned kRequestsAtOnce = 8;
-
-void upload(const std::string& path, OutputFile& copy) {
-  read_in_parts(path, [&](std::string_view bytes) { copy.append(bytes); });
-  copy.finish();
-}
+constexpr std::uint64_t kMostCopiedBytes = std::uint64_t{5} << 30;  // S3 itself copies no larger object.
 
 // Finishing an upload publishes it, so that waits.
 class HeldUpload final : public OutputFile {
@@ -38,7 +34,7 @@ class OneObjectCommitter final : public Committer {
  public:
   OneObjectCommitter(ObjectStore& store, std::string target) : store_(store), target_(std::move(target)) {}
 
-  void adopt(const std::string& path, const std::string& name) override { upload(path, *create(name)); }
+  void adopt(const std::string& path, const std::string& name) override { copy_file(path, *create(name)); }
   void sync(unsigned /*threads*/) override {}
 
   std::shared_ptr<OutputFile> create(const std::string& /*name*/) override {
@@ -85,12 +81,11 @@ class ChangingPrefix final : public ChangingDirectory {
   }
 
   void bring_in(const Change& change, std::size_t index) override {
-    constexpr std::uint64_t kMostCopiedBytes = std::uint64_t{5} << 30;  // S3 itself copies no larger object.
     const std::string from = path_of(staged_name(change.staging, index));
     const std::string to = path_of(change.written[index]);
     if (listed_.at(from).size <= kMostCopiedBytes) return store_.copy(from, to);
     const std::lock_guard lock(upload_mutex_);  // Each upload holds a buffer.
-    upload(from, *store_.create(to));
+    copy_file(from, *store_.create(to));
   }
 
   void remove(const std::string& name) override {
@@ -121,12 +116,21 @@ class PrefixCommitter final : public DirectoryCommitter {
 
   std::shared_ptr<OutputFile> create(const std::string& name) override {
     const auto signals = hold_off_signals();
-    change_.written.push_back(name);
-    return store_.create(fmt::format("{}/{}", target_, staged_name(change_.staging, change_.written.size() - 1)));
+    return store_.create(stage(name));
   }
-  void adopt(const std::string& path, const std::string& name) override { upload(path, *create(name)); }
+  // The server copies what lies in the same bucket.
+  void adopt(const std::string& path, const std::string& name) override {
+    const std::string bucket = target_.substr(0, target_.find('/', std::string_view("s3://").size())) + "/";
+    if (!path.starts_with(bucket) || file_system_for(path).examine(path).size > kMostCopiedBytes)
+      return copy_file(path, *create(name));
+    copies_.emplace_back(path, stage(name));
+  }
   void mark_success() override { create(kSuccessMark)->finish(); }
-  void sync(unsigned /*threads*/) override {}
+  void sync(unsigned /*threads*/) override {
+    parallel_for(kRequestsAtOnce, copies_.size(),
+                 [&](std::size_t index, unsigned) { store_.copy(copies_[index].first, copies_[index].second); });
+    copies_.clear();
+  }
   [[nodiscard]] Names written() const override { return change_.written; }
 
   bool publish(IfTaken if_taken) override {
@@ -154,6 +158,13 @@ class PrefixCommitter final : public DirectoryCommitter {
   }
 
  private:
+  // Gives the path at which the file waits.
+  std::string stage(const std::string& name) {
+    const auto signals = hold_off_signals();
+    change_.written.push_back(name);
+    return fmt::format("{}/{}", target_, staged_name(change_.staging, change_.written.size() - 1));
+  }
+
   void make_change(Names removed) {
     const auto signals = hold_off_signals();
     change_.removed = std::move(removed);
@@ -175,6 +186,7 @@ class PrefixCommitter final : public DirectoryCommitter {
   std::string target_;
   ChangingPrefix directory_;
   Change change_;
+  std::vector<std::pair<std::string, std::string>> copies_;  // From and to.
   bool may_have_marked_ = false;
 };
 

@@ -84,6 +84,12 @@ class S3FileSystem final : public FileSystem {
     finish_s3_change(*store_, without_end_slashes(directory));
   }
 
+  [[nodiscard]] std::shared_ptr<OutputFile> create(const std::string& path) const override {
+    return store_->create(path);
+  }
+  void sync(const std::string& /*path*/) const override {}
+  void remove(const std::string& path) const override { store_->remove_directory(path); }
+
  private:
   [[nodiscard]] std::optional<PathInfo> find(const std::string& path) const {
     std::unique_lock lock(mutex_);

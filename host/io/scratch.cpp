@@ -1,7 +1,5 @@
 #include "host/io/scratch.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 namespace keyfold {
@@ -19,11 +17,16 @@ class Concatenation final : public InputFile {
       const FileSpan& span = spans_.at(index);
       const std::uint64_t within = offset + done - starts_[index];
       const std::size_t count = std::min<std::uint64_t>(size - done, span.size - within);
-      const auto file = span.file ? span.file : std::make_shared<const File>(File::open(span.path, O_RDONLY));
-      file->read_exactly_at(data + done, count, span.offset + within);
+      if (span.file) {
+        span.file->read_exactly_at(data + done, count, span.offset + within);
+      } else {
+        file_system_for(span.path).open(span.path)->read_at(data + done, count, span.offset + within);
+      }
       done += count;
     }
   }
+
+  [[nodiscard]] bool is_remote() const override { return !spans_.empty() && !is_local_path(spans_[0].path); }
 
  private:
   std::vector<FileSpan> spans_;

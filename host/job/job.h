@@ -91,7 +91,6 @@ struct Job {
   std::vector<Join> joins;  // In the order in which they happen.
   // Never empty. The first reads the input, and so is no join. Each other reads the results of the one before.
   std::vector<Stage> stages = std::vector<Stage>(1);
-  bool may_look_up = true;  // False has every join sort both its sides.
   OutputOptions output;
   std::vector<ColumnRef> folders;  // As stated, until they are given to a stage.
   Resources resources;

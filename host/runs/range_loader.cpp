@@ -46,13 +46,12 @@ std::uint32_t RangeLoader::rows_before(const Cut& cut, std::size_t run, const Ch
 
 void RangeLoader::add_chunks(const MergeRange& range, const RunSpan& span, std::string_view bytes,
                              std::vector<Chunk>& chunks) {
-  const std::optional<std::uint32_t> weights = weight_column(plan_);
   for (bool first = true; !bytes.empty(); first = false) {
     const Chunk chunk = take_packet(plan_, runs_[span.run], span.end - bytes.size(), bytes);
     const std::uint32_t begin =
         first && span.starts_early && range.lower ? rows_before(*range.lower, span.run, chunk) : 0;
     const std::uint32_t end = bytes.empty() && range.upper ? rows_before(*range.upper, span.run, chunk) : chunk.rows;
-    for (std::uint32_t row = 0; row < begin; ++row) first_rank_ += weights ? word_at(chunk.columns[*weights], row) : 1;
+    first_rank_ += weight_of_first_rows(plan_, chunk, begin);
     if (begin < end) chunks.push_back(chunk.slice(begin, end));
   }
 }

@@ -3,31 +3,16 @@
 #include <fcntl.h>
 #include <xxhash.h>
 
-#include <array>
 #include <bit>
+
+#include "host/columns/value_bytes.h"
 
 namespace keyfold {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "structs are written as they lie in memory");
 
-constexpr std::uint64_t kMagic = 0x52444c4f4659454b;  // "KEYFOLDR"
-constexpr std::uint64_t kVersion = 1;
 constexpr std::uint64_t kAbsent = UINT64_MAX;
-constexpr std::string_view kHowToMend = "run that map task again";
-
-struct FileHeader {
-  std::uint64_t magic;
-  std::uint64_t version;
-  std::uint64_t run_id;
-};
-
-struct FileFooter {
-  std::uint64_t packets;
-  std::uint64_t weight;
-  std::uint64_t largest_packet_cost;
-  std::uint64_t checksum;  // Of the index and the fields above.
-};
 
 // Offsets count from the payload's start.
 struct StoredColumn {
@@ -42,11 +27,6 @@ struct StoredColumn {
   std::uint32_t width;
   std::uint32_t length_bits;
 };
-
-template <class T>
-std::string_view bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
@@ -109,7 +89,7 @@ void Run::read(char* data, std::size_t size, std::uint64_t offset) const {
 Error Run::damaged(std::uint64_t offset) const {
   if (path.empty())
     return machine_error("the sorted run in {} is damaged near byte {}", file ? file->name() : "memory", offset);
-  return machine_error("the sorted run in {} is damaged near byte {}: {}", path, offset, kHowToMend);
+  return machine_error("the sorted run in {} is damaged: {}", path, how_to_mend);
 }
 
 PacketHeader append_packet(const SortPlan& plan, std::uint32_t partition, const Block& rows, std::size_t begin,
@@ -132,6 +112,7 @@ PacketHeader append_packet(const SortPlan& plan, std::uint32_t partition, const 
 
 PacketInfo read_packet_info(const Run& run, std::uint64_t offset) {
   constexpr std::uint64_t kUsualBytes = 256;
+  if (offset == run.begin && run.edges.rows_left_out > 0) return run.edges.first_packet;
   if (offset + sizeof(PacketHeader) > run.end) throw run.damaged(offset);
   std::string bytes(std::min(kUsualBytes, run.end - offset), 0);
   run.read(bytes.data(), bytes.size(), offset);
@@ -174,57 +155,18 @@ Chunk take_packet(const SortPlan& plan, const Run& run, std::uint64_t offset, st
   const Word partition = partition_of_key(bytes.substr(sizeof header));
   chunk.columns.push_back({.min = partition, .max = partition});
   bytes.remove_prefix(header.bytes());
+  const std::uint32_t begin = offset == run.begin ? run.edges.rows_left_out : 0;
+  const std::uint32_t end = offset + header.bytes() == run.end && run.edges.last_rows > 0 ? run.edges.last_rows : chunk.rows;
+  if (begin > 0 || end < chunk.rows) return chunk.slice(begin, end);
   return chunk;
 }
 
-std::string run_file_header(std::uint64_t run_id) {
-  return std::string(bytes_of(FileHeader{kMagic, kVersion, run_id}));
-}
-
-std::string run_file_footer(const Run& run, std::span<const std::uint64_t> packet_offsets) {
-  std::string footer;
-  for (const std::uint64_t offset : packet_offsets) footer += bytes_of(offset);
-  footer += bytes_of(std::array<std::uint64_t, 3>{packet_offsets.size(), run.weight, run.largest_packet_cost});
-  return footer.append(bytes_of(checksum(footer)));
-}
-
-Run open_published_run(const std::string& path, std::uint64_t run_id, PartRange parts,
-                       const std::function<std::uint32_t(std::string_view)>& part_of_key) {
-  Run run{.file = std::make_shared<File>(File::open(path, O_RDONLY)), .path = path, .begin = sizeof(FileHeader)};
-  const auto size = static_cast<std::uint64_t>(run.file->status().st_size);
-  FileHeader header{};
-  FileFooter footer{};
-  if (size < sizeof header + sizeof footer) throw run.damaged(size);
-  run.read(reinterpret_cast<char*>(&header), sizeof header, 0);
-  if (header.magic != kMagic) throw run.damaged(0);
-  if (header.version != kVersion)
-    throw machine_error("{} is damaged, or is a run of format {}, which this keyfold cannot read", path,
-                        header.version);
-  if (header.run_id != run_id) {
-    throw machine_error("{} is damaged, or is a run of another plan or task: {}", path, kHowToMend);
-  }
-  run.read(reinterpret_cast<char*>(&footer), sizeof footer, size - sizeof footer);
-  if (footer.packets > (size - sizeof header - sizeof footer) / sizeof(PacketHeader)) throw run.damaged(size);
-  run.end = size - sizeof footer - footer.packets * sizeof(std::uint64_t);
-  std::string index(size - run.end - sizeof footer.checksum, 0);
-  run.read(index.data(), index.size(), run.end);
-  if (checksum(index) != footer.checksum) throw run.damaged(run.end);
-  run.weight = footer.weight;
-  run.largest_packet_cost = footer.largest_packet_cost;
-
-  const auto offset_of = [&](std::size_t packet) {
-    return packet < footer.packets ? load_unaligned<std::uint64_t>(&index[packet * sizeof(std::uint64_t)]) : run.end;
-  };
-  const auto packets_before = [&](std::uint32_t part) {
-    return bisect(0, footer.packets,
-                  [&](std::size_t packet) { return part_of_key(read_packet_info(run, offset_of(packet)).key) < part; });
-  };
-  // A range part may start inside the packet before its first own one.
-  const std::uint64_t begin = offset_of(std::max<std::size_t>(packets_before(parts.begin), 1) - 1);
-  run.end = offset_of(packets_before(parts.end));
-  run.begin = begin;
-  run.file.reset();
-  return run;
+std::uint64_t weight_of_first_rows(const SortPlan& plan, const Chunk& chunk, std::uint32_t rows) {
+  const std::optional<std::uint32_t> weights = weight_column(plan);
+  if (!weights) return rows;
+  std::uint64_t weight = 0;
+  for (std::uint32_t row = 0; row < rows; ++row) weight += word_at(chunk.columns[*weights], row);
+  return weight;
 }
 
 }  // namespace keyfold

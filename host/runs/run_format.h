@@ -1,31 +1,14 @@
 // A sorted run on disk. docs/run-format.md describes the bytes.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 
 #include "host/base/file.h"
-#include "host/base/part_range.h"
 #include "host/io/memory_file.h"
 #include "host/sort/canonical_key.h"
 
 namespace keyfold {
-
-// Some consecutive packets of a run: in memory, in a spill file that is open, or in a published one that is opened as
-// needed.
-struct Run {
-  std::shared_ptr<const MemoryFile> memory;
-  std::shared_ptr<const File> file;
-  std::string path;
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-  std::uint64_t weight = 0;               // Of the whole run.
-  std::uint64_t largest_packet_cost = 0;  // See PacketHeader::cost().
-
-  void read(char* data, std::size_t size, std::uint64_t offset) const;
-  [[nodiscard]] Error damaged(std::uint64_t offset) const;
-};
 
 struct PacketHeader {
   std::uint64_t checksum;  // Of the rest of this header and the key.
@@ -53,6 +36,30 @@ struct PacketInfo {
   [[nodiscard]] std::string_view group_key() const { return std::string_view(key).substr(0, header.group_key_bytes); }
 };
 
+// A slice of a published run may start and end inside a packet.
+struct RunEdges {
+  std::uint32_t rows_left_out = 0;  // Of the first packet.
+  PacketInfo first_packet;          // If there are any: with the key and the weight of the other rows.
+  std::uint32_t last_rows = 0;      // How many rows of the last packet count, or 0 for all.
+};
+
+// Some consecutive packets of a run: in memory, in a temporary file that is open, or in a published one that is opened
+// as needed.
+struct Run {
+  std::shared_ptr<const MemoryFile> memory;
+  std::shared_ptr<const File> file;
+  std::string path;  // These two are set for a published run, even where `file` has a copy of it.
+  std::string how_to_mend;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  RunEdges edges;
+  std::uint64_t weight = 0;
+  std::uint64_t largest_packet_cost = 0;  // See PacketHeader::cost().
+
+  void read(char* data, std::size_t size, std::uint64_t offset) const;
+  [[nodiscard]] Error damaged(std::uint64_t offset) const;
+};
+
 // Appends a packet with the rows from `begin` up to `end`, which are sorted and in one partition.
 PacketHeader append_packet(const SortPlan& plan, std::uint32_t partition, const Block& rows, std::size_t begin,
                            std::size_t end, std::uint64_t weight, Freezer& freezer, Bytes& out);
@@ -65,12 +72,7 @@ PacketInfo read_packet_info(const Run& run, std::uint64_t offset);
 // the column after the plan's.
 Chunk take_packet(const SortPlan& plan, const Run& run, std::uint64_t offset, std::string_view& bytes);
 
-// A published run is a file header, the packets, and an index of them. Its reader must know its id.
-std::string run_file_header(std::uint64_t run_id);
-std::string run_file_footer(const Run& run, std::span<const std::uint64_t> packet_offsets);
-
-// The packets of a published run that may hold rows of `parts`, given the part of each packet's key.
-Run open_published_run(const std::string& path, std::uint64_t run_id, PartRange parts,
-                       const std::function<std::uint32_t(std::string_view)>& part_of_key);
+// How many input rows the first `rows` of a packet's chunk stand for.
+std::uint64_t weight_of_first_rows(const SortPlan& plan, const Chunk& chunk, std::uint32_t rows);
 
 }  // namespace keyfold

@@ -1,5 +1,6 @@
 #include "host/runs/run_writer.h"
 
+#include <map>
 #include <mutex>
 #include <numeric>
 
@@ -12,23 +13,29 @@ namespace {
 
 class RunDestination final : public Destination {
  public:
-  RunDestination(std::shared_ptr<OutputFile> file, std::vector<std::uint64_t>* packet_offsets)
-      : file_(std::move(file)), packet_offsets_(packet_offsets) {
-    run_.begin = run_.end = file_->reserve(0).value();
+  RunDestination(std::shared_ptr<OutputFile> file, RunIndex* index) : file_(std::move(file)), index_(index) {
+    run_.begin = run_.end = file_->reserve(0).value_or(0);
   }
 
-  Placement place(std::uint32_t /*partition*/, std::size_t bytes) override {
-    if (packet_offsets_ != nullptr) packet_offsets_->push_back(run_.end);
-    run_.end += bytes;
-    return {file_, file_->reserve(bytes)};
-  }
-  void finish() override { file_->finish(); }
-
-  void count(const SortPlan& plan, const PacketHeader& header) {
+  // A thread tells of each packet when it has made it, and has it placed later, in its segment's turn.
+  void expect(const SortPlan& plan, std::uint64_t segment, const PacketHeader& header, std::string_view key) {
     const std::lock_guard lock(mutex_);
     run_.weight += header.weight;
     run_.largest_packet_cost = std::max(run_.largest_packet_cost, header.cost(plan));
+    if (index_ != nullptr) unplaced_.emplace(segment, PacketInfo{.header = header, .key = std::string(key)});
   }
+
+  Placement place(std::uint32_t /*partition*/, std::size_t bytes) override {
+    if (index_ != nullptr) {
+      const std::lock_guard lock(mutex_);
+      const PacketInfo packet = std::move(unplaced_.extract(unplaced_.begin()).mapped());
+      index_->add(packet.header, packet.key);
+    }
+    run_.end += bytes;
+    return {file_, file_->reserve(bytes)};
+  }
+
+  void finish() override { file_->finish(); }
 
   [[nodiscard]] const Run& run() const { return run_; }
 
@@ -36,7 +43,8 @@ class RunDestination final : public Destination {
   std::shared_ptr<OutputFile> file_;
   std::mutex mutex_;
   Run run_;
-  std::vector<std::uint64_t>* packet_offsets_;
+  RunIndex* index_;
+  std::multimap<std::uint64_t, PacketInfo> unplaced_;  // By segment.
 };
 
 std::size_t packet_bytes_for(const SortPlan& stored, const RunOptions& options) {
@@ -53,7 +61,7 @@ class RunSink final : public SegmentSink {
     if (plan.fold) folder_.emplace(*plan.fold, plan.storage, options.position);
   }
 
-  void begin(std::uint64_t segment) override { writer_.begin(segment); }
+  void begin(std::uint64_t segment) override { writer_.begin(segment_ = segment); }
   void end() override { writer_.end(); }
 
   void add(const Slice& slice) override {
@@ -76,7 +84,8 @@ class RunSink final : public SegmentSink {
 
  private:
   void end_packet(const PacketHeader& header) {
-    destination_.count(stored_, header);
+    const std::string_view packet = writer_.buffer().view().substr(writer_.buffer().size() - header.bytes());
+    destination_.expect(stored_, segment_, header, packet.substr(sizeof header, header.key_bytes));
     writer_.end_extent();
     writer_.flush_if_full();
   }
@@ -106,6 +115,7 @@ class RunSink final : public SegmentSink {
   std::size_t packet_bytes_;
   SegmentWriter writer_;
   RunDestination& destination_;
+  std::uint64_t segment_ = 0;
   std::optional<SliceFolder> folder_;
   Block rows_;
   Freezer freezer_;
@@ -123,7 +133,6 @@ Run write_packets(SortedStream& stream, const RunOptions& options, RunDestinatio
        .chunk_bytes = needs_groups ? 0 : packet_bytes_for(plan, options)},
       options.threads, [&] { return std::make_unique<RunSink>(plan, options, output, destination); },
       [&] { output.turnstile.cancel(); });
-  destination.finish();
   return destination.run();
 }
 
@@ -132,6 +141,7 @@ Run write_packets(SortedStream& stream, const RunOptions& options, RunDestinatio
 Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<const File> file) {
   RunDestination destination(local_output(file), nullptr);
   Run run = write_packets(stream, options, destination);
+  destination.finish();
   run.file = std::move(file);
   return run;
 }
@@ -139,17 +149,21 @@ Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<c
 Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<MemoryFile> memory) {
   RunDestination destination(memory, nullptr);
   Run run = write_packets(stream, options, destination);
+  destination.finish();
   run.memory = std::move(memory);
   return run;
 }
 
-void write_published_run(SortedStream& stream, const RunOptions& options, const std::shared_ptr<OutputFile>& file,
-                         std::uint64_t run_id) {
-  file->append(run_file_header(run_id));
-  std::vector<std::uint64_t> packet_offsets;
-  RunDestination destination(file, &packet_offsets);
+WrittenRun write_published_run(SortedStream& stream, const RunOptions& options, const std::shared_ptr<OutputFile>& file,
+                               std::uint64_t run_id) {
+  WrittenRun written;
+  RunDestination destination(file, &written.index);
   const Run run = write_packets(stream, options, destination);
-  file->append(run_file_footer(run, packet_offsets));
+  const std::string index = written.index.with_footer(run_id, run.largest_packet_cost);
+  file->append(index);
+  destination.finish();
+  written.layout = {run.end, run.end + index.size()};
+  return written;
 }
 
 }  // namespace keyfold

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/io/file_system.h"
-#include "host/runs/run_format.h"
+#include "host/runs/published_run.h"
 #include "host/sort/sorted_stream.h"
 
 namespace keyfold {
@@ -22,8 +22,14 @@ struct RunOptions {
 // These add the run to the end of a temporary file.
 Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<const File> file);
 Run write_run(SortedStream& stream, const RunOptions& options, std::shared_ptr<MemoryFile> memory);
+
+struct WrittenRun {
+  RunLayout layout;
+  RunIndex index;
+};
+
 // Writes a whole file that other processes can read.
-void write_published_run(SortedStream& stream, const RunOptions& options, const std::shared_ptr<OutputFile>& file,
-                         std::uint64_t run_id);
+WrittenRun write_published_run(SortedStream& stream, const RunOptions& options, const std::shared_ptr<OutputFile>& file,
+                               std::uint64_t run_id);
 
 }  // namespace keyfold

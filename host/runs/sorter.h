@@ -25,8 +25,6 @@ class Sorter {
   // Both steps at once.
   void add(Chunk chunk) { backend_->append(backend_->load(std::move(chunk), options_.position + chunks_added_++)); }
 
-  // Runs that other processes made of earlier rows. Call before any rows are added.
-  void adopt(std::vector<Run> runs) { runs_ = std::move(runs); }
   // Then it is time to spill(); a few more rows do no harm.
   [[nodiscard]] bool is_full() const {
     const std::size_t held_bytes = backend_->held_bytes();

@@ -51,4 +51,23 @@ std::uint32_t partition_of_key(std::string_view key) {
   return __builtin_bswap32(load_unaligned<std::uint32_t>(key.data()));
 }
 
+std::string key_of_partition(std::uint32_t partition) {
+  std::string key;
+  append_big_endian(key, partition, sizeof partition);
+  return key;
+}
+
+std::string_view leading_keys(const SortPlan& plan, std::string_view key, std::size_t key_count) {
+  std::size_t end = sizeof(std::uint32_t);
+  for (const SortKey& sort_key : std::span(plan.keys).first(key_count)) {
+    if ((key[end++] != 0) != sort_key.nulls_first) continue;
+    if (plan.storage[sort_key.column] == Storage::kText) {
+      end = key.find(std::string(2, sort_key.descending ? '\xff' : '\0'), end) + 2;
+    } else {
+      end += sizeof(Word);
+    }
+  }
+  return key.substr(0, end);
+}
+
 }  // namespace keyfold

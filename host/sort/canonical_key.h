@@ -16,6 +16,10 @@ std::string canonical_key(const SortPlan& plan, std::size_t key_count, std::uint
                           std::size_t row);
 
 std::uint32_t partition_of_key(std::string_view key);
+// Above every key of the partitions before, and not above any of this one's.
+std::string key_of_partition(std::uint32_t partition);
+// The same key with only its first `key_count` keys.
+std::string_view leading_keys(const SortPlan& plan, std::string_view key, std::size_t key_count);
 
 // The cuts of the `range` partitioner.
 struct RangeBounds {

@@ -15,13 +15,16 @@ void drain(SortedStream& stream, const StreamView& view, unsigned threads,
 }
 
 // A key is past part j - 1 when ceil(j * rows / parts) rows sort before it: when it is above the last of those.
-RangeBounds find_range_bounds(const SortedStream& stream, std::size_t key_count, std::uint32_t partitions) {
-  const std::uint64_t rows = stream.weight();
+std::vector<std::uint64_t> ranks_of_range_bounds(std::uint64_t rows, std::uint32_t partitions) {
   std::vector<std::uint64_t> ranks;
   for (std::uint32_t part = 1; part < partitions && rows > 0; ++part) {
     ranks.push_back(static_cast<std::uint64_t>((Uint128{part} * rows - 1) / partitions));
   }
-  return {key_count, stream.keys_at(ranks, key_count)};
+  return ranks;
+}
+
+RangeBounds find_range_bounds(const SortedStream& stream, std::size_t key_count, std::uint32_t partitions) {
+  return {key_count, stream.keys_at(ranks_of_range_bounds(stream.weight(), partitions), key_count)};
 }
 
 }  // namespace keyfold

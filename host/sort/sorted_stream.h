@@ -78,6 +78,8 @@ class SortedStream {
 void drain(SortedStream& stream, const StreamView& view, unsigned threads,
            const std::function<std::unique_ptr<SegmentSink>()>& make_sink, const std::function<void()>& release_sinks);
 
+// The rank of the last row of each part but the last.
+std::vector<std::uint64_t> ranks_of_range_bounds(std::uint64_t rows, std::uint32_t partitions);
 RangeBounds find_range_bounds(const SortedStream& stream, std::size_t key_count, std::uint32_t partitions);
 
 }  // namespace keyfold

@@ -1,6 +1,8 @@
 #include "host/streaming/counters.h"
 
-#include "host/base/error.h"
+#include <unistd.h>
+
+#include "host/base/file.h"
 #include "host/base/strings.h"
 #include "host/streaming/java_text.h"
 
@@ -46,12 +48,12 @@ void Counters::add(const std::string& group, const std::string& name, std::uint6
                      shown(group));
 }
 
-void Counters::add(const Counters& more) {
-  for (const auto& [counter, amount] : more.totals_) add(counter.first, counter.second, amount);
+void Counters::add(const Totals& more) {
+  for (const auto& [counter, amount] : more) add(counter.first, counter.second, amount);
 }
 
-std::string Counters::totals() const {
-  if (totals_.empty()) return "";
+void Counters::print() const {
+  if (totals_.empty()) return;
   std::string text = fmt::format("Counters: {}\n", totals_.size());
   const std::string* last_group = nullptr;
   for (const auto& [counter, amount] : totals_) {
@@ -60,7 +62,7 @@ std::string Counters::totals() const {
     last_group = &group;
     text += fmt::format("\t\t{}={}\n", printable(name), static_cast<std::int64_t>(amount));
   }
-  return text;
+  File::standard(STDERR_FILENO, "standard error").write(text);
 }
 
 }  // namespace keyfold::streaming

@@ -9,19 +9,22 @@ namespace keyfold::streaming {
 
 class Counters {
  public:
+  // By group and name. They wrap around, as Java's do.
+  using Totals = std::map<std::pair<std::string, std::string>, std::uint64_t>;
+
   // Counts the lines that start with `prefix`, and returns the others, which are for the user.
   std::string take(const std::vector<Line>& lines, std::string_view prefix);
-  void add(const Counters& more);
+  void add(const Totals& more);
 
-  // As Hadoop prints them. Empty when there are none.
-  [[nodiscard]] std::string totals() const;
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+  // On standard error, as Hadoop does.
+  void print() const;
 
  private:
   bool count(std::string_view fields);
   void add(const std::string& group, const std::string& name, std::uint64_t amount);
 
-  // By group and name. They wrap around, as Java's do.
-  std::map<std::pair<std::string, std::string>, std::uint64_t> totals_;
+  Totals totals_;
 };
 
 }  // namespace keyfold::streaming

@@ -165,8 +165,11 @@ std::vector<Input> list_map_inputs(const Arguments& arguments, const std::string
 
 std::vector<MapSplit> map_splits(std::span<const Input> inputs, const InputRules& rules, std::size_t most_line_bytes) {
   std::vector<MapSplit> splits;
-  for (const Input& input : inputs)
-    (rules.split_lines > 0 ? split_by_lines : split_by_bytes)(input, rules, most_line_bytes, splits);
+  for (std::size_t number = 0; number < inputs.size(); ++number) {
+    const std::size_t first = splits.size();
+    (rules.split_lines > 0 ? split_by_lines : split_by_bytes)(inputs[number], rules, most_line_bytes, splits);
+    for (MapSplit& split : std::span(splits).subspan(first)) split.input_number = number;
+  }
   std::vector<MapSplit*> by_size;
   for (MapSplit& split : splits) by_size.push_back(&split);
   std::ranges::stable_sort(by_size, std::greater(), &MapSplit::length);

@@ -12,6 +12,7 @@ struct MapSplit {
   std::uint64_t start = 0;
   std::uint64_t length = 0;
   std::size_t task = 0;  // Tasks count from the largest split down.
+  std::size_t input_number = 0;
 };
 
 // Refuses a path that matches nothing with Status::kBadHadoopPath.

@@ -41,21 +41,22 @@ void add_stated_variables(const Properties& properties, const std::string& name,
 
 }  // namespace
 
-Tasks::Tasks(const StreamingJob& job, std::size_t map_tasks, const std::string& output_dir, const std::string& temp_dir,
-             std::size_t most_line_bytes)
+std::string new_job_name() { return fmt::format("local{}_0001", getpid()); }
+
+Tasks::Tasks(const StreamingJob& job, const JobFacts& facts, const std::string& temp_dir, std::size_t most_line_bytes)
     : job_(job),
       most_line_bytes_(most_line_bytes),
       workspace_(job.arguments, temp_dir),
       commands_{workspace_.resolve(job.mapper), workspace_.resolve(job.combiner), workspace_.resolve(job.reducer)},
-      job_name_(fmt::format("local{}_0001", getpid())),
+      job_name_(facts.name),
       properties_(job.arguments.properties),
       temp_dir_(std::filesystem::absolute(temp_dir)),
       errors_(File::standard(STDERR_FILENO, "standard error")) {
   properties_.set("mapreduce.job.id", "job_" + job_name_);
-  properties_.set("mapreduce.job.maps", std::to_string(map_tasks));
+  properties_.set("mapreduce.job.maps", std::to_string(facts.map_tasks));
   properties_.set("mapreduce.job.reduces", std::to_string(job.partitions));
   properties_.set("mapreduce.output.fileoutputformat.outputdir", file_address(job.arguments.output));
-  properties_.set("mapreduce.task.output.dir", file_address(output_dir));
+  properties_.set("mapreduce.task.output.dir", file_address(facts.output_dir));
 }
 
 Variables Tasks::variables_for(const Task& task) const {
@@ -119,7 +120,7 @@ void Tasks::run_command(const Task& task, const Feed& feed, const Take& take) {
   take_errors({});
   take({});
   const std::lock_guard lock(mutex_);
-  if (task.keeps_counters) counters_.add(counters);
+  if (task.keeps_counters) counters_.add(counters.totals());
 }
 
 }  // namespace keyfold::streaming

@@ -19,12 +19,19 @@ struct Task {
   bool keeps_counters = true;
 };
 
+// What the tasks are told of the job as a whole.
+struct JobFacts {
+  std::string name;  // As it stands in the ids.
+  std::size_t map_tasks = 0;
+  std::string output_dir;  // Files that tasks write there join the parts.
+};
+
+std::string new_job_name();
+
 class Tasks {
  public:
-  // Finds all the programs, so that a missing one fails the job before any work. Files that tasks write in `output_dir`
-  // join the parts.
-  Tasks(const StreamingJob& job, std::size_t map_tasks, const std::string& output_dir, const std::string& temp_dir,
-        std::size_t most_line_bytes);
+  // Finds all the programs, so that a missing one fails the job before any work.
+  Tasks(const StreamingJob& job, const JobFacts& facts, const std::string& temp_dir, std::size_t most_line_bytes);
 
   // As Filters::for_each().
   void for_each(unsigned threads, std::size_t count, const std::function<void(std::size_t, unsigned)>& work) {
@@ -33,7 +40,7 @@ class Tasks {
   // For any thread. A task without a command passes its input on. `take` gets empty bytes at the end, and only then.
   void run(const Task& task, const Feed& feed, const Take& take);
 
-  void print_counters() const { errors_.write(counters_.totals()); }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
   void run_command(const Task& task, const Feed& feed, const Take& take);
@@ -44,7 +51,7 @@ class Tasks {
   std::size_t most_line_bytes_;
   Workspace workspace_;
   std::array<Names, 3> commands_;  // By role.
-  std::string job_name_;           // As it stands in the ids.
+  std::string job_name_;
   Properties properties_;
   std::string temp_dir_;
   Filters filters_;

@@ -5,7 +5,6 @@
 
 #include <cstdlib>
 
-#include "host/base/remove_tree.h"
 #include "host/base/signals.h"
 #include "host/commands/filters.h"
 #include "host/io/local_files.h"
@@ -14,23 +13,6 @@ namespace keyfold::streaming {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Shipped {
-  fs::path path;
-  std::string name;  // In the working directory.
-};
-
-Shipped shipped(const std::string& argument) {
-  const std::size_t mark = argument.rfind('#');
-  const std::string given = argument.substr(0, mark);
-  require_local_path(given);
-  if (access(given.c_str(), F_OK) != 0) throw errno_error("give the tasks", given, Status::kBadJob);
-  const fs::path path = (fs::absolute(given) / "").lexically_normal().parent_path();  // With no slash at its end.
-  const std::string name = mark == std::string::npos ? path.filename().string() : argument.substr(mark + 1);
-  if (name.empty() || name == "." || name == ".." || name.find('/') != std::string::npos)
-    throw job_error("{} needs a plain name after #", shown(argument));
-  return {path, name};
-}
 
 bool is_file(const fs::path& path) {
   std::error_code ignored;
@@ -54,15 +36,16 @@ std::optional<fs::path> on_search_path(const std::string& program) {
 
 }  // namespace
 
-Workspace::Home::Home(const std::string& temp_dir) : path(fs::absolute(temp_dir) / "keyfold-tasks-XXXXXX") {
-  const auto signals = hold_off_signals();
-  if (mkdtemp(path.data()) == nullptr) throw errno_error("create a directory in", temp_dir);
-  add_unfinished_path(path);
-}
-
-Workspace::Home::~Home() {
-  remove_tree(path.c_str());
-  forget_unfinished_path(path);
+Shipped shipped(const std::string& argument) {
+  const std::size_t mark = argument.rfind('#');
+  const std::string given = argument.substr(0, mark);
+  require_local_path(given);
+  if (access(given.c_str(), F_OK) != 0) throw errno_error("give the tasks", given, Status::kBadJob);
+  const fs::path path = (fs::absolute(given) / "").lexically_normal().parent_path();  // With no slash at its end.
+  const std::string name = mark == std::string::npos ? path.filename().string() : argument.substr(mark + 1);
+  if (name.empty() || name == "." || name == ".." || name.find('/') != std::string::npos)
+    throw job_error("{} needs a plain name after #", shown(argument));
+  return {path, name};
 }
 
 Workspace::Workspace(const Arguments& arguments, std::string temp_dir) : temp_dir_(std::move(temp_dir)) {
@@ -81,7 +64,7 @@ Workspace::Workspace(const Arguments& arguments, std::string temp_dir) : temp_di
   }
 }
 
-fs::path Workspace::directory() const { return home_ ? fs::path(home_->path) : fs::current_path(); }
+fs::path Workspace::directory() const { return home_ ? fs::path(home_->path()) : fs::current_path(); }
 
 fs::path Workspace::place_for(const std::string& name) {
   if (!home_) home_.emplace(temp_dir_);

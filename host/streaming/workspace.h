@@ -4,9 +4,18 @@
 #include <filesystem>
 #include <set>
 
+#include "host/io/temp_directory.h"
 #include "host/streaming/arguments.h"
 
 namespace keyfold::streaming {
+
+struct Shipped {
+  std::filesystem::path path;
+  std::string name;  // In the working directory.
+};
+
+// Reads a value of -files or -archives. Throws if there is no such file.
+Shipped shipped(const std::string& argument);
 
 // That is the caller's own, unless -files or -archives add something to it. Then it is a private one, with links to
 // those and to all that the caller's holds. So jobs that run side by side never meet, and none leaves links behind.
@@ -20,16 +29,6 @@ class Workspace {
   [[nodiscard]] Names resolve(Names command) const;
 
  private:
-  class Home {
-   public:
-    explicit Home(const std::string& temp_dir);
-    Home(const Home&) = delete;
-    Home& operator=(const Home&) = delete;
-    ~Home();
-
-    std::string path;
-  };
-
   // Where to put a new entry.
   std::filesystem::path place_for(const std::string& name);
   void link(const std::filesystem::path& target, const std::string& name);
@@ -37,7 +36,7 @@ class Workspace {
 
   std::string temp_dir_;
   std::set<std::string> shipped_names_;  // By -file or -files.
-  std::optional<Home> home_;
+  std::optional<TempDirectory> home_;
 };
 
 }  // namespace keyfold::streaming

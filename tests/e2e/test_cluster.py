@@ -8,21 +8,24 @@ import subprocess
 
 import harness
 from random_jobs import KINDS, job_arguments, random_job
+from random_joins import random_join
 from random_tables import random_table, save_table
+from reference_job import Job
+from reference_joins import joined
 
 COUNTS = ("partitions", "rows_read", "lines_skipped", "rows_rejected", "rows_written")
-MOST_ROUNDS = 5
+MOST_ROUNDS = 12
 
 
 class Cluster:
-    """One job. `last` is its latest step, `notes` all that its steps said, and `map_rounds` their task counts."""
+    """One job. `last` is its latest step, and `notes` all that its steps said. The rounds are task counts."""
 
-    def __init__(self, rng, space):
-        self.rng, self.space = rng, space
-        self.notes, self.map_rounds, self.last = "", [], None
+    def __init__(self, rng, space, work=None):
+        self.rng, self.space, self.work = rng, space, work or str(space.path / "work")
+        self.notes, self.map_rounds, self.last_round, self.last = "", [], None, None
 
     def step(self, name, *arguments):
-        command = [harness.KEYFOLD, name, "--work-dir", str(self.space.path / "work"), *map(str, arguments)]
+        command = [harness.KEYFOLD, name, "--work-dir", self.work, *map(str, arguments)]
         self.space.commands.append(shlex.join(command))
         # Only `plan` can count on the user's current directory.
         directory = self.space.path if name == "plan" else "/"
@@ -50,6 +53,7 @@ class Cluster:
             self.map_rounds.append(self.next_tasks()[1])
             assert len(self.map_rounds) <= MOST_ROUNDS, "the map tasks never settle"
             sound = self.tasks() and self.step("settle")
+        self.last_round = self.next_tasks()[1] if sound else None
         return sound
 
     def run(self, *arguments):
@@ -60,8 +64,8 @@ def files_in(directory):
     return {str(path.relative_to(directory)): path.read_bytes() for path in directory.rglob("*") if path.is_file()}
 
 
-def check_same(rng, space, arguments, status=0, to_directory=False, to_file=False, rejects=False):
-    """Runs the job both ways, and returns the Cluster."""
+def check_same(rng, space, arguments, status=0, to_directory=False, to_file=False, rejects=False, tasks=None):
+    """Runs the job both ways, and returns the Cluster. `tasks` is for --reduce-tasks; 0 leaves that out."""
 
     def outputs(name):
         place = ["-o", name] * to_directory + ["--output-file", f"{name}.csv"] * to_file
@@ -70,7 +74,8 @@ def check_same(rng, space, arguments, status=0, to_directory=False, to_file=Fals
     want = space.run(*arguments, *outputs("one"))
     assert want.returncode == status, f"keyfold run gave status {want.returncode}: {want.stderr}"
     cluster = Cluster(rng, space)
-    cluster.run(*arguments, *outputs("many"), *rng.choice([[], [], ["--reduce-tasks", 2]]))
+    tasks = rng.choice([0, 2, 3, 5]) if tasks is None else tasks
+    cluster.run(*arguments, *outputs("many"), *["--reduce-tasks", tasks] * (tasks > 0))
     assert (cluster.last.returncode, cluster.notes) == (status, want.stderr), f"{cluster.notes!r}, not {want.stderr!r}"
     harness.assert_same_bytes(cluster.last.stdout, want.stdout)
     got_files, want_files = files_in(space.path / "many"), files_in(space.path / "one")
@@ -84,6 +89,8 @@ def check_same(rng, space, arguments, status=0, to_directory=False, to_file=Fals
     if status == 0:
         stats = json.loads(space.read("cluster-stats.json"))
         assert [stats[name] for name in COUNTS] == [space.stats()[name] for name in COUNTS], stats
+        rows_out = [[stage["rows_out"] for stage in each["stages"]] for each in (stats, space.stats())]
+        assert rows_out[0] == rows_out[1], rows_out
         assert not (space.path / "work").exists(), "the work directory is left"
     return cluster
 
@@ -121,15 +128,27 @@ class ClusterSteps(harness.SeededTest):
         self.for_each_seed(count, check)
         return clusters
 
-    def test_random_jobs(self):
+    def check_random_jobs(self, count, join_counts, **job_options):
         def check(rng, space):
-            table = random_table(rng, rng.choice([0, 1, 7, 60, 257]), rng.choice([1, 2, 3, 5]))
-            job = random_job(rng, table, rng.choice(KINDS))
-            split_size = sum(len(row.line) + 1 for row in table.rows) // rng.choice([1, 3, 6]) + 1
-            arguments = [*job_arguments(job), "--split-size", split_size, *save_table(rng, table, space)]
+            table = rows = random_table(rng, rng.choice([0, 1, 7, 60, 257, 700]), rng.choice([1, 2, 3, 5]))
+            joins = []
+            for _ in range(rng.choice(join_counts)):
+                joins.append(random_join(rng, rows, rng.choice([0, 7, 60, 257])))
+                rows = joined(Job(), joins[-1], rows)
+            job = random_job(rng, table, rng.choice(KINDS), joins=joins, **job_options)
+            split_size = sum(len(row.line) + 1 for row in table.rows) // rng.choice([1, 3, 6]) + 1000 * bool(joins) + 1
+            # A small --run-size leaves no room for a table, and makes small packets.
+            sizes = ["--split-size", split_size, *rng.choice([[], ["--run-size", "2K", "--merge-width", 3]])]
+            arguments = [*job_arguments(job, rng, space), *sizes, *save_table(rng, table, space)]
             check_same(rng, space, arguments, to_directory=rng.random() < 0.5)
 
-        self.for_each_seed(30, check)
+        self.for_each_seed(count, check)
+
+    def test_random_jobs(self):
+        self.check_random_jobs(30, [0])
+
+    def test_random_jobs_with_joins_and_stages(self):
+        self.check_random_jobs(20, [1, 2, 3], extras=["then", "then-join"])
 
     def test_formats_and_folders(self):
         def check(rng, space, name):
@@ -145,6 +164,76 @@ class ClusterSteps(harness.SeededTest):
 
         for name in ["jsonl", *["parquet", "orc", "arrow"] * harness.HAS_ARROW]:
             self.for_each_seed(1, lambda rng, space, name=name: check(rng, space, name))
+
+    def check_rounds(self, job, rounds, edit=lambda lines: None, **options):
+        """`rounds` are the task counts after the first."""
+        for cluster in self.check_events(job, edit, **options):
+            self.assertEqual([*cluster.map_rounds[1:], cluster.last_round], rounds)
+
+    def test_one_partition_is_shared_among_tasks(self):
+        for place in ({}, {"to_file": True}, {"to_directory": True}):
+            self.check_rounds("--sort-by amount:desc", [4], tasks=4, **place)
+        self.check_rounds("--group-by user --sort-by time --select 'user,lag(amount)'", [4], tasks=4)
+        self.check_rounds("--sort-by amount --output-format jsonl --compress deflate", [4], tasks=4, to_directory=True)
+        if harness.HAS_ARROW:
+            for place in ({"to_file": True}, {"to_directory": True}):
+                self.check_rounds("--sort-by amount --partitions 2 --output-format parquet", [5], tasks=5, **place)
+
+    def test_ties_are_shared_in_input_order(self):
+        self.check_rounds("--where 'time<3'", [4], tasks=4)
+        self.check_rounds("--sort-by time", [5], tasks=5)
+
+    def test_a_group_or_a_reducers_part_is_never_shared(self):
+        self.check_rounds("--sort-by amount --select 'amount,row_number()'", [1], tasks=4)
+        self.check_rounds("--select 'count()' --where 'time>9'", [1], tasks=4)
+        self.check_rounds("--sort-by amount --partitions 2 --reducer 'wc -l'", [2], tasks=4)
+        self.check_rounds("--sort-by amount --then --where 'time>0' --reducer 'wc -l'", [4, 1], tasks=4)
+
+    def test_key_folders_are_shared_whole(self):
+        def blank_some(lines):
+            lines[1::9] = [f",{number % 5},0" for number in range(len(lines[1::9]))]
+
+        for job in ("--sort-by amount", "--types user:text --group-by user,time --select 'user,time,count()'"):
+            self.check_rounds(f"{job} --partition-dirs user", [3], blank_some, tasks=3, to_directory=True)
+
+    def test_every_round_is_spread_by_size(self):
+        job = "--sort-by amount --then --sort-by user:desc,time --then --group-by amount --select 'amount,first(user)'"
+        for cluster in self.check_events(job, tasks=0):
+            self.assertEqual(len(cluster.map_rounds), 3)
+            self.assertGreater(min(*cluster.map_rounds, cluster.last_round), 2)
+
+    def test_a_skewed_partition_is_shared_evenly(self):
+        def check(rng, space):
+            keys = [rng.randrange(8) if rng.random() < 0.2 else 3 for _ in range(20_000)]
+            inputs = save(space, ["k,v", *(f"{key},{rng.randrange(10**6)}" for key in keys)])
+            job = ["--sort-by", "k,v", "--partition-by", "k", "--partitioner", "mod", "--partitions", 8, *inputs]
+            space.output(*job, "-o", "one")
+            cluster = Cluster(rng, space)
+            self.assertTrue(cluster.plan_and_map(*job, "-o", "many") and cluster.tasks(), cluster.notes)
+            shares = [files_in(folder) for folder in space.path.glob("work/rounds/*/reduce-*")]
+            rows = [sum(text.count(b"\n") for name, text in files.items() if "part-" in name) for files in shares]
+            self.assertEqual(len(rows), 8)
+            self.assertLess(max(rows), 1.5 * len(keys) / 8)
+            self.assertTrue(cluster.step("commit"), cluster.notes)
+            self.assertEqual(files_in(space.path / "many"), files_in(space.path / "one"))
+
+        self.for_each_seed(2, check)
+
+    def test_keys_that_are_longer_than_a_sample(self):
+        def check(rng, space):
+            lines = (f"{'x' * rng.choice([0, 250, 254, 300])}{rng.randrange(40)},{row}" for row in range(1200))
+            job = rng.choice(["--sort-by k:desc", "--group-by k --select k,first(v),count()"]).split()
+            ranges = rng.choice([[], ["--partitioner", "range", "--partitions", 3]])
+            check_same(rng, space, [*job, *ranges, *save(space, ["k,v", *lines])], to_directory=True, tasks=7)
+
+        self.for_each_seed(4, check)
+
+    def test_a_small_side_is_looked_up_and_a_large_one_is_spread(self):
+        job = "--on user --group-by since --select 'since,sum(fee)'"
+        looked_up, too_large = self.check_join(job, tasks=3)
+        self.assertEqual(len(looked_up.map_rounds), 1)
+        # The first round finds that the table does not fit, and is repeated with the joined input in splits.
+        self.assertEqual(too_large.map_rounds[1:], [too_large.map_rounds[0] + 2, 3])
 
     def test_one_deflate_stream(self):
         for reducer in ("", "--reducer tac"):
@@ -181,6 +270,8 @@ class ClusterSteps(harness.SeededTest):
     def test_range_partitions(self):
         self.check_events("--sort-by user,time:desc --partitioner range --partitions 5", to_directory=True)
         self.check_events("--group-by user --select user,count() --partitioner range --partitions 4", to_directory=True)
+        self.check_events("--sort-by time --partitioner range --partitions 9", to_directory=True, tasks=12)
+        self.check_events("--where 'time>9' --sort-by time --partitioner range --partitions 3", to_directory=True)
 
     def test_float_sums(self):
         self.check_events("--group-by user --select user,sum(amount),variance(amount) --partitions 3")
@@ -241,19 +332,20 @@ class ClusterSteps(harness.SeededTest):
         """Joins two files of events with a directory of plans. The edits change the last file of each side."""
         clusters = []
 
-        def check(rng, space):
-            lines, joined = events(rng), plans(rng, 1200)
+        def check(rng, space, sizes):
+            lines, more_plans = events(rng), plans(rng, 1200)
             edit(lines)
-            edit_joined(joined)
+            edit_joined(more_plans)
             (space.path / "plans").mkdir()
             save(space, plans(rng), "plans/a.csv")
-            save(space, joined, "plans/b.csv")
+            save(space, more_plans, "plans/b.csv")
             inputs = [save(space, events(rng, 50), "first.csv")[-1], save(space, lines)[-1]]
-            arguments = ["--join", "plans", *shlex.split(job), "--split-size", "8K", *inputs]
+            arguments = ["--join", "plans", *shlex.split(job), "--split-size", "8K", *sizes, *inputs]
             clusters.append(check_same(rng, space, arguments, **options))
             self.assertTrue(options.get("status") or space.stats()["rows_written"])
 
-        self.for_each_seed(1, check)
+        for sizes in ([], ["--run-size", "12K"]):  # Those are too few bytes for a table, so the joins sort.
+            self.for_each_seed(1, lambda rng, space, sizes=sizes: check(rng, space, sizes))
         return clusters
 
     def test_every_type_of_join(self):
@@ -275,7 +367,7 @@ class ClusterSteps(harness.SeededTest):
         after = "--group-by user --select 'user,first(fee) as fee' --partitions 3 --then-join plans --on user"
         self.check_join(f"--on user {after} --where 'fee_right>fee' --sort-by since --partitions 2", to_directory=True)
 
-    def test_an_input_that_only_commit_joins(self):
+    def test_an_input_that_a_later_round_joins(self):
         job = "--on user --join-type semi --group-by user --select user,count() --then-join plans --on user"
         self.check_join(f"{job} --select user,fee", edit_joined=lambda lines: lines.append("11,1,0.125"))
         self.check_join(f"{job} --sort-by since", self.spoil, self.spoil_plans, rejects=True)
@@ -359,6 +451,10 @@ class ClusterSteps(harness.SeededTest):
                 (("settle",), 3),
                 (("reduce", "--task", 0), 2),
                 (("commit",), 2),
+                (("map", "--task", 0, "--round", 2), 2),
+                (("clear",), 0),
+                (("clear",), 2),
+                (("plan", *job), 0),
             ]:
                 cluster.step(*step)
                 self.assertEqual(cluster.last.returncode, status, step)

@@ -169,8 +169,11 @@ class TablePlan final : public SinkPlan {
     const std::unique_ptr<FileSink> sink = open({.stream = std::move(stream)});
     const std::unique_ptr<BlockWriter> writer = sink->writer();
     writer->begin(0);
-    for (std::uint32_t part = 0; part < fragments.size(); ++part)
-      read_fragment(fragments[part], [&](const Block& rows) { writer->write(part, rows); });
+    const auto name_of = [&](std::size_t index) { return fragments[index].substr(fragments[index].rfind('/') + 1); };
+    for (std::uint32_t index = 0, part = 0; index < fragments.size(); ++index) {
+      if (index > 0 && name_of(index) != name_of(index - 1)) ++part;
+      read_fragment(fragments[index], [&](const Block& rows) { writer->write(part, rows); });
+    }
     writer->end();
     sink->finish();
   }

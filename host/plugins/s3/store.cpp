@@ -67,6 +67,7 @@ class Download final : public InputFile {
     fetch(buffer.data(), buffer.size(), size, offset);
     std::copy_n(buffer.data(), size, data);
   }
+  [[nodiscard]] bool is_remote() const override { return true; }
 
  private:
   void fetch(char* data, std::size_t asked_bytes, std::size_t needed_bytes, std::uint64_t offset) const {
@@ -175,7 +176,7 @@ class Store final : public ObjectStore {
   void remove_directory(const std::string& path) override {
     arrow::fs::FileSystem& files = bucket_of(path);
     if (take(files.GetFileInfo(key_of(path)), "read", path).IsFile())
-      check(files.DeleteFile(key_of(path)), "delete", path);  // The empty object that marks it.
+      check(files.DeleteFile(key_of(path)), "delete", path);  // Such as the empty object that marks it.
     check_removal(files.DeleteDir(key_of(path)), path);
   }
 
