@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu')
 CHECKED_BUILD = -DKEYFOLD_CUDA=OFF -DCMAKE_BUILD_TYPE=None
 
-.PHONY: all configure demo test test-cuda-12 test-sanitizers test-fuzz test-spark test-other-tools test-s3 test-python wheel lint format bench gpu-bundle package clean
+.PHONY: all configure seaweedfs demo test test-cuda-12 test-sanitizers test-fuzz test-spark test-other-tools test-s3 test-slurm test-python wheel lint format bench gpu-bundle package clean
 
 all: configure
 	cmake --build build -j $(JOBS) --target keyfold
@@ -52,9 +52,13 @@ test-fuzz:
 	cmake --build build/fuzz -j $(JOBS) --target fuzzers
 	ctest --test-dir build/fuzz/tests/fuzz -j $(JOBS) --output-on-failure --no-tests=error
 
-test-spark: all
+WITH_SEAWEEDFS = PATH="$$PATH:$(CURDIR)/build/seaweedfs/bin"
+seaweedfs:
+	command -v weed > /dev/null || [ -x build/seaweedfs/bin/weed ] || micromamba create -qy -p $(CURDIR)/build/seaweedfs -c conda-forge seaweedfs
+
+test-spark: all seaweedfs
 	@cmake/setup.sh spark
-	tests/spark/run build/keyfold build/spark-venv
+	$(WITH_SEAWEEDFS) tests/spark/run build/keyfold build/spark-venv
 
 build/tools-venv/ready: Makefile
 	@cmake/setup.sh tools
@@ -68,9 +72,13 @@ test-other-tools: all build/tools-venv/ready
 	build/tools-venv/bin/python -B tests/e2e/test_stored_types.py
 	build/tools-venv/bin/python -B tests/e2e/test_wide_tables.py
 
-test-s3: all build/tools-venv/ready
-	command -v weed > /dev/null || [ -x build/seaweedfs/bin/weed ] || micromamba create -qy -p $(CURDIR)/build/seaweedfs -c conda-forge seaweedfs
-	PATH="$$PATH:$(CURDIR)/build/seaweedfs/bin" build/tools-venv/bin/python -B tests/e2e/test_s3.py
+test-s3: all build/tools-venv/ready seaweedfs
+	$(WITH_SEAWEEDFS) build/tools-venv/bin/python -B tests/e2e/test_s3.py
+	$(WITH_SEAWEEDFS) build/tools-venv/bin/python -B tests/e2e/test_cluster_s3.py
+
+test-slurm: all
+	@cmake/setup.sh slurm
+	python3 -B tests/e2e/test_slurm.py
 
 build/wheel-venv/ready: Makefile
 	@cmake/setup.sh build tools

@@ -20,7 +20,7 @@ if(KEYFOLD_SANITIZE)
   return()
 endif()
 
-foreach(file IN ITEMS random_jobs many_groups streaming memory faults interruptions cases dialects spellings saved_files hostile_input cluster cluster_faults output folder_changes copied_text docs reference)
+foreach(file IN ITEMS random_jobs many_groups streaming memory faults interruptions cases dialects spellings saved_files hostile_input cluster cluster_faults cluster_streaming output folder_changes copied_text docs reference)
   add_e2e_test(${file} ${file} keyfold KEYFOLD_FAULTS=$<TARGET_FILE:keyfold-faults>)
 endforeach()
 foreach(file IN ITEMS random_jobs cases spellings streaming copied_text)

@@ -105,7 +105,9 @@ void WorkDir::require_vacant(const std::string& output_directory) const {
   const std::optional<PathInfo> found = file_system.examine_afresh(path_);
   if (!found) return;
   if (found->kind != PathInfo::Kind::kDirectory) throw job_error("--work-dir {} is not a directory", path_);
-  if (!file_system.list(path_).empty())
+  // Some servers go on listing the folders of an earlier job for a while.
+  const auto holds_no_file = [&](const std::string& entry) { return entry == rounds_path() && files_below(entry).empty(); };
+  if (!std::ranges::all_of(file_system.list(path_), holds_no_file))
     throw job_error("--work-dir {} is not empty, and it is deleted when the job ends", path_);
 }
 

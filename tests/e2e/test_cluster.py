@@ -65,13 +65,18 @@ def files_in(directory):
 
 
 def check_same(rng, space, arguments, status=0, to_directory=False, to_file=False, rejects=False, tasks=None):
-    """Runs the job both ways, and returns the Cluster. `tasks` is for --reduce-tasks; 0 leaves that out."""
+    """Runs the job both ways, and returns the Cluster.
+
+    A `status` of None allows bad data too. `tasks` is for --reduce-tasks, and 0 leaves that out.
+    """
 
     def outputs(name):
         place = ["-o", name] * to_directory + ["--output-file", f"{name}.csv"] * to_file
         return place + ["--on-bad-row", "skip", "--rejects", f"{name}.rejects"] * rejects
 
     want = space.run(*arguments, *outputs("one"))
+    if status is None and want.returncode in (0, 1):
+        status = want.returncode
     assert want.returncode == status, f"keyfold run gave status {want.returncode}: {want.stderr}"
     cluster = Cluster(rng, space)
     tasks = rng.choice([0, 2, 3, 5]) if tasks is None else tasks
@@ -140,7 +145,8 @@ class ClusterSteps(harness.SeededTest):
             # A small --run-size leaves no room for a table, and makes small packets.
             sizes = ["--split-size", split_size, *rng.choice([[], ["--run-size", "2K", "--merge-width", 3]])]
             arguments = [*job_arguments(job, rng, space), *sizes, *save_table(rng, table, space)]
-            check_same(rng, space, arguments, to_directory=rng.random() < 0.5)
+            # Now and then a join meets a key that the other side's type cannot hold.
+            check_same(rng, space, arguments, status=None if joins else 0, to_directory=rng.random() < 0.5)
 
         self.for_each_seed(count, check)
 

@@ -11,6 +11,9 @@ import keyfold_spark
 import pytest
 from pyspark import SparkConf, SparkContext
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+import s3_server  # noqa: E402
+
 KEYFOLD = os.path.abspath(os.environ["KEYFOLD"])
 os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
 # These JVMs live too briefly to repay the optimising compiler.
@@ -24,7 +27,14 @@ def private_settings():
 
 
 @pytest.fixture(scope="session")
-def cluster(tmp_path_factory, private_settings):
+def s3():
+    """A client of the tests' own server. Its keys and address are in the environment, which the executors inherit."""
+    with s3_server.seaweedfs() as (_, client):
+        yield client
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory, private_settings, s3):
     # Spark only hands out a GPU's address, so there need be no such device.
     discovery = tmp_path_factory.mktemp("spark") / "find-gpus"
     discovery.write_text("""#!/bin/sh\necho '{"name": "gpu", "addresses": ["77"]}'\n""")
@@ -47,7 +57,8 @@ class Folder:
         self.keyfold = KEYFOLD
         self.watched = path / "watched-keyfold"
         script = Path(__file__).with_name("watched_keyfold.py")
-        self.watched.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, [sys.executable, script, path, KEYFOLD]))} "$@"')
+        watching = shlex.join(map(str, [sys.executable, "-S", script, path, KEYFOLD]))
+        self.watched.write_text(f'#!/bin/sh\n[ "$1" != limits ] || exec {shlex.quote(KEYFOLD)} limits\nexec {watching} "$@"')
         self.watched.chmod(0o755)
         self.set_faults({})
 

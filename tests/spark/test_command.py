@@ -35,7 +35,7 @@ def test_the_launchers_options_may_stand_in_a_later_stage(folder):
     job = [*JOB, "--then", "--sort-by", "2:desc", "--limit", "2"]
     done = launch(folder, *job, "--master", "local[2]", "--reduce-tasks", "2")
     assert (done.returncode, done.stdout) == (0, folder.on_one_machine(*job).stdout), done.stderr
-    assert folder.calls("reduce 1") and not folder.calls("reduce 2")
+    assert [len(folder.calls(name)) for name in ("map 1", "map 2")] == [2, 0]
 
 
 def test_spark_submit(folder):

@@ -84,7 +84,7 @@ def test_two_stages(cluster, folder):
     first = ["--group-by", "user,time", "--select", "user,time,sum(amount) as total", "--partitions", 3]
     last = ["--group-by", "time", "--select", "time,first(user),sum(total)", "--partitions", 2]
     folder.check_same_output(cluster, *first, "--then", *last, *write_events())
-    assert folder.calls("reduce 2")
+    assert len(folder.calls("map 2")) == 2 and folder.calls("reduce 1")
 
 
 def test_a_job_file_with_stages_keeps_a_limit_stated_in_the_last(cluster, folder):
@@ -99,7 +99,7 @@ def test_a_job_file_with_stages_keeps_a_limit_stated_in_the_last(cluster, folder
         memory-limit = "100M"
     """)
     folder.check_same_output(cluster, "--job", "job.toml", *write_events())
-    assert folder.calls("reduce 1")[0]["arguments"][5:] == ["--threads=1"]
+    assert folder.calls("reduce 0")[0]["arguments"][5:] == ["--threads=1"]
 
 
 def test_a_failure_in_a_later_stage_is_reported_as_on_one_machine(cluster, folder):

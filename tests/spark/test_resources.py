@@ -1,13 +1,14 @@
 """A task's share of its node's memory and GPUs. These tests start no Spark."""
 
 import os
+import shlex
 
 import pytest
 from keyfold_spark.spark import reservation
-from keyfold_spark.task import gpu_environment, resource_arguments
+from keyfold_spark.task import gpu_environment, limits_here, resource_arguments
 from pyspark import SparkConf
 
-NODE_CORES = 16
+NODE = (16, 64 << 30)
 STANDALONE = {"master": "spark://head:7077", "executor.memoryOverhead": "16G"}
 
 
@@ -33,10 +34,31 @@ def test_spark_reserves_no_memory_outside_containers():
         (STANDALONE | {"master": "local-cluster[2,3,1024]"}, 4096),
     ],
 )
-def test_tasks_share_the_memory_that_spark_reserved(settings, mib, monkeypatch):
-    monkeypatch.setattr(os, "cpu_count", lambda: NODE_CORES)
-    arguments = resource_arguments(int(settings.get("task.cpus", 1)), {"threads"}, reservation(conf_of(settings)))
+def test_tasks_share_the_memory_that_spark_reserved(settings, mib):
+    arguments = resource_arguments(int(settings.get("task.cpus", 1)), {"threads"}, reservation(conf_of(settings)), NODE)
     assert arguments == [f"--memory-limit={mib << 20}"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "limits", "threads", "mib"),
+    [
+        ({"master": "local"}, NODE, 1, 2048),
+        ({"master": "local"}, (2, 1 << 30), 1, 256),
+        ({"master": "local", "task.cpus": "4"}, (2, 1 << 30), 2, 512),
+        ({"master": "yarn", "executor.memoryOverhead": "16G"}, (2, 1 << 30), 1, 768),
+    ],
+)
+def test_a_task_stays_within_its_container(settings, limits, threads, mib):
+    arguments = resource_arguments(int(settings.get("task.cpus", 1)), set(), reservation(conf_of(settings)), limits)
+    assert arguments == [f"--threads={threads}", f"--memory-limit={mib << 20}"]
+
+
+def test_the_limits_are_those_of_the_process(folder):
+    confined = folder.path / "confined"
+    confined.write_text(f'#!/bin/sh\nexec taskset -c {min(os.sched_getaffinity(0))} {shlex.quote(folder.keyfold)} "$@"')
+    confined.chmod(0o755)
+    cores, memory_bytes = limits_here(str(confined))
+    assert cores == 1 and 0 < memory_bytes <= os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 folder, command = Path(sys.argv[1]), sys.argv[2:]
-step, work_dir = command[1], Path(command[command.index("--work-dir") + 1])
+step = command[1]
 number = int(command[command.index("--task") + 1]) if "--task" in command else None
 name = step if number is None else f"{step} {number}"
 
@@ -26,14 +26,26 @@ def log(file, record):
 
 def kill_midway(with_worker):
     """Kills keyfold once it has begun its result, and perhaps the Spark worker that runs it."""
+    work_dir = Path(command[command.index("--work-dir") + 1])
     process = subprocess.Popen(command, preexec_fn=lambda: os.nice(19))
-    while process.poll() is None and not any(work_dir.glob(f"rounds/*/{step}-{number:05}/.done*")):
+    while process.poll() is None and not any(work_dir.glob(f"rounds/*/{step}-{number:05}/*")):
         pass
     process.kill()
     log("kills", {"name": name, "status": process.wait()})
     if with_worker:
         os.kill(os.getppid(), signal.SIGKILL)
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def kill_executor():
+    """Kills the nearest JVM above this process while keyfold runs. Spark starts another."""
+    pid = os.getpid()
+    while b"CoarseGrainedExecutorBackend" not in Path(f"/proc/{pid}/cmdline").read_bytes():
+        pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+    process = subprocess.Popen(command)
+    os.kill(pid, signal.SIGKILL)
+    log("kills", {"name": name, "executor": pid})
+    sys.exit(process.wait())
 
 
 log("calls", {"name": name, "arguments": command[1:], "gpus": os.environ.get("CUDA_VISIBLE_DEVICES")})
@@ -45,5 +57,7 @@ elif fault and not (folder / name).exists():
     if fault == "hang":
         log("hung", os.getpid())
         time.sleep(120)
+    if fault == "kill executor":
+        kill_executor()
     kill_midway(with_worker=fault == "kill worker")
 os.execv(command[0], command)

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <random>
 
@@ -14,7 +15,7 @@ namespace keyfold::test {
 namespace {
 
 constexpr const char* kKeyAndPlace = "key:int,place:int";
-constexpr std::uint64_t kPlanId = 77;
+constexpr std::uint64_t kRunId = 77;
 
 int key_of_line(const std::string& line) { return std::stoi(line); }
 
@@ -46,14 +47,19 @@ std::unique_ptr<SortedStream> merge_of(const LoneStage& stage, std::vector<Run> 
   return merge_stream(stored_plan(stage.plan().sort), std::move(runs), stage.options.runs);
 }
 
-void publish_run(LoneStage& stage, const Names& lines) {
+WrittenRun publish_run(LoneStage& stage, const Names& lines) {
   const auto file = local_output(File::open(stage.scratch.path("run"), O_RDWR | O_CREAT));
-  write_published_run(*stage.sorted(lines), stage.options.runs, file, kPlanId);
+  return write_published_run(*stage.sorted(lines), stage.options.runs, file, kRunId);
 }
 
-Names read_published_run(const LoneStage& stage, std::uint64_t plan_id = kPlanId) {
-  const Run run = open_published_run(stage.scratch.path("run"), plan_id, stage.options.parts, partition_of_key);
-  return stage.results(*merge_of(stage, {run}));
+RunSlice open_slice(const LoneStage& stage, RunLayout layout, const KeyRange& keys, std::uint64_t run_id = kRunId) {
+  const SortPlan stored = stored_plan(stage.plan().sort);
+  return SliceOpener(stored, stage.scratch.path(), 1).open({stage.scratch.path("run"), run_id, layout, "mend it"}, keys);
+}
+
+Names read_parts(const LoneStage& stage, RunLayout layout, PartRange parts = {}, std::uint64_t run_id = kRunId) {
+  const KeyRange keys{key_of_partition(parts.begin), key_of_partition(parts.end)};
+  return stage.results(*merge_of(stage, {open_slice(stage, layout, keys, run_id).run}));
 }
 
 TEST(Runs, KeepEveryKindOfValue) {
@@ -76,9 +82,9 @@ TEST(Runs, AreRefusedWhenAnyByteIsChangedOrMissing) {
   LoneStage stage("key:int,name:text", {{"sort-by", "key"}});
   stage.options.runs.threads = 1;
   stage.options.runs.packet_bytes = 32;
-  publish_run(stage, {"3,fig", "1,pear", "2,null"});
-  ASSERT_EQ(read_published_run(stage), Names({"1,pear", "2,null", "3,fig"}));
-  EXPECT_TRUE(fails(Status::kMachineFailed, "another plan", [&] { read_published_run(stage, kPlanId + 1); }));
+  const RunLayout layout = publish_run(stage, {"3,fig", "1,pear", "2,null"}).layout;
+  ASSERT_EQ(read_parts(stage, layout), Names({"1,pear", "2,null", "3,fig"}));
+  EXPECT_TRUE(fails(Status::kMachineFailed, "another plan", [&] { read_parts(stage, layout, {}, kRunId + 1); }));
 
   const std::string whole = stage.scratch.read("run");
   for (std::size_t byte = 0; byte < whole.size(); ++byte) {
@@ -86,7 +92,7 @@ TEST(Runs, AreRefusedWhenAnyByteIsChangedOrMissing) {
     changed[byte] ^= static_cast<char>(1 << byte % 8);
     for (const std::string& content : {changed, whole.substr(0, byte)}) {
       stage.scratch.write("run", content);
-      ASSERT_TRUE(fails(Status::kMachineFailed, "damaged", [&] { read_published_run(stage); })) << "at byte " << byte;
+      ASSERT_TRUE(fails(Status::kMachineFailed, "damaged", [&] { read_parts(stage, layout); })) << "at byte " << byte;
     }
   }
 }
@@ -94,14 +100,38 @@ TEST(Runs, AreRefusedWhenAnyByteIsChangedOrMissing) {
 TEST(Runs, GiveJustThePartsThatAreAskedFor) {
   LoneStage stage(kKeyAndPlace, {{"sort-by", "key"}, {"partitions", "4"}, {"partitioner", "mod"}});
   const NumberedBatches input(1, 500, 50);
-  publish_run(stage, input.batches[0]);
+  const RunLayout layout = publish_run(stage, input.batches[0]).layout;
   for (const PartRange parts : {PartRange{0, 1}, PartRange{1, 3}, PartRange{3, 4}}) {
     Names expected = input.in_order;
     const auto part_of = [](const std::string& line) { return key_of_line(line) % 4; };
     std::erase_if(expected, [&](const std::string& line) { return !parts.contains(part_of(line)); });
     std::ranges::stable_sort(expected, {}, part_of);
-    stage.options.parts = parts;
-    EXPECT_EQ(read_published_run(stage), expected);
+    EXPECT_EQ(read_parts(stage, layout, parts), expected);
+  }
+}
+
+TEST(Runs, GiveJustTheKeysThatAreAskedFor) {
+  LoneStage stage(kKeyAndPlace, {{"group-by", "key"}, {"select", "key,place,row_number()"}});
+  const NumberedBatches input(1, 600, 12);
+  Names all;
+  std::map<int, int> rows_of_key;
+  for (const std::string& line : input.in_order)
+    all.push_back(fmt::format("{},{}", line, ++rows_of_key[key_of_line(line)]));
+  const auto rows_below = [&](int key) { return std::ranges::lower_bound(all, key, {}, key_of_line) - all.begin(); };
+  // See docs/run-format.md.
+  const auto canonical = [](int key) { return std::string("\0\0\0\0\0\x80\0\0\0\0\0\0", 12) + static_cast<char>(key); };
+
+  for (const std::size_t packet_bytes : {1, 700, 100'000}) {
+    stage.options.runs.packet_bytes = packet_bytes;
+    std::filesystem::remove(stage.scratch.path("run"));
+    const RunLayout layout = publish_run(stage, input.batches[0]).layout;
+    for (const auto& [lower, upper] : {std::pair{0, 12}, {0, 1}, {3, 4}, {5, 5}, {2, 9}, {11, 20}, {15, 20}}) {
+      const RunSlice slice = open_slice(stage, layout, {canonical(lower), canonical(upper)});
+      EXPECT_EQ(slice.weight_before, rows_below(lower));
+      EXPECT_EQ(slice.run.weight, rows_below(upper) - rows_below(lower));
+      EXPECT_EQ(stage.results(*merge_of(stage, {slice.run})),
+                Names(all.begin() + rows_below(lower), all.begin() + rows_below(upper)));
+    }
   }
 }
 

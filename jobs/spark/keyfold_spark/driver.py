@@ -1,8 +1,7 @@
-"""Takes a job through its steps: plan, map tasks, settle, reduce tasks, commit."""
+"""Takes a job through its steps: plan, rounds of map tasks that are each settled, reduce tasks, commit."""
 
 import contextlib
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -42,13 +41,10 @@ def _run_rounds(context: SparkContext, options: Options, kind: str, count: int) 
     run_tasks(context, options, kind, count)
 
 
-def _clear(work_dir: str) -> None:
-    """Removes only what the steps made. The plan goes first, so that no late task starts."""
-    with contextlib.suppress(OSError):
-        os.remove(os.path.join(work_dir, "plan"))
-    shutil.rmtree(os.path.join(work_dir, "rounds"), ignore_errors=True)
-    with contextlib.suppress(OSError):
-        os.rmdir(work_dir)
+def _clear(options: Options) -> None:
+    """The job's own failure is the one to report."""
+    with contextlib.suppress(KeyfoldError):
+        _run_step(options.command("clear"), None)
 
 
 def run(arguments: Sequence[str], context: SparkContext | None = None) -> None:
@@ -64,5 +60,5 @@ def run(arguments: Sequence[str], context: SparkContext | None = None) -> None:
             _run_rounds(spark, options, kind, count)
         _run_step(options.command("commit"), None)
     except BaseException:
-        _clear(options.work_dir)
+        _clear(options)
         raise

@@ -17,8 +17,10 @@ from pyspark import TaskContext
 Failure = tuple[int, str]  # An exit status and a message.
 # The bytes that Spark holds for a task, if any, and whether all the tasks on the node's cores must share them.
 Reservation = tuple[int | None, bool]
+# The cores and the bytes of memory of a node, or of the container that the executor runs in.
+Limits = tuple[int, int]
 
-_FINAL_STATUSES = (1, 2)  # Bad data and a wrong job: a retry would fail again.
+_FINAL_STATUSES = (1, 2, 5)  # Bad data, a wrong job and a Streaming job's wrong path: a retry would fail again.
 _MACHINE_FAILED = 3
 _RETRY_MARK = "keyfold task failed: "
 _PR_SET_PDEATHSIG = 1
@@ -37,16 +39,17 @@ def _stop_with_this_process() -> Callable[[], None]:
     return in_child
 
 
-def resource_arguments(cores: int, stated: set[str], reservation: Reservation) -> list[str]:
-    """The options that keep a task of `cores` to its share of the node that it finds itself on."""
-    node_cores = os.cpu_count() or 1
+def resource_arguments(cores: int, stated: set[str], reservation: Reservation, limits: Limits) -> list[str]:
+    """The options that keep a task of `cores` to its share of the limits."""
+    all_cores, all_bytes = limits
+    cores = min(cores, all_cores)
     memory_bytes, is_for_whole_node = reservation
     if memory_bytes is None:
-        # Half of the node is left to the JVMs and the page cache.
-        node_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
-        memory_bytes = min(node_bytes, node_bytes * cores // node_cores)
+        # Half is left to the JVMs and the page cache.
+        memory_bytes = all_bytes // 2 * cores // all_cores
     elif is_for_whole_node:
-        memory_bytes //= max(1, node_cores // cores)
+        memory_bytes //= all_cores // cores
+    memory_bytes = min(memory_bytes, all_bytes * 3 // 4)
     share = {"threads": cores, "memory-limit": max(memory_bytes, _SMALLEST_MEMORY_BYTES)}
     return [f"--{name}={value}" for name, value in share.items() if name not in stated]
 
@@ -72,7 +75,13 @@ def _environment(context: TaskContext, stated: set[str]) -> dict[str, str]:
     return {**os.environ} if "backend" in stated else {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
 
-def _execute(command: list[str], environment: dict[str, str]) -> Failure | None:
+class _Failed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+def _execute(command: list[str], environment: dict[str, str]) -> str:
+    """Returns what it printed."""
     try:
         done = subprocess.run(
             command,
@@ -82,13 +91,22 @@ def _execute(command: list[str], environment: dict[str, str]) -> Failure | None:
             preexec_fn=_stop_with_this_process(),
         )
     except OSError as error:
-        return _MACHINE_FAILED, f"keyfold-spark: cannot run {command[0]} on {os.uname().nodename}: {error.strerror}\n"
+        message = f"keyfold-spark: cannot run {command[0]} on {os.uname().nodename}: {error.strerror}\n"
+        raise _Failed((_MACHINE_FAILED, message)) from error
     sys.stderr.write(done.stderr.decode(errors="replace"))  # For the executor's log.
-    return failure_of(done.returncode, os.fsdecode(done.stderr)) if done.returncode else None
+    if done.returncode:
+        raise _Failed(failure_of(done.returncode, os.fsdecode(done.stderr)))
+    return done.stdout.decode(errors="replace")
+
+
+def limits_here(keyfold: str) -> Limits:
+    """Python's own counts are those of the whole machine, whatever its cgroups allow."""
+    limits = dict(line.split() for line in _execute([keyfold, "limits"], {**os.environ}).splitlines())
+    return int(limits["cores"]), int(limits["memory_bytes"])
 
 
 def failure_of(returncode: int, message: str) -> Failure:
-    """Any end of a keyfold process but its own three statuses counts as the machine's failure."""
+    """Any end of a keyfold process but its own statuses counts as the machine's failure."""
     if returncode in (*_FINAL_STATUSES, _MACHINE_FAILED):
         return returncode, message
     end = f"signal {-returncode}" if returncode < 0 else f"status {returncode}"
@@ -99,11 +117,14 @@ def run_task(command: list[str], stated: set[str], reservation: Reservation, num
     """Raises a failure that Spark should retry, and returns one that it should not."""
     context = TaskContext.get()
     assert context is not None
-    resources = resource_arguments(max(1, context.cpus()), stated, reservation)
-    failure = _execute([*command, "--task", str(number), *resources], _environment(context, stated))
-    if failure and failure[0] not in _FINAL_STATUSES:
-        raise RuntimeError(_RETRY_MARK + json.dumps(failure))
-    return failure
+    try:
+        resources = resource_arguments(max(1, context.cpus()), stated, reservation, limits_here(command[0]))
+        _execute([*command, "--task", str(number), *resources], _environment(context, stated))
+    except _Failed as error:
+        if error.failure[0] in _FINAL_STATUSES:
+            return error.failure
+        raise RuntimeError(_RETRY_MARK + json.dumps(error.failure)) from None
+    return None
 
 
 def failure_in(spark_message: str) -> Failure | None:
