@@ -1,4 +1,4 @@
-"""Races keyfold-spark against Spark SQL on secondary-sort, in one Spark session. Prints Markdown.
+"""Races keyfold-spark against Spark SQL on a sort and on two joins with a sum, in one Spark session. Prints Markdown.
 
 Run it with a Python that has jobs/spark installed, and under `taskset` to choose the cores.
 It exits with status 1 when the outputs disagree; a missed goal is only reported.
@@ -7,6 +7,7 @@ It exits with status 1 when the outputs disagree; a missed goal is only reported
 import argparse
 import json
 import os
+import re
 import shlex
 import shutil
 import statistics
@@ -14,22 +15,34 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import datasets
 import keyfold_spark
 import machine
+from datasets import Dataset
 from pyspark import SparkConf
 from pyspark.sql import DataFrame, SparkSession, functions
 from workloads import SECONDARY_SORT
 
-GOAL = 5
-SCHEMA = "user INT, time BIGINT, amount DOUBLE"
+EVENTS = "user INT, time BIGINT, amount DOUBLE"
+EVENTS_PER_USER = 10
 METHOD = (
-    "Both sides read the same file and write {partitions} parts, hashed by user and sorted by user and then time "
-    "descending. Times are the median of {runs} runs, after one that warms the JVM and the page cache. "
-    "Spark's start-up counts on neither side; keyfold's plan, settle and commit count."
+    "Both sides read the same files and write CSV. The sort writes {partitions} parts, hashed by user and sorted by "
+    "user and then time descending. Times are the median of {runs} runs, after one that warms the JVM and the page "
+    "cache. Spark's start-up counts on neither side; keyfold's plan, settle and commit count."
 )
+
+
+@dataclass(frozen=True)
+class Race:
+    name: str
+    goal: float  # Spark SQL's time, over keyfold's.
+    job: list[str]
+    query: Callable[[], DataFrame]
+    result_schema: str
+    is_sorted: bool = False
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -38,6 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--keyfold", type=Path, default="build/keyfold", metavar="FILE", help="default: %(default)s")
     add("--generator", type=Path, default="build/bench/keyfold-generate", metavar="FILE", help="default: %(default)s")
     add("--data", type=Path, default="build/bench/data", metavar="DIR", help="where inputs are kept: %(default)s")
+    add("--only", default="", metavar="PATTERN", help="the jobs whose names hold this")
     add("--runs", type=int, default=3, metavar="N", help="timed runs of each side: %(default)s")
     add("--scale", type=float, default=1, metavar="FACTOR", help="multiplies the rows of the input")
     add("--partitions", type=int, default=machine.CORES, metavar="N", help="default: the cores, %(default)s")
@@ -66,13 +80,36 @@ def start_spark(arguments: argparse.Namespace, scratch: Path) -> SparkSession:
     return SparkSession.builder.config(conf=SparkConf().setAll(list(settings.items()))).getOrCreate()
 
 
-def with_spark_sql(spark: SparkSession, source: Path, partitions: int, output: Path) -> None:
-    rows = spark.read.csv(str(source), SCHEMA).repartition(partitions, "user")
-    rows.sortWithinPartitions("user", functions.desc("time")).write.csv(str(output))
+def races(arguments: argparse.Namespace, spark: SparkSession) -> list[Race]:
+    def generated(dataset: Dataset) -> Path:
+        return dataset.generate(arguments.generator, arguments.data).absolute()
 
+    events = datasets.EVENTS.scaled(arguments.scale)
 
-def with_keyfold(spark: SparkSession, job: list[str], output: Path) -> None:
-    keyfold_spark.run([*job, "-o", str(output)], spark.sparkContext)
+    def sort() -> DataFrame:
+        rows = spark.read.csv(str(generated(events)), EVENTS).repartition(arguments.partitions, "user")
+        return rows.sortWithinPartitions("user", functions.desc("time"))
+
+    def join_and_sum(name: str, main: Dataset, key: str, value: str, regions: Dataset) -> Race:
+        """Adds up the main rows' `value` by the region of their `key`."""
+        schema = ", ".join(f"{column} {kind.duckdb}" for column, kind in main.columns.items())
+
+        def query() -> DataFrame:
+            others = spark.read.csv(str(generated(regions)), f"{key} INT, region INT")
+            return spark.read.csv(str(generated(main)), schema).join(others, key).groupBy("region").sum(value)
+
+        job = ["--join", str(generated(regions)), "--join-columns", f"{key}:int,region:int", "--on", key]
+        job += ["--group-by", "region", "--select", f"region,sum({value})"]
+        return Race(name, 3, [*main.keyfold_arguments(), *job, str(generated(main))], query, "k INT, v DECIMAL(38,2)")
+
+    sort_job = [*SECONDARY_SORT.keyfold_arguments(generated(events))[1:], f"--partitions={arguments.partitions}"]
+    values = replace(datasets.KEYED_VALUES, rows=events.rows)
+    users = replace(datasets.KEY_REGIONS, rows=max(1, events.rows // EVENTS_PER_USER))
+    return [
+        Race("secondary-sort", 5, sort_job, sort, EVENTS, is_sorted=True),
+        join_and_sum("small-join-sum", values, "k", "v", datasets.KEY_REGIONS),
+        join_and_sum("large-join-sum", events, "user", "amount", users),
+    ]
 
 
 def timed(label: str, run: Callable[[Path], None], output: Path) -> float:
@@ -106,71 +143,57 @@ def fingerprint(rows: DataFrame) -> tuple[object, ...]:
     return tuple(rows.select(functions.count("*"), functions.sum(hashes)).collect()[0])
 
 
-def disagreement(spark: SparkSession, outputs: dict[str, Path]) -> str | None:
+def disagreement(spark: SparkSession, race: Race, outputs: dict[str, Path]) -> str | None:
     """The two hash a user to different parts and Spark's sort is not stable, so their bytes cannot be compared."""
     for label, output in outputs.items():
-        if not is_partitioned_and_sorted(output):
+        if race.is_sorted and not is_partitioned_and_sorted(output):
             return f"{label} wrote a part out of order, or a user in two parts"
-    fingerprints = {fingerprint(spark.read.csv(str(output), SCHEMA)) for output in outputs.values()}
+    fingerprints = {fingerprint(spark.read.csv(str(output), race.result_schema)) for output in outputs.values()}
     return None if len(fingerprints) == 1 else "the rows differ"
 
 
-def print_times(seconds: dict[str, list[float]]) -> None:
-    medians = {label: statistics.median(times) for label, times in seconds.items()}
-    print("| Tool | Median s | Fastest s | Slowest s |\n| --- | ---: | ---: | ---: |")
-    for label, times in seconds.items():
-        print(f"| {label} | {medians[label]:.2f} | {min(times):.2f} | {max(times):.2f} |")
-    ratio = medians["Spark SQL"] / medians["keyfold-spark"]
-    verdict = "met" if ratio >= GOAL else "missed"
-    print(f"\nkeyfold-spark is {ratio:.2f} times as fast. The goal of {GOAL} is {verdict}.\n")
-
-
-def print_task_rates(stage_seconds: dict[str, float], input_bytes: int, rows: int) -> None:
-    """The stages are summed over the tasks. Reduce tasks have only the one called merge."""
-    reduce_seconds = stage_seconds["merge"]
-    print("One task on one core, in the last run, without Spark's own time for each task:\n")
-    print("| Task | Seconds, all tasks | MB of input/s | Million rows/s |\n| --- | ---: | ---: | ---: |")
-    for kind, seconds in [("map", stage_seconds["total"] - reduce_seconds), ("reduce", reduce_seconds)]:
-        print(f"| {kind} | {seconds:.2f} | {input_bytes / seconds / 1e6:.0f} | {rows / seconds / 1e6:.1f} |")
-
-
-def race(arguments: argparse.Namespace, spark: SparkSession, source: Path, scratch: Path) -> dict[str, list[float]]:
-    """Returns each side's times, and leaves keyfold's last --stats in `scratch`."""
-    job = SECONDARY_SORT.keyfold_arguments(source)[1:] + ["--backend=cpu", "--quiet"]
-    job += [f"--partitions={arguments.partitions}", f"--split-size={arguments.split_size}"]
-    job += [f"--keyfold={arguments.keyfold.absolute()}", f"--work-dir={scratch}/work", f"--stats={scratch}/stats.json"]
-    sides = {
-        "keyfold-spark": partial(with_keyfold, spark, job),
-        "Spark SQL": partial(with_spark_sql, spark, source, arguments.partitions),
+def run_race(arguments: argparse.Namespace, spark: SparkSession, race: Race, scratch: Path) -> dict[str, list[float]]:
+    """Returns each side's times."""
+    job = [*race.job, "--backend=cpu", "--quiet", f"--split-size={arguments.split_size}"]
+    job += [f"--keyfold={arguments.keyfold.absolute()}", f"--work-dir={scratch}/work"]
+    sides: dict[str, Callable[[Path], None]] = {
+        "keyfold-spark": lambda output: keyfold_spark.run([*job, "-o", str(output)], spark.sparkContext),
+        "Spark SQL": lambda output: race.query().write.csv(str(output)),
     }
     outputs = {label: scratch / f"output-{number}" for number, label in enumerate(sides)}
+    print(race.name, file=sys.stderr)
     rounds = [
         {label: timed(label, run, outputs[label]) for label, run in sides.items()} for _ in range(1 + arguments.runs)
     ]
-    if difference := disagreement(spark, outputs):
-        sys.exit(f"the outputs disagree: {difference}")
+    if difference := disagreement(spark, race, outputs):
+        sys.exit(f"the outputs of {race.name} disagree: {difference}")
     return {label: [times[label] for times in rounds[1:]] for label in sides}
+
+
+def table_row(race: Race, seconds: dict[str, list[float]]) -> str:
+    cells = [f"{statistics.median(times):.2f} ({min(times):.2f}–{max(times):.2f})" for times in seconds.values()]
+    ratio = statistics.median(seconds["Spark SQL"]) / statistics.median(seconds["keyfold-spark"])
+    return f"| {race.name} | {' | '.join(cells)} | {ratio:.2f}{'' if ratio >= race.goal else ' (missed)'} | {race.goal} |"
 
 
 def main() -> None:
     arguments = parse_arguments()
-    dataset = SECONDARY_SORT.dataset.scaled(arguments.scale)
-    source = dataset.generate(arguments.generator, arguments.data).absolute()
+    arguments.data.mkdir(parents=True, exist_ok=True)
     with (
-        tempfile.TemporaryDirectory(prefix="scratch-", dir=source.parent) as scratch,
+        tempfile.TemporaryDirectory(prefix="scratch-", dir=arguments.data.absolute()) as scratch,
         start_spark(arguments, Path(scratch)) as spark,
     ):
         versions = [*machine.versions(["keyfold"], arguments.keyfold), f"Spark {spark.version}"]
-        seconds = race(arguments, spark, source, Path(scratch))
-        stats = json.loads(Path(scratch, "stats.json").read_text())
-    hardware, input_bytes = machine.hardware(), source.stat().st_size
+        chosen = [race for race in races(arguments, spark) if re.search(arguments.only, race.name)]
+        seconds = {race.name: run_race(arguments, spark, race, Path(scratch)) for race in chosen}
+    hardware = machine.hardware()
     print(f"## On Spark\n\n- Command: `{shlex.join(sys.argv)}`\n- Hardware: {hardware}")
-    print(f"- Versions: {', '.join(versions)}\n- Input: {dataset.rows:,} rows, {input_bytes / 1e6:.0f} MB\n")
+    print(f"- Versions: {', '.join(versions)}\n- Input: {datasets.EVENTS.scaled(arguments.scale).rows:,} rows\n")
     print(METHOD.format(partitions=arguments.partitions, runs=arguments.runs), end="\n\n")
-    print_times(seconds)
-    print_task_rates(stats["seconds"], input_bytes, dataset.rows)
+    print("| Job | keyfold-spark, s | Spark SQL, s | Over keyfold's time | Goal |\n| --- | ---: | ---: | ---: | ---: |")
+    print("\n".join(table_row(race, seconds[race.name]) for race in chosen))
     if arguments.json:
-        measured = {"hardware": hardware, "versions": versions, "seconds": seconds, "stats": stats}
+        measured = {"hardware": hardware, "versions": versions, "seconds": seconds}
         arguments.json.write_text(json.dumps(measured, indent=1) + "\n")
 
 

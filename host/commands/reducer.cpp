@@ -20,8 +20,7 @@ class ReducerPlan final : public SinkPlan {
 
   void join(const Names& fragments, std::shared_ptr<OutputFile> stream) const override {
     stream = compressing(stream, stream_codec());
-    for (const std::string& path : fragments)
-      read_in_parts(path, [&](std::string_view bytes) { stream->append(bytes); });
+    for (const std::string& path : fragments) stream->append_file(path);
     stream->finish();
   }
 

@@ -92,7 +92,7 @@ std::unique_ptr<FileSink> LineSinkPlan::open(const SinkTarget& target) const {
 void LineSinkPlan::join(const Names& fragments, std::shared_ptr<OutputFile> stream) const {
   stream = compressing(stream, whole_codec_);
   stream->append(file_start(header()).view());
-  for (const std::string& path : fragments) read_in_parts(path, [&](std::string_view bytes) { stream->append(bytes); });
+  for (const std::string& path : fragments) stream->append_file(path);
   stream->finish();
 }
 

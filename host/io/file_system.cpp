@@ -18,6 +18,10 @@ void refuse_secrets(std::string_view address) {
 
 }  // namespace
 
+void OutputFile::append_file(const std::string& path) {
+  read_in_parts(path, [&](std::string_view bytes) { append(bytes); });
+}
+
 bool is_local_path(std::string_view path) {
   const std::size_t scheme_end = lowered(path).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+.-_");
   return scheme_end == 0 || scheme_end == std::string::npos || is_digit(path[0]) || path.substr(scheme_end, 2) != ":/";
@@ -81,7 +85,7 @@ void read_in_parts(const std::string& path, const std::function<void(std::string
 }
 
 void copy_file(const std::string& path, OutputFile& copy) {
-  read_in_parts(path, [&](std::string_view bytes) { copy.append(bytes); });
+  copy.append_file(path);
   copy.finish();
 }
 

@@ -35,6 +35,8 @@ class OutputFile {
   virtual void finish() = 0;
 
   void append(std::string_view bytes) { write(bytes, reserve(bytes.size())); }
+  // Appends all of a finished file.
+  virtual void append_file(const std::string& path);
 };
 
 class Directory {

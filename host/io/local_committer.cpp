@@ -137,8 +137,7 @@ std::shared_ptr<OutputFile> LocalCommitter::create(const std::string& name) {
 void LocalCommitter::adopt(const std::string& path, const std::string& name) {
   create_folders_for(name);
   if (const auto signals = hold_off_signals(); link(path.c_str(), staged_path(name).c_str()) == 0) return;
-  const std::shared_ptr<OutputFile> copy = create(name);
-  read_in_parts(path, [&](std::string_view bytes) { copy->append(bytes); });
+  copy_file(path, *create(name));
 }
 
 // The files are opened again because there may be more of them than a process can keep open.
