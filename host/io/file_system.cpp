@@ -19,7 +19,7 @@ void refuse_secrets(std::string_view address) {
 }  // namespace
 
 void OutputFile::append_file(const std::string& path) {
-  read_in_parts(path, [&](std::string_view bytes) { append(bytes); });
+  if (!append_unread(path)) read_in_parts(path, [&](std::string_view bytes) { append(bytes); });
 }
 
 bool is_local_path(std::string_view path) {

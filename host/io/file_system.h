@@ -36,7 +36,11 @@ class OutputFile {
 
   void append(std::string_view bytes) { write(bytes, reserve(bytes.size())); }
   // Appends all of a finished file.
-  virtual void append_file(const std::string& path);
+  void append_file(const std::string& path);
+
+ private:
+  // Does that without passing the bytes through this process. False, with nothing written, where it cannot.
+  virtual bool append_unread(const std::string& /*path*/) { return false; }
 };
 
 class Directory {

@@ -46,28 +46,30 @@ class LocalOutputFile final : public OutputFile {
                      (start + bytes.size()) / kWriteBackBytes * kWriteBackBytes);
   }
 
-  // Within one file system the kernel copies it, or an NFS server does, and the bytes never come to this process.
-  void append_file(const std::string& path) override {
-    if (!is_local_path(path)) return OutputFile::append_file(path);
-    constexpr std::size_t kCopiedAtOnce = 32 << 20;
-    const File source = File::open(path, O_RDONLY);
-    for (bool has_begun = false;; has_begun = true) {
-      auto offset = static_cast<off64_t>(end_);
-      const ssize_t count = copy_file_range(source.descriptor(), nullptr, file_->descriptor(), &offset, kCopiedAtOnce, 0);
-      if (count < 0 && !has_begun) return OutputFile::append_file(path);
-      if (count < 0) throw errno_error("write", file_->name());
-      if (count == 0) return;
-      const std::uint64_t start = reserve(count).value();
-      start_write_back(start / kWriteBackBytes * kWriteBackBytes, end_ / kWriteBackBytes * kWriteBackBytes);
-    }
-  }
-
   // The file's owner may go on writing to it.
   void finish() override { lseek(file_->descriptor(), static_cast<off_t>(end_), SEEK_SET); }
 
  private:
   // Starting the disk for each small write costs more than it gains.
   static constexpr std::uint64_t kWriteBackBytes = 2 << 20;
+
+  // Within one file system the kernel copies it, or an NFS server does.
+  bool append_unread(const std::string& path) override {
+    if (!is_local_path(path)) return false;
+    constexpr std::size_t kCopiedAtOnce = 32 << 20;
+    const File source = File::open(path, O_RDONLY);
+    for (bool has_begun = false;; has_begun = true) {
+      auto offset = static_cast<off64_t>(end_);
+      const ssize_t count = copy_file_range(source.descriptor(), nullptr, file_->descriptor(), &offset, kCopiedAtOnce, 0);
+      if (count < 0 && !has_begun) return false;
+      if (count < 0) throw errno_error("write", file_->name());
+      if (count == 0) return true;
+      const std::uint64_t start = reserve(count).value();
+      start_write_back(start / kWriteBackBytes * kWriteBackBytes, end_ / kWriteBackBytes * kWriteBackBytes);
+      // New memory is slow to touch, so the copy goes on in the pages that have reached the disk.
+      posix_fadvise(file_->descriptor(), 0, static_cast<off_t>(start), POSIX_FADV_DONTNEED);
+    }
+  }
 
   // The later sync reports any failure of this call.
   void start_write_back(std::uint64_t begin, std::uint64_t end) const {
