@@ -173,7 +173,9 @@ def run_race(arguments: argparse.Namespace, spark: SparkSession, race: Race, scr
 def table_row(race: Race, seconds: dict[str, list[float]]) -> str:
     cells = [f"{statistics.median(times):.2f} ({min(times):.2f}–{max(times):.2f})" for times in seconds.values()]
     ratio = statistics.median(seconds["Spark SQL"]) / statistics.median(seconds["keyfold-spark"])
-    return f"| {race.name} | {' | '.join(cells)} | {ratio:.2f}{'' if ratio >= race.goal else ' (missed)'} | {race.goal} |"
+    return (
+        f"| {race.name} | {' | '.join(cells)} | {ratio:.2f}{'' if ratio >= race.goal else ' (missed)'} | {race.goal} |"
+    )
 
 
 def main() -> None:

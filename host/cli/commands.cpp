@@ -24,8 +24,9 @@ namespace {
 constexpr Option kWorkDir{"Cluster", "work-dir", "DIR",
                           "The job's own directory, in S3 or on a filesystem that all nodes share"};
 constexpr Option kTask{"Cluster", "task", "N", "The task's number, from 0"};
-constexpr Option kReduceTasks{"Cluster", "reduce-tasks", "N",
-                              "How many tasks share each round after the first (default: by the partitions and the size)"};
+constexpr Option kReduceTasks{
+    "Cluster", "reduce-tasks", "N",
+    "How many tasks share each round after the first (default: by the partitions and the size)"};
 constexpr Option kRound{"Cluster", "round", "N", "An earlier round of map tasks, from 1, when a message asks for it"};
 constexpr Option kCheck{"Devices", "check", "", "Compare each GPU with the CPU on generated jobs"};
 constexpr Option kBenchmark{"Devices", "benchmark", "",
@@ -108,9 +109,9 @@ void print_next(const cluster::NextTasks& next) { print_output(fmt::format("{} {
 
 void plan_job(const Arguments& arguments, Names words, bool is_streaming) {
   const std::optional<std::string> tasks = arguments.find("reduce-tasks");
-  print_next(cluster::plan_job({arguments.require("work-dir"), expand_job_file(arguments.job), std::move(words),
-                                is_streaming,
-                                static_cast<std::uint32_t>(tasks ? count_option("reduce-tasks", *tasks, 1) : 0)}));
+  print_next(
+      cluster::plan_job({arguments.require("work-dir"), expand_job_file(arguments.job), std::move(words), is_streaming,
+                         static_cast<std::uint32_t>(tasks ? count_option("reduce-tasks", *tasks, 1) : 0)}));
 }
 
 void plan(const Arguments& arguments) { plan_job(arguments, arguments.positional, /*is_streaming=*/false); }
@@ -163,8 +164,8 @@ std::span<const Command> commands() {
       {"explain", "[options] INPUT...", "Print a job's plan without running it", with_job_options({}), SIZE_MAX,
        explain_job},
       {"streaming", "-input PATH -output DIR [Hadoop's options]",
-       "Run a Hadoop Streaming job, from Hadoop's own arguments", with_resource_options({}), SIZE_MAX, run_streaming_job,
-       OtherOptions::kPositional},
+       "Run a Hadoop Streaming job, from Hadoop's own arguments", with_resource_options({}), SIZE_MAX,
+       run_streaming_job, OtherOptions::kPositional},
       {"jobs", "[NAME]", "List the built-in jobs, or print one as a job file", {}, 1, list_jobs},
       {"devices",
        "[--check] [--benchmark]",
@@ -172,7 +173,8 @@ std::span<const Command> commands() {
        {kCheck, kBenchmark},
        0,
        list_devices},
-      {"plan", "--work-dir DIR [options] INPUT...", R"(Start a cluster job, or with "streaming" a Hadoop one; prints "map N")",
+      {"plan", "--work-dir DIR [options] INPUT...",
+       R"(Start a cluster job, or with "streaming" a Hadoop one; prints "map N")",
        with_job_options({kWorkDir, kReduceTasks}), SIZE_MAX, plan},
       {"map", "--work-dir DIR --task N", "Run one task of a round before the last",
        with_local_options({kWorkDir, kTask, kRound}), 0, map},

@@ -3,9 +3,11 @@
 #include <isa-l/crc.h>
 #include <zlib.h>
 
+#include <mutex>
 #include <random>
 
 #include "host/base/error.h"
+#include "host/base/signals.h"
 #include "host/base/threads.h"
 
 namespace keyfold::cluster {
@@ -62,10 +64,23 @@ class CheckedFiles::Writer final : public OutputFile {
 };
 
 CheckedFiles::CheckedFiles(const std::string& parent)
-    : name_(fmt::format("{:016x}", random_id())), path_(fmt::format("{}/{}", parent, name_)) {}
+    : name_(fmt::format("{:016x}", random_id())), path_(fmt::format("{}/{}", parent, name_)) {
+  add_clean_up(this, [this] { discard(); });
+}
+
+CheckedFiles::~CheckedFiles() {
+  const auto signals = hold_off_signals();
+  forget_clean_up(this);
+  discard();
+}
+
+void CheckedFiles::keep() {
+  const auto signals = hold_off_signals();
+  is_kept_ = true;
+}
 
 // What a lost server keeps goes with the work directory.
-CheckedFiles::~CheckedFiles() {
+void CheckedFiles::discard() noexcept {
   try {
     if (!is_kept_ && !files_.empty()) file_system_for(path_).remove(path_);
   } catch (const std::exception&) {
@@ -75,7 +90,7 @@ CheckedFiles::~CheckedFiles() {
 
 std::shared_ptr<OutputFile> CheckedFiles::create(const std::string& name, ReadBack read_back) {
   const auto written = std::make_shared<Written>(read_back);
-  const std::lock_guard lock(mutex_);
+  const auto signals = hold_off_signals();  // Which also lets one thread in at a time.
   if (!files_.emplace(name, written).second) throw data_error("two files are called {}", shown(name));
   return std::make_shared<Writer>(file_system_for(path_).create(fmt::format("{}/{}", path_, name)), written);
 }

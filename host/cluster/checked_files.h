@@ -5,7 +5,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "host/io/file_system.h"
 
@@ -19,7 +18,7 @@ struct FileRecord {
 
 using FileRecords = std::map<std::string, FileRecord>;  // By name.
 
-// A directory with a name of its own, which is removed again unless it is kept.
+// A directory with a name of its own, which is removed again unless it is kept, on a signal too.
 class CheckedFiles final : public Directory {
  public:
   explicit CheckedFiles(const std::string& parent);
@@ -36,7 +35,7 @@ class CheckedFiles final : public Directory {
 
   // Call when all the files are finished.
   FileRecords check(unsigned threads);
-  void keep() { is_kept_ = true; }
+  void keep();
 
  private:
   enum class ReadBack { kNo, kYes };
@@ -44,10 +43,10 @@ class CheckedFiles final : public Directory {
   class Writer;
 
   std::shared_ptr<OutputFile> create(const std::string& name, ReadBack read_back);
+  void discard() noexcept;
 
   std::string name_;
   std::string path_;
-  std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Written>> files_;
   bool is_kept_ = false;
 };

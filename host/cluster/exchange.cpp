@@ -57,7 +57,8 @@ void publish_run(const TaskRun& run, const PreparedJob& prepared, std::size_t st
       write_published_run(stream, options, run.files.create_self_checking(kRunFile), run.id.run_id());
   const StagePlan& plan = prepared.plan().stages[stage];
   report.run = {stage, written.layout};
-  report.samples = sample_keys(stored_plan(plan.sort), written.index, kept_together(plan), run.id.number);
+  report.samples =
+      sample_keys(stored_plan(plan.sort), written.index, kept_together(plan), run.id.number, run.round.task_count());
 }
 
 std::vector<std::vector<KeySample>> samples_of_stage(const ClusterJob& job, std::size_t stage,

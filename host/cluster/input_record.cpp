@@ -26,7 +26,8 @@ void check_mapped_splits(const InputRecord& record, std::uint64_t begin, std::ui
     const bool is_read = offset < end && offset + split.file.size > begin;
     offset += split.file.size;
     if (const std::string_view fault = is_read ? visible_fault(split.path, split.file) : ""; !fault.empty())
-      throw machine_error("{}, which the mapper wrote, {}: delete the work directory and plan again", split.path, fault);
+      throw machine_error("{}, which the mapper wrote, {}: delete the work directory and plan again", split.path,
+                          fault);
   }
 }
 

@@ -52,8 +52,9 @@ Round plan_merge_round(const StagedJob& job, std::size_t stage, std::span<const 
   if (is_last_stage) suit_output(job, rules);
   Round round{.work = Round::Work::kMerge, .shares = plan_shares(samples, rules), .stage = stage};
   // Stages that only pass rows on have one part. If several tasks cannot write it, they leave it to a further round.
-  round.is_last = is_last_stage || (std::ranges::none_of(std::span(stages).subspan(stage + 1), &StagePlan::needs_sorter) &&
-                                    (round.shares.size() == 1 || !parts_need_one_writer(job.prepared.job)));
+  round.is_last =
+      is_last_stage || (std::ranges::none_of(std::span(stages).subspan(stage + 1), &StagePlan::needs_sorter) &&
+                        (round.shares.size() == 1 || !parts_need_one_writer(job.prepared.job)));
   return round;
 }
 

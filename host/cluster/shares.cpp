@@ -9,7 +9,10 @@
 namespace keyfold::cluster {
 namespace {
 
-constexpr std::uint64_t kSamplesPerRun = 256;
+// `settle` holds all of a round's samples, so with very many tasks each takes fewer.
+constexpr std::uint64_t kSamplesPerRound = 1 << 20;
+constexpr std::uint64_t kMostSamplesPerRun = 256;
+constexpr std::uint64_t kLeastSamplesPerRun = 8;
 // The start of a key is as safe a cut as the whole, only a coarser one.
 constexpr std::size_t kMostSampleBytes = 256;
 
@@ -79,9 +82,10 @@ std::vector<Share> shares_of_whole_parts(const ShareRules& rules) {
 }  // namespace
 
 std::vector<KeySample> sample_keys(const SortPlan& stored, const RunIndex& index, KeptTogether together,
-                                   std::size_t task) {
+                                   std::size_t task, std::size_t task_count) {
   const std::vector<IndexEntry>& entries = index.entries();
-  const std::uint64_t step = index.packet_bytes() / kSamplesPerRun + 1;
+  const std::uint64_t step =
+      index.packet_bytes() / std::clamp(kSamplesPerRound / task_count, kLeastSamplesPerRun, kMostSamplesPerRun) + 1;
   const double phase = std::fmod(static_cast<double>(task) * std::numbers::phi, 1);
   const auto shift = static_cast<std::uint64_t>(phase * static_cast<double>(step));
   // Each entry stands for the marks, `step` bytes apart, that fall in its packets.
@@ -121,7 +125,7 @@ std::vector<Share> plan_shares(std::span<const std::vector<KeySample>> samples, 
   if (!rules.cuts_parts || !has_large_part) return shares_of_whole_parts(rules);
 
   std::vector<Share> shares{{.key = rules.part_starts[0]}};
-  const std::size_t tasks = std::min<std::uint64_t>(rules.tasks, std::max<std::uint64_t>(samples.size() * kSamplesPerRun, parts));
+  const std::size_t tasks = std::min<std::uint64_t>(rules.tasks, kSamplesPerRound);
   for (std::size_t task = 1; task < tasks; ++task) {
     const auto target = static_cast<std::uint64_t>(Uint128{spread.bytes()} * task / tasks);
     std::optional<Share> cut = spread.cut_near(target, most_whole_bytes);

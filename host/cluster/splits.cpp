@@ -17,7 +17,8 @@ std::vector<std::vector<Split>> share_splits(std::span<const Input> inputs,
     for (const std::uint64_t end : ends[input]) {
       // Only a task's first split may start inside a file, which lets `settle` add up line numbers.
       const bool starts_source = input > 0 && inputs[input].source != inputs[input - 1].source;
-      if (!tasks.back().empty() && (begin > 0 || starts_source || task_bytes + (end - begin) > task_bytes_for(inputs[input]))) {
+      if (!tasks.back().empty() &&
+          (begin > 0 || starts_source || task_bytes + (end - begin) > task_bytes_for(inputs[input]))) {
         tasks.emplace_back();
         task_bytes = 0;
       }
@@ -41,7 +42,9 @@ std::vector<std::vector<Split>> plan_input_tasks(const PreparedJob& prepared, Cu
     std::erase_if(cuts[i], [&](std::uint64_t cut) { return cut >= input.size; });
     cuts[i].push_back(input.size);
   });
-  return share_splits(prepared.inputs, cuts, [&](const Input& input) { return prepared.is_looked_up(input.source) ? UINT64_MAX : split_bytes; });
+  return share_splits(prepared.inputs, cuts, [&](const Input& input) {
+    return prepared.is_looked_up(input.source) ? UINT64_MAX : split_bytes;
+  });
 }
 
 std::vector<std::vector<Split>> plan_mapper_tasks(std::span<const Input> inputs, const Job& job) {

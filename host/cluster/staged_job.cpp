@@ -37,7 +37,8 @@ Round first_input_round(Job job, std::vector<Input> inputs, ClusterPlan& plan) {
   const std::uint64_t split_bytes = prepared.job.resources.split_bytes;
   for (std::size_t source = 1; source < prepared.job.source_count(); ++source) {
     const std::uint64_t bytes = stored_bytes(prepared.inputs_of(source)).value_or(0);
-    if (prepared.is_looked_up(source) && bytes > kAlwaysSmallBytes && bytes / kMostLookupBytesPerSplitByte > split_bytes)
+    if (prepared.is_looked_up(source) && bytes > kAlwaysSmallBytes &&
+        bytes / kMostLookupBytesPerSplitByte > split_bytes)
       prepared.sort_join(source - 1);
   }
   plan.stats = stats_before_running(prepared);
@@ -142,8 +143,9 @@ void judge_scans(StagedJob& job, std::span<const TaskResult> results, const Moni
   for (std::size_t task = 0; task < results.size(); ++task) {
     if (results[task].report.run || job.prepared.is_looked_up(job.source_of(job.plan.rounds.back().splits[task])))
       continue;
-    throw machine_error("{} could not read a joined input that another task could: plan again, with a larger --memory-limit",
-                        results[task].place.title);
+    throw machine_error(
+        "{} could not read a joined input that another task could: plan again, with a larger --memory-limit",
+        results[task].place.title);
   }
 }
 

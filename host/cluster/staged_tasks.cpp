@@ -49,12 +49,13 @@ class StageTask {
       : job_(job),
         prepared_(job.prepared),
         run_(run),
-        runner_(prepared_,
-                {.read = [this](std::size_t source) { return source == own_source_ ? own_rows() : whole_input(source); },
-                 .position = position_of(run),
-                 .product = run.round.is_last ? Product::kOutput : Product::kRun,
-                 .room_for_lookup = room_for_lookup()},
-                run.backends, run.monitor, report_.stats) {}
+        runner_(
+            prepared_,
+            {.read = [this](std::size_t source) { return source == own_source_ ? own_rows() : whole_input(source); },
+             .position = position_of(run),
+             .product = run.round.is_last ? Product::kOutput : Product::kRun,
+             .room_for_lookup = room_for_lookup()},
+            run.backends, run.monitor, report_.stats) {}
 
   TaskReport read_splits() {
     const std::vector<Split>& splits = run_.round.splits[run_.id.number];
@@ -182,7 +183,8 @@ class StageTask {
     const Job& job = prepared_.job;
     report_.wrote_fragments = job.output.paths.directory.empty() || (!parts_are_whole && !job.has_folders());
     TaskOutput output(run_);
-    runner_.write(results, *open_output(prepared_, {.directory = &output}, OutputShare{parts, report_.wrote_fragments}));
+    runner_.write(results,
+                  *open_output(prepared_, {.directory = &output}, OutputShare{parts, report_.wrote_fragments}));
   }
 
   TaskReport finish() {
@@ -222,7 +224,8 @@ TaskReport StagedJob::run_task(const TaskRun& run) {
   if (run.round.work == Round::Work::kMerge) return StageTask(*this, run).merge();
   if (run.round.work == Round::Work::kBounds) return find_bounds(*this, run);
   if (run.round.work == Round::Work::kMapper && !run.round.settled.empty())
-    throw job_error("the mapper's output is in use, so its tasks cannot run again: delete the work directory and plan again");
+    throw job_error(
+        "the mapper's output is in use, so its tasks cannot run again: delete the work directory and plan again");
   TaskReport report;
   with_checked_inputs(run.round.splits[run.id.number], [&] {
     if (run.round.work == Round::Work::kMapper) return run_mapper_on_splits(*this, run);

@@ -85,7 +85,8 @@ void run_task(ClusterJob& job, std::size_t round_index, std::size_t task, Observ
 NextTasks plan_job(const PlanRequest& request) {
   const WorkDir work(request.work_dir);
   ClusterPlan plan{.settings = with_absolute_paths(request.settings), .reduce_tasks = request.reduce_tasks};
-  Round round = (request.is_streaming ? plan_streaming_job : plan_staged_job)(work, request.settings, request.words, plan);
+  Round round =
+      (request.is_streaming ? plan_streaming_job : plan_staged_job)(work, request.settings, request.words, plan);
   return start_round(work, plan, std::move(round));
 }
 

@@ -18,6 +18,7 @@ std::string report_path(const TaskPlace& task, const std::string& attempt) {
 Names finished_attempts(const TaskPlace& task) {
   const FileSystem& file_system = file_system_for(task.path);
   Names attempts;
+  // S3 lists nothing for a directory that is not there, which saves a request.
   if (is_local_path(task.path) && !file_system.exists(task.path)) return attempts;
   for (const std::string& path : file_system.list(task.path)) {
     const std::string name = path.substr(path.rfind('/') + 1);
@@ -65,7 +66,8 @@ Error TaskPlace::fault(const std::string& file_path, std::string_view problem) c
 
 TaskReport TaskPlace::load_report() const {
   const Names attempts = finished_attempts(*this);
-  if (attempts.empty()) throw machine_error("{} has not finished, since {} holds no report: {}", title, path, how_to_mend);
+  if (attempts.empty())
+    throw machine_error("{} has not finished, since {} holds no report: {}", title, path, how_to_mend);
   const std::string attempt = std::ranges::count(attempts, settled_attempt) > 0 ? settled_attempt : attempts[0];
   const std::string file = report_path(*this, attempt);
   std::optional<TaskReport> report = read_report(file);
@@ -106,7 +108,9 @@ void WorkDir::require_vacant(const std::string& output_directory) const {
   if (!found) return;
   if (found->kind != PathInfo::Kind::kDirectory) throw job_error("--work-dir {} is not a directory", path_);
   // Some servers go on listing the folders of an earlier job for a while.
-  const auto holds_no_file = [&](const std::string& entry) { return entry == rounds_path() && files_below(entry).empty(); };
+  const auto holds_no_file = [&](const std::string& entry) {
+    return entry == rounds_path() && files_below(entry).empty();
+  };
   if (!std::ranges::all_of(file_system.list(path_), holds_no_file))
     throw job_error("--work-dir {} is not empty, and it is deleted when the job ends", path_);
 }
@@ -114,7 +118,10 @@ void WorkDir::require_vacant(const std::string& output_directory) const {
 // The plan goes first, so that no late task starts.
 void WorkDir::remove() const { remove_what_can_be({plan_path(), rounds_path()}, {path_}); }
 
-void WorkDir::remove_round(const Round& round) const { remove_what_can_be({round_path(round)}, {rounds_path(), path_}); }
+// Without a plan, it is a late task that has made those directories again.
+void WorkDir::remove_round(const Round& round) const {
+  remove_what_can_be({round_path(round)}, has_plan() ? Names() : Names{rounds_path(), path_});
+}
 
 bool WorkDir::has_plan() const { return file_system_for(path_).examine_afresh(plan_path()).has_value(); }
 
@@ -140,6 +147,8 @@ TaskPlace WorkDir::place_of(const ClusterPlan& plan, std::size_t round, std::siz
           .settled_attempt = tasks.settled.empty() ? "" : tasks.settled[task].attempt};
 }
 
-std::size_t latest_map_round(const ClusterPlan& plan) { return plan.rounds.size() - (plan.rounds.back().is_last ? 2 : 1); }
+std::size_t latest_map_round(const ClusterPlan& plan) {
+  return plan.rounds.size() - (plan.rounds.back().is_last ? 2 : 1);
+}
 
 }  // namespace keyfold::cluster

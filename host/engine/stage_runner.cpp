@@ -70,7 +70,8 @@ void StageRunner::load_lookups(std::size_t begin, std::size_t end) {
     const std::optional<JoinSteps>& join = plan_.stages[stage].join;
     if (!join || !join->is_looked_up) continue;
     const auto start = std::chrono::steady_clock::now();
-    LoadedLookup loaded = load_lookup(join->lookup, joined_rows_of(stage), setting_.room_for_lookup.value_or(prepared_.room_for_lookup(lookup_bytes_)),
+    LoadedLookup loaded = load_lookup(join->lookup, joined_rows_of(stage),
+                                      setting_.room_for_lookup.value_or(prepared_.room_for_lookup(lookup_bytes_)),
                                       prepared_.budget.threads);
     if (!loaded.table) throw TooLargeToLookUp{prepared_.job.stages[stage].join.value()};
     lookups_[stage] = std::move(loaded.table);
@@ -170,13 +171,14 @@ std::optional<RangeBounds> find_part_bounds(const StagePlan& stage, const Sorted
 
 std::unique_ptr<FileSink> open_output(const PreparedJob& prepared, const Outlet& outlet,
                                       std::optional<OutputShare> share) {
-  return prepared.plan().sink->open({.directory = outlet.directory,
-                                     .stream = outlet.stream,
-                                     .parts = share ? share->parts : PartRange{0, prepared.plan().stages.back().partitions},
-                                     .are_fragments = share && share->are_fragments,
-                                     .buffer_bytes = prepared.budget.output_buffer_bytes,
-                                     .threads = prepared.budget.threads,
-                                     .table_parts = prepared.budget.table_parts});
+  return prepared.plan().sink->open(
+      {.directory = outlet.directory,
+       .stream = outlet.stream,
+       .parts = share ? share->parts : PartRange{0, prepared.plan().stages.back().partitions},
+       .are_fragments = share && share->are_fragments,
+       .buffer_bytes = prepared.budget.output_buffer_bytes,
+       .threads = prepared.budget.threads,
+       .table_parts = prepared.budget.table_parts});
 }
 
 }  // namespace keyfold

@@ -60,7 +60,8 @@ class LocalOutputFile final : public OutputFile {
     const File source = File::open(path, O_RDONLY);
     for (bool has_begun = false;; has_begun = true) {
       auto offset = static_cast<off64_t>(end_);
-      const ssize_t count = copy_file_range(source.descriptor(), nullptr, file_->descriptor(), &offset, kCopiedAtOnce, 0);
+      const ssize_t count =
+          copy_file_range(source.descriptor(), nullptr, file_->descriptor(), &offset, kCopiedAtOnce, 0);
       if (count < 0 && !has_begun) return false;
       if (count < 0) throw errno_error("write", file_->name());
       if (count == 0) return true;

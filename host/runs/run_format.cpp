@@ -156,7 +156,8 @@ Chunk take_packet(const SortPlan& plan, const Run& run, std::uint64_t offset, st
   chunk.columns.push_back({.min = partition, .max = partition});
   bytes.remove_prefix(header.bytes());
   const std::uint32_t begin = offset == run.begin ? run.edges.rows_left_out : 0;
-  const std::uint32_t end = offset + header.bytes() == run.end && run.edges.last_rows > 0 ? run.edges.last_rows : chunk.rows;
+  const std::uint32_t end =
+      offset + header.bytes() == run.end && run.edges.last_rows > 0 ? run.edges.last_rows : chunk.rows;
   if (begin > 0 || end < chunk.rows) return chunk.slice(begin, end);
   return chunk;
 }

@@ -54,9 +54,7 @@ void Phases::run_tasks(const char* phase, std::size_t count, const std::function
   });
 }
 
-Feed Phases::feed_for(const MapSplit& split) const {
-  return mapper_feed(split.input, job_.input, budget_.row_bytes);
-}
+Feed Phases::feed_for(const MapSplit& split) const { return mapper_feed(split.input, job_.input, budget_.row_bytes); }
 
 FileSpan Phases::run_into_scratch(const Task& task, const Feed& feed, unsigned thread) {
   Scratch& scratch = scratches_[thread] ? *scratches_[thread] : scratches_[thread].emplace(resources_.temp_dir);

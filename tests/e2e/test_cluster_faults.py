@@ -5,6 +5,7 @@ import itertools
 import os
 import random
 import shutil
+import signal
 import subprocess
 import unittest
 
@@ -306,6 +307,16 @@ class ClusterFaultTest(unittest.TestCase):
                 finish(dead)
                 self.assertEqual([resume(twin), resume(first)], [(0, ""), (0, "")])
                 job.finish_from(step)
+
+    def test_a_task_that_is_told_to_stop_removes_its_files(self):
+        with planned_job() as job:
+            process = self.stopped_task(job, job.maps[0], "write 1")
+            self.assertTrue(list(job.space.path.glob("work/rounds/*/*/*/run")))
+            process.terminate()
+            self.assertEqual(resume(process)[0], -signal.SIGTERM)
+            if not job.results("map-00000"):  # It may have finished before it heard.
+                self.assertEqual(files_in(job.space.path / "work/rounds"), {})
+            job.finish_from(job.maps[0])
 
     def test_a_twin_that_outlives_the_job_does_not_blame_it(self):
         with planned_job() as job:

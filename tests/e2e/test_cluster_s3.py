@@ -66,7 +66,9 @@ class ClusterInS3(unittest.TestCase):
 
     def check_same(self, *job):
         self.space.output(*job, "-o", "one", "--overwrite", "--drop-folders")
-        self.assertTrue(self.cluster.run(*job, "--reduce-tasks", 3, "-o", self.place + "out", "--overwrite"), self.cluster.notes)
+        self.assertTrue(
+            self.cluster.run(*job, "--reduce-tasks", 3, "-o", self.place + "out", "--overwrite"), self.cluster.notes
+        )
         self.assertEqual(self.objects("out/"), files_in(self.space.path / "one"))
         self.assertEqual(self.keys("work"), [])
 

@@ -1,12 +1,15 @@
 """What the emulated GPU alone can show: failures at chosen moments, several devices, busy ones, and none."""
 
 import gzip
+import json
 import os
+import random
 import re
 import subprocess
 import unittest
 
 from harness import HAS_ARROW, IS_SANITIZED, KEYFOLD, TIMEOUT_S, main, workspace
+from test_cluster import Cluster
 
 ROWS = b"".join(b"name%d,%d\n" % (row * 7919 % 5003, row % 97) for row in range(20_000))
 COLUMNS = ["--columns", "name:text,n:int"]
@@ -92,6 +95,15 @@ class GpuFailures(unittest.TestCase):
             for operation in moments_to_fail(space, *job):
                 done = keyfold(space, "run", *job, *PREFERRING_THE_GPU, fail=operation)
                 self.assertTrue((done.returncode, done.stdout) == (0, expected), (operation, done.stderr))
+
+    def test_each_round_of_a_cluster_sorts_on_the_gpu(self):
+        with workspace() as space:
+            job = [*SORT, "--then", "--sort-by", "n", "--split-size", "100K", space.write("rows", ROWS)]
+            cluster = Cluster(random.Random(0), space)
+            self.assertTrue(cluster.run(*job, "--backend", "cuda", "--reduce-tasks", 2), cluster.notes)
+            self.assertEqual(cluster.last.stdout, space.output(*job))
+            stages = json.loads(space.read("cluster-stats.json"))["stages"]
+            self.assertEqual([stage["ran_on"]["sort"] for stage in stages], ["emulated"] * 2)
 
     def test_a_map_task_goes_on_with_the_cpu(self):
         with workspace() as space:

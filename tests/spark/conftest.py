@@ -58,7 +58,9 @@ class Folder:
         self.watched = path / "watched-keyfold"
         script = Path(__file__).with_name("watched_keyfold.py")
         watching = shlex.join(map(str, [sys.executable, "-S", script, path, KEYFOLD]))
-        self.watched.write_text(f'#!/bin/sh\n[ "$1" != limits ] || exec {shlex.quote(KEYFOLD)} limits\nexec {watching} "$@"')
+        self.watched.write_text(
+            f'#!/bin/sh\n[ "$1" != limits ] || exec {shlex.quote(KEYFOLD)} limits\nexec {watching} "$@"'
+        )
         self.watched.chmod(0o755)
         self.set_faults({})
 

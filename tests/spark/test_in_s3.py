@@ -32,7 +32,9 @@ class Prefix:
         return {key.removeprefix(start): self.client.get_object(Bucket=BUCKET, Key=key)["Body"].read() for key in keys}
 
     def run(self, cluster, *arguments):
-        keyfold_spark.run(["--keyfold", "./watched-keyfold", "--work-dir", self / "work", *map(str, arguments)], cluster)
+        keyfold_spark.run(
+            ["--keyfold", "./watched-keyfold", "--work-dir", self / "work", *map(str, arguments)], cluster
+        )
 
 
 @pytest.fixture

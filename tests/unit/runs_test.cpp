@@ -54,7 +54,8 @@ WrittenRun publish_run(LoneStage& stage, const Names& lines) {
 
 RunSlice open_slice(const LoneStage& stage, RunLayout layout, const KeyRange& keys, std::uint64_t run_id = kRunId) {
   const SortPlan stored = stored_plan(stage.plan().sort);
-  return SliceOpener(stored, stage.scratch.path(), 1).open({stage.scratch.path("run"), run_id, layout, "mend it"}, keys);
+  return SliceOpener(stored, stage.scratch.path(), 1)
+      .open({stage.scratch.path("run"), run_id, layout, "mend it"}, keys);
 }
 
 Names read_parts(const LoneStage& stage, RunLayout layout, PartRange parts = {}, std::uint64_t run_id = kRunId) {

@@ -53,7 +53,9 @@ def parse_options(arguments: Sequence[str]) -> Options:
     work_dir, arguments = _take("--work-dir", arguments)
     program, arguments = _take("--keyfold", arguments)
     if not work_dir:
-        raise launcher_error(BAD_JOB, "--work-dir is required, in S3 or on a filesystem that all nodes share; see --help")
+        raise launcher_error(
+            BAD_JOB, "--work-dir is required, in S3 or on a filesystem that all nodes share; see --help"
+        )
     keyfold = shutil.which(program or "keyfold")
     if not keyfold:
         raise launcher_error(BAD_JOB, f"cannot find the program {program or 'keyfold'}: give its path with --keyfold")
