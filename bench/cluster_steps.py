@@ -1,9 +1,8 @@
-"""Takes a sort of 1 GB through a cluster's steps, one at a time on one thread, and prints their CPU seconds as Markdown.
+"""Takes a sort of 1 GB through a cluster's steps, one at a time on one thread. Prints their CPU seconds as Markdown.
 
 It exits with status 1 when an output is not that of `keyfold run`; a missed goal is only reported.
 """
 
-import argparse
 import collections
 import filecmp
 import resource
@@ -15,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import machine
+from common_options import parser_with_paths
 from workloads import SECONDARY_SORT
 
 ROWS = 36_000_000
@@ -25,16 +25,6 @@ JOBS = {
     "64 parts, as ranges": (["--partitions=64", "--partitioner=range"], []),
     "One part from 64 tasks": ([], ["--reduce-tasks=64"]),
 }
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    add = parser.add_argument
-    add("--keyfold", type=Path, default="build/keyfold", metavar="FILE", help="default: %(default)s")
-    add("--generator", type=Path, default="build/bench/keyfold-generate", metavar="FILE", help="default: %(default)s")
-    add("--data", type=Path, default="build/bench/data", metavar="DIR", help="where inputs are kept: %(default)s")
-    add("--scale", type=float, default=1, metavar="FACTOR", help="multiplies the rows of the input")
-    return parser.parse_args()
 
 
 def children_seconds() -> float:
@@ -67,7 +57,7 @@ def are_same(one: Path, other: Path) -> bool:
 
 
 def main() -> None:
-    arguments = parse_arguments()
+    arguments = parser_with_paths(__doc__).parse_args()
     keyfold = arguments.keyfold.absolute()
     dataset = replace(SECONDARY_SORT.dataset, rows=ROWS).scaled(arguments.scale)
     source = dataset.generate(arguments.generator, arguments.data).absolute()

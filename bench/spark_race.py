@@ -21,6 +21,7 @@ from pathlib import Path
 import datasets
 import keyfold_spark
 import machine
+from common_options import parser_with_paths
 from datasets import Dataset
 from pyspark import SparkConf
 from pyspark.sql import DataFrame, SparkSession, functions
@@ -46,14 +47,10 @@ class Race:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_with_paths(__doc__)
     add = parser.add_argument
-    add("--keyfold", type=Path, default="build/keyfold", metavar="FILE", help="default: %(default)s")
-    add("--generator", type=Path, default="build/bench/keyfold-generate", metavar="FILE", help="default: %(default)s")
-    add("--data", type=Path, default="build/bench/data", metavar="DIR", help="where inputs are kept: %(default)s")
     add("--only", default="", metavar="PATTERN", help="the jobs whose names hold this")
     add("--runs", type=int, default=3, metavar="N", help="timed runs of each side: %(default)s")
-    add("--scale", type=float, default=1, metavar="FACTOR", help="multiplies the rows of the input")
     add("--partitions", type=int, default=machine.CORES, metavar="N", help="default: the cores, %(default)s")
     add("--split-size", default="128M", metavar="SIZE", help="input for one task, on both sides: %(default)s")
     add("--spark-memory", default="4g", metavar="SIZE", help="the JVM's heap: %(default)s")

@@ -11,7 +11,8 @@ from test_streaming import LIB, random_file, random_ranges, streaming, texts_in
 
 COUNTING_MAPPER = b"""#!/bin/sh
 echo reporter:counter:words,tasks,1 >&2
-echo "$mapreduce_job_maps $mapreduce_map_input_length" > "${mapreduce_task_output_dir#file:}/side-$mapreduce_task_partition"
+output=${mapreduce_task_output_dir#file:}
+echo "$mapreduce_job_maps $mapreduce_map_input_length" > "$output/side-$mapreduce_task_partition"
 tr ' ' '\\n' | grep -vxFf stop | grep -vxFf tables/more | grep -vxFf unpacked/last | sed 's/$/\\t1/'
 """
 

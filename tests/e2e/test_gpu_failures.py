@@ -103,7 +103,7 @@ class GpuFailures(unittest.TestCase):
             self.assertTrue(cluster.run(*job, "--backend", "cuda", "--reduce-tasks", 2), cluster.notes)
             self.assertEqual(cluster.last.stdout, space.output(*job))
             stages = json.loads(space.read("cluster-stats.json"))["stages"]
-            self.assertEqual([stage["ran_on"]["sort"] for stage in stages], ["emulated"] * 2)
+            self.assertEqual([stage["ran_on"]["sort"] for stage in stages], ["cuda-emulated"] * 2)
 
     def test_a_map_task_goes_on_with_the_cpu(self):
         with workspace() as space:
