@@ -1,4 +1,4 @@
-"""Races keyfold-spark against Spark SQL on a sort and on two joins with a sum, in one Spark session. Prints Markdown.
+"""Races keyfold-spark against Spark SQL on a sort and on three joins with a sum, in one Spark session. Prints Markdown.
 
 Run it with a Python that has jobs/spark installed, and under `taskset` to choose the cores.
 It exits with status 1 when the outputs disagree; a missed goal is only reported.
@@ -106,6 +106,7 @@ def races(arguments: argparse.Namespace, spark: SparkSession) -> list[Race]:
         Race("secondary-sort", 5, sort_job, sort, EVENTS, is_sorted=True),
         join_and_sum("small-join-sum", values, "k", "v", datasets.KEY_REGIONS),
         join_and_sum("large-join-sum", events, "user", "amount", users),
+        join_and_sum("sorted-join-sum", events, "user", "amount", replace(users, rows=events.rows)),
     ]
 
 

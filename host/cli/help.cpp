@@ -82,7 +82,15 @@ std::string option_synopsis(const Option& option) {
 std::string general_help() {
   std::string text =
       fmt::format("Examples:\n{}\nkeyfold: {}.\nUsage: keyfold COMMAND [options]\n\nCommands:\n", kExamples, kTagline);
-  for (const Command& command : commands()) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
+  Names steps;
+  for (const Command& command : commands()) {
+    if (find_option(command.options, "work-dir") != nullptr) {
+      steps.emplace_back(command.name);
+    } else {
+      text += fmt::format("  {:<12}{}\n", command.name, command.summary);
+    }
+  }
+  text += fmt::format("  The steps of a cluster job: {}\n", joined(steps));
   return text + "\nkeyfold run --help lists a job's options. Also: COMMAND --help, and --version.\n";
 }
 

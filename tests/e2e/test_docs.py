@@ -37,7 +37,8 @@ def printed_by(*arguments):
 
 
 def commands():
-    return re.findall(r"^  ([a-z]+) ", printed_by("--help").split("Commands:\n")[1].split("\n\n")[0], re.MULTILINE)
+    listed, steps = printed_by("--help").split("Commands:\n")[1].split("\n\n")[0].split("The steps of a cluster job:")
+    return re.findall(r"^  ([a-z]+) ", listed, re.MULTILINE) + re.findall(r"[a-z]+", steps)
 
 
 class Docs(unittest.TestCase):
