@@ -8,6 +8,7 @@
 //   kMerge   merges a share of one stage's runs, takes the results as far as the next sort, and publishes a run; or,
 //            where no sort is left, writes its share of the output
 //   kMapper  comes first under --mapper, and keeps what the command writes, which then is the input
+//   kCuts    follows a kInput in which a guessed cut fell inside quotes, and cuts each input exactly
 //   kBounds  comes before the last merge under the range partitioner, and finds the keys at which the parts end
 //
 // So a job with a sorted join and then a sum has three rounds: both inputs to the join's runs, those to the sum's runs,
@@ -49,7 +50,7 @@ struct TaskResult {
 
 struct NextRound {
   Round round;
-  bool repeats = false;  // It takes the place of the one that was judged.
+  bool replaces_latest = false;  // No later task needs the files of the round that was judged.
 };
 
 class ClusterJob {

@@ -53,7 +53,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, settings, streaming, inputs, red
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskId, round, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeySample, key, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, attempt, files, stats, scan, join_too_large, run, samples,
-                                   range_bounds, wrote_fragments, counters)
+                                   range_bounds, cuts, wrote_fragments, counters)
 
 namespace {
 

@@ -33,7 +33,7 @@ struct SettledTask {
 
 // Tasks that may all run at once. cluster_job.h tells what they do.
 struct Round {
-  enum class Work { kMapper, kInput, kBounds, kMerge };
+  enum class Work { kMapper, kCuts, kInput, kBounds, kMerge };
 
   std::uint64_t id = 0;  // Random, so that no stale result is taken for a fresh one.
   Work work = Work::kInput;
@@ -100,6 +100,7 @@ struct TaskReport {
   std::optional<RunRecord> run;
   std::vector<KeySample> samples;         // Of the run.
   std::vector<std::string> range_bounds;  // Those that lie in its share.
+  std::vector<std::uint64_t> cuts;
   bool wrote_fragments = false;
   streaming::Counters::Totals counters;
 };

@@ -31,19 +31,30 @@ std::vector<std::vector<Split>> share_splits(std::span<const Input> inputs,
 
 }  // namespace
 
-std::vector<std::vector<Split>> plan_input_tasks(const PreparedJob& prepared, Cuts how) {
-  const std::uint64_t split_bytes = prepared.job.resources.split_bytes;
-  std::vector<std::vector<std::uint64_t>> cuts(prepared.inputs.size());
+bool needs_cuts(const PreparedJob& prepared, const Input& input) {
+  return !prepared.is_looked_up(input.source) && prepared.count_splits(input) > 1;
+}
+
+InputCuts cut_input(const PreparedJob& prepared, const Input& input, Cuts how) {
+  InputCuts cuts =
+      prepared.source(input.source)
+          .cut(input, prepared.plan().reading(input.source).bound.selection, prepared.job.resources.split_bytes, how);
+  std::erase_if(cuts, [&](std::uint64_t cut) { return cut >= input.size; });
+  return cuts;
+}
+
+std::vector<InputCuts> guess_cuts(const PreparedJob& prepared) {
+  std::vector<InputCuts> cuts(prepared.inputs.size());
   parallel_for(prepared.budget.threads, cuts.size(), [&](std::size_t i, unsigned) {
-    const Input& input = prepared.inputs[i];
-    if (!prepared.is_looked_up(input.source) && prepared.count_splits(input) > 1)
-      cuts[i] = prepared.source(input.source)
-                    .cut(input, prepared.plan().reading(input.source).bound.selection, split_bytes, how);
-    std::erase_if(cuts[i], [&](std::uint64_t cut) { return cut >= input.size; });
-    cuts[i].push_back(input.size);
+    if (needs_cuts(prepared, prepared.inputs[i])) cuts[i] = cut_input(prepared, prepared.inputs[i], Cuts::kGuessed);
   });
+  return cuts;
+}
+
+std::vector<std::vector<Split>> plan_input_tasks(const PreparedJob& prepared, std::vector<InputCuts> cuts) {
+  for (std::size_t i = 0; i < cuts.size(); ++i) cuts[i].push_back(prepared.inputs[i].size);
   return share_splits(prepared.inputs, cuts, [&](const Input& input) {
-    return prepared.is_looked_up(input.source) ? UINT64_MAX : split_bytes;
+    return prepared.is_looked_up(input.source) ? UINT64_MAX : prepared.job.resources.split_bytes;
   });
 }
 

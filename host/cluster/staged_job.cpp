@@ -27,9 +27,23 @@ std::vector<Input> inputs_so_far(const ClusterPlan& plan) {
   return plan.rounds.back().work == Round::Work::kMapper ? without_mapper_output(std::move(inputs)) : inputs;
 }
 
+// Exact cuts take reading, so a round of tasks finds them first.
 Round input_round(const PreparedJob& prepared, ClusterPlan& plan) {
   plan.decisions = prepared.decisions();
-  return {.work = Round::Work::kInput, .splits = plan_input_tasks(prepared, plan.cuts)};
+  if (plan.cuts == Cuts::kGuessed)
+    return {.work = Round::Work::kInput, .splits = plan_input_tasks(prepared, guess_cuts(prepared))};
+  Round round{.work = Round::Work::kCuts};
+  for (std::size_t i = 0; i < prepared.inputs.size(); ++i) {
+    if (needs_cuts(prepared, prepared.inputs[i])) round.splits.push_back({{i, 0, prepared.inputs[i].size}});
+  }
+  return round;
+}
+
+Round settle_cuts(const StagedJob& job, std::span<const TaskResult> results) {
+  std::vector<InputCuts> cuts(job.prepared.inputs.size());
+  for (std::size_t task = 0; task < results.size(); ++task)
+    cuts[job.plan.rounds.back().splits[task][0].input] = results[task].report.cuts;
+  return {.work = Round::Work::kInput, .splits = plan_input_tasks(job.prepared, std::move(cuts))};
 }
 
 Round first_input_round(Job job, std::vector<Input> inputs, ClusterPlan& plan) {
@@ -163,8 +177,9 @@ std::optional<RangeBounds> StagedJob::bounds_of(std::size_t stage) const {
 NextRound StagedJob::settle(std::span<const TaskResult> results, Monitor& monitor) {
   const Round& round = plan.rounds.back();
   if (round.work == Round::Work::kMapper) return {settle_mapper(*this, results)};
+  if (round.work == Round::Work::kCuts) return {settle_cuts(*this, results), /*replaces_latest=*/true};
   if (round.work == Round::Work::kInput) {
-    if (std::optional<Round> again = revise_plan(*this, results)) return {std::move(*again), /*repeats=*/true};
+    if (std::optional<Round> again = revise_plan(*this, results)) return {std::move(*again), /*replaces_latest=*/true};
     judge_scans(*this, results, monitor);
   }
   add_stats(results, plan.stats);

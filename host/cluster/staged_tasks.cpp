@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "host/cluster/exchange.h"
+#include "host/cluster/splits.h"
 #include "host/cluster/staged_job.h"
 #include "host/commands/mapper.h"
 #include "host/engine/scan.h"
@@ -227,9 +228,15 @@ TaskReport StagedJob::run_task(const TaskRun& run) {
     throw job_error(
         "the mapper's output is in use, so its tasks cannot run again: delete the work directory and plan again");
   TaskReport report;
-  with_checked_inputs(run.round.splits[run.id.number], [&] {
-    if (run.round.work == Round::Work::kMapper) return run_mapper_on_splits(*this, run);
-    report = StageTask(*this, run).read_splits();
+  const std::vector<Split>& splits = run.round.splits[run.id.number];
+  with_checked_inputs(splits, [&] {
+    if (run.round.work == Round::Work::kMapper) {
+      run_mapper_on_splits(*this, run);
+    } else if (run.round.work == Round::Work::kCuts) {
+      report.cuts = cut_input(prepared, prepared.inputs[splits[0].input], Cuts::kExact);
+    } else {
+      report = StageTask(*this, run).read_splits();
+    }
   });
   return report;
 }

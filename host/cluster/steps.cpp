@@ -105,7 +105,7 @@ NextTasks settle_round(const StepRequest& request) {
   for (const TaskResult& result : results) rounds.back().settled.push_back({result.report.attempt, result.report.run});
   Monitor monitor(request.observer, job->resources().quiet);
   NextRound next = job->settle(results, monitor);
-  if (!next.repeats) return start_round(job->work, job->plan, std::move(next.round));
+  if (!next.replaces_latest) return start_round(job->work, job->plan, std::move(next.round));
   const Round dropped = std::move(rounds.back());
   rounds.pop_back();
   NextTasks tasks = start_round(job->work, job->plan, std::move(next.round));

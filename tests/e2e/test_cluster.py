@@ -299,7 +299,8 @@ class ClusterSteps(harness.SeededTest):
             cluster = check_same(
                 rng, space, ["--quote", '"', "--sort-by", "key", "--partitions", 2, *save(space, lines)]
             )
-            self.assertEqual(len(cluster.map_rounds), 2)
+            guessed, cutting, exact = cluster.map_rounds
+            self.assertTrue(guessed >= exact > cutting == 1, cluster.map_rounds)
 
         self.for_each_seed(1, check)
 
