@@ -9,8 +9,8 @@ namespace {
 
 using Samples = std::vector<std::vector<KeySample>>;
 
-// A --reducer sees all of a part's rows in one process.
-bool parts_need_one_writer(const Job& job) { return !job.own_code.reducer.empty(); }
+// A --reducer sees all of a part's rows in one process, and --file-size cuts a part by all the bytes before each cut.
+bool parts_need_one_writer(const Job& job) { return !job.own_code.reducer.empty() || job.output.file_bytes > 0; }
 
 // Unless the user has asked for a number, a task gets about --split-size bytes. No round then has more tasks than the
 // partitions or the runs, which the user has chosen to suit the scheduler.

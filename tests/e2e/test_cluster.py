@@ -195,6 +195,26 @@ class ClusterSteps(harness.SeededTest):
         self.check_rounds("--sort-by amount --partitions 2 --reducer 'wc -l'", [2], tasks=4)
         self.check_rounds("--sort-by amount --then --where 'time>0' --reducer 'wc -l'", [4, 1], tasks=4)
 
+    def test_sized_files_and_buckets(self):
+        sized = "--sort-by amount --partitions 2 --file-size 8K"
+        self.check_rounds(sized, [2], tasks=4, to_directory=True)
+        self.check_rounds(f"{sized} --then --where 'time>0'", [4, 1], tasks=4, to_directory=True)
+        for output in ["text", *["parquet"] * harness.HAS_ARROW]:
+            buckets = f"--sort-by user --partitioner spark --partitions 3 --output-format {output}"
+            self.check_events(buckets, tasks=7, to_directory=True)
+            self.check_events(f"{buckets} --partition-dirs time", tasks=7, to_directory=True)
+
+    def test_a_shared_part_is_appended(self):
+        def check(rng, space):
+            job = ["--sort-by", "amount", *save(space, events(rng)), "-o", "out", "--append"]
+            space.output(*job)
+            cluster = Cluster(rng, space)
+            self.assertTrue(cluster.run(*job, "--reduce-tasks", 3), cluster.notes)
+            first, second = (text for name, text in files_in(space.path / "out").items() if name != "_SUCCESS")
+            harness.assert_same_bytes(second, first)
+
+        self.for_each_seed(1, check)
+
     def test_key_folders_are_shared_whole(self):
         def blank_some(lines):
             lines[1::9] = [f",{number % 5},0" for number in range(len(lines[1::9]))]
