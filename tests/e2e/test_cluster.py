@@ -159,8 +159,8 @@ class ClusterSteps(harness.SeededTest):
     def test_formats_and_folders(self):
         def check(rng, space, name):
             space.write("in.csv", "".join(line + "\n" for line in events(rng)).encode())
-            # Each partition starts a row group.
-            space.output("--sort-by", "user", "--partitions", 6, "in.csv", "--output-file", f"in.{name}")
+            row_groups = ["--row-group-size", 250] * (name == "parquet")
+            space.output("--sort-by", "user", *row_groups, "in.csv", "--output-file", f"in.{name}")
             space.output("--partition-dirs", "time", "--output-format", name, "in.csv", "-o", "folders")
             job = ["--sort-by", "amount", "--partitions", 3, "--output-format", name, "--split-size", 2000]
             cluster = check_same(rng, space, [*job, f"in.{name}"], to_file=True)
