@@ -55,10 +55,11 @@ void make_attempt(ClusterJob& job, const Round& round, const TaskPlace& place, B
     report.files = files.check(job.resources().threads);
   }
   report.stats.seconds.merge(monitor.seconds());
-  if (!job.work.has_plan()) throw machine_error("{} holds no plan any more", job.work.path());
   // Though saving fails, the report may have arrived.
   files.keep();
   place.save_report(report);
+  // Whoever clears the directory removes the plan first. So while that is there, these files will be removed too.
+  if (!job.work.has_plan()) throw machine_error("{} holds no plan any more", job.work.path());
 }
 
 // A task that runs again keeps its earlier result if that is sound.
