@@ -74,6 +74,7 @@ test-other-tools: all build/tools-venv/ready
 
 test-s3: all build/tools-venv/ready seaweedfs
 	$(WITH_SEAWEEDFS) build/tools-venv/bin/python -B tests/e2e/test_s3.py
+	$(WITH_SEAWEEDFS) build/tools-venv/bin/python -B tests/e2e/test_s3_append.py
 	$(WITH_SEAWEEDFS) build/tools-venv/bin/python -B tests/e2e/test_cluster_s3.py
 
 test-slurm: all
