@@ -71,6 +71,11 @@ test-other-tools: all build/tools-venv/ready
 	build/tools-venv/bin/python -B tests/e2e/test_other_tools.py
 	build/tools-venv/bin/python -B tests/e2e/test_stored_types.py
 	build/tools-venv/bin/python -B tests/e2e/test_wide_tables.py
+	build/tools-venv/bin/python -B tests/e2e/test_nested_tables.py
+	build/tools-venv/bin/python -B tests/e2e/test_table_memory.py
+	build/tools-venv/bin/python -B tests/e2e/test_spark_buckets.py
+	cmake --build build --target keyfold-faults
+	KEYFOLD_FAULTS=$(CURDIR)/build/tests/faults/libkeyfold-faults.so build/tools-venv/bin/python -B tests/e2e/test_kept_tables.py
 
 test-s3: all build/tools-venv/ready seaweedfs
 	$(WITH_SEAWEEDFS) build/tools-venv/bin/python -B tests/e2e/test_s3.py
