@@ -23,7 +23,12 @@ void append_texts(const Column& column, RowBuffer::Values& to) {
   Word* const ends = to.words.data() + to.words.size() - column.texts.size();
   auto long_text = column.long_texts.begin();
   for (std::size_t row = 0; row < column.texts.size(); ++row) {
-    if (row + kPrefetchRows < column.texts.size()) __builtin_prefetch(column.texts[row + kPrefetchRows].data);
+    if (row + kPrefetchRows < column.texts.size()) {
+      const Text ahead = column.texts[row + kPrefetchRows];
+      __builtin_prefetch(ahead.data);
+      __builtin_prefetch(ahead.data + ahead.size / 2);
+      __builtin_prefetch(ahead.data + ahead.size);
+    }
     if (long_text != column.long_texts.end() && long_text->row == row) {
       long_text->bytes->copy_out(0, &to.text[end], long_text->bytes->size());
       end += (long_text++)->bytes->size();
