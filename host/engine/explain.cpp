@@ -71,8 +71,11 @@ std::string describe_partitions(const PreparedJob& prepared) {
     return fmt::format("{}, written in order to {} (with -o, one file each)", count,
                        paths.file.empty() ? "standard output" : paths.file);
   }
+  const std::uint64_t file_bytes = prepared.job.output.file_bytes;
+  const std::string files = file_bytes > 0 ? "in files of about " + size_text(file_bytes) : "one file each";
+  if (paths.appends) return fmt::format("{}, {}, added to {}", count, files, paths.directory);
   const SinkPlan& sink = *prepared.plan().sink;
-  return fmt::format("{}, one file each: {}/{}{}", count, paths.directory, sink.part_name(0),
+  return fmt::format("{}, {}: {}/{}{}", count, files, paths.directory, sink.part_name(0),
                      partitions > 1 ? " to " + sink.part_name(partitions - 1) : "");
 }
 

@@ -8,6 +8,8 @@
 
 namespace keyfold {
 
+// Each type holds the other, so neither can have this within its class.
+std::strong_ordering TableField::operator<=>(const TableField& other) const = default;
 std::strong_ordering StoredType::operator<=>(const StoredType& other) const = default;
 
 Word with_narrow_digits(Word word) {

@@ -46,7 +46,7 @@ struct StoredType {
   std::vector<TableField> children;
 
   std::strong_ordering operator<=>(const StoredType& other) const;
-  bool operator==(const StoredType& other) const { return *this <=> other == std::strong_ordering::equal; }
+  bool operator==(const StoredType& other) const { return std::is_eq(*this <=> other); }
 
   static constexpr const char* kJson = "arrow.json";
   static constexpr const char* kUuid = "arrow.uuid";
@@ -69,7 +69,8 @@ struct TableField {
   // Set if its days before 15 October 1582 are those of the Julian calendar: the writer's zone, or empty if not known.
   std::optional<std::string> julian_zone;
 
-  std::strong_ordering operator<=>(const TableField& other) const = default;
+  std::strong_ordering operator<=>(const TableField& other) const;
+  bool operator==(const TableField& other) const = default;
 };
 
 inline StoredType nullable(StoredType stored) {
