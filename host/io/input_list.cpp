@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostDepth = 40;
-constexpr unsigned kListingsAtOnce = 16;
+constexpr unsigned kListingsAtOnce = 8;  // Arrow's library makes no more.
 
 Compression compression_of(std::string_view path) {
   switch (codec_of_name(fs::path(path).extension().string())) {

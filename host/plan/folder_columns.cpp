@@ -63,12 +63,8 @@ std::vector<bool> folders_that_may_pass(const Names& folders, const InputOptions
   if (!std::ranges::all_of(inputs, [&](const Input& input) { return keys_of(folders_of(input.name, {})) == keys; }))
     return std::vector<bool>(folders.size(), true);
   const FolderColumns columns({options, inputs, {}, budget}, {});
-  std::map<std::size_t, SelectedColumn> as_text;
-  for (std::size_t key = 0; key < keys.size(); ++key) {
-    if (!columns.stated_type(key)) as_text[key].rule.type = {Type::kText};
-  }
   std::vector<bool> passes = columns.may_pass(inputs, filters);
-  const std::vector<bool> passes_as_text = columns.may_pass(inputs, filters, as_text);
+  const std::vector<bool> passes_as_text = columns.may_pass(inputs, filters, {}, /*prefers_text=*/true);
   for (std::size_t i = 0; i < passes.size(); ++i) passes[i] = passes[i] || passes_as_text[i];
   return passes;
 }
@@ -113,7 +109,7 @@ std::optional<DeclaredType> FolderColumns::stated_type(std::size_t key) const {
 }
 
 std::vector<bool> FolderColumns::may_pass(std::span<const Input> inputs, std::span<const Expression> filters,
-                                          const std::map<std::size_t, SelectedColumn>& typed) const {
+                                          const std::map<std::size_t, SelectedColumn>& typed, bool prefers_text) const {
   Stage stage;
   for (const Expression& filter : filters) add_tests_on_keys(filter, filter.root, keys_, stage.filters);
   std::vector<bool> passes(inputs.size(), true);
@@ -131,6 +127,8 @@ std::vector<bool> FolderColumns::may_pass(std::span<const Input> inputs, std::sp
       if (!column.is_read()) continue;
       if (column.form == SelectedColumn::Form::kValue && typed.contains(column.field)) {
         column.rule = typed.at(column.field).rule;
+      } else if (prefers_text && !column.declared && !column.uses.calculated) {
+        column.rule = {{Type::kText}};
       } else {
         values_[column.field].guess_type(column);
       }

@@ -24,13 +24,14 @@ class FolderColumns {
   [[nodiscard]] std::vector<std::optional<std::string>> values_of(const Input& input) const;
 
   // False when no row of the input can pass the filters. Those that use other columns are not tried. `typed` has the
-  // job's own column for each key. Without it, the types are what the filters alone suggest.
+  // job's own column for each key. Without it, the types are what the filters alone suggest, or with `prefers_text`
+  // text, but for the keys that they take as numbers.
   [[nodiscard]] std::vector<bool> may_pass(std::span<const Input> inputs, std::span<const Expression> filters,
-                                           const std::map<std::size_t, SelectedColumn>& typed = {}) const;
-
-  [[nodiscard]] std::optional<DeclaredType> stated_type(std::size_t key) const;
+                                           const std::map<std::size_t, SelectedColumn>& typed = {},
+                                           bool prefers_text = false) const;
 
  private:
+  [[nodiscard]] std::optional<DeclaredType> stated_type(std::size_t key) const;
   const InputOptions& options_;
   Names left_out_;
   Names keys_;

@@ -202,13 +202,13 @@ class S3(unittest.TestCase):
 
     def test_key_folders_are_listed_at_once(self):
         self.put_days()
-        days = threading.Barrier(9, timeout=harness.TIMEOUT_S)
+        days = threading.Barrier(3, timeout=harness.TIMEOUT_S)
 
-        def wait_for_all_days(request):
+        def wait_for_two_more_days(request):
             if "day=" in listed_folder(request):
                 days.wait()
 
-        with s3_server.meddling_relay(self.port, wait_for_all_days) as port:
+        with s3_server.meddling_relay(self.port, wait_for_two_more_days) as port:
             done = self.run_job("--hive-partitioning --header --select 'sum(v)' ~t", port=port)
         self.assertEqual(done.stdout, b"sum(v)\n1839\n")
 
@@ -223,11 +223,12 @@ class S3(unittest.TestCase):
         self.put_days()
         self.assertEqual(result_and_listed("month = 2 and day > 9"), (["210"], ["month=02/", "month=02/day=10/"]))
         self.assertEqual(result_and_listed("month = '03' and day = 1"), (["301"], ["month=03/", "month=03/day=1/"]))
+        self.assertEqual(result_and_listed("month in (2, 4) and day + 1 = 3")[1], ["month=02/", "month=02/day=2/"])
         self.assertEqual(result_and_listed("month = 1 and day = 2 or v = 301")[0], ["102", "301"])
         self.assertEqual(result_and_listed("month = 7 and day = 7"), ([], ["month=01/", "month=01/day=1/"]))
         # A folder that is not listed still has a say in its key's type.
-        self.put("t/month=01/day=all/part", b"v\n0\n")
-        self.assertEqual(result_and_listed("month = 1 and day in ('2', '10')", "'max(day)'")[0], ["2"])
+        self.put("t/month=01/day=2.5/part", b"v\n0\n")
+        self.assertEqual(result_and_listed("month = 1 and day > 9", "day+1")[0], ["11.0"])
         self.put("t/month=00/day=1/part", b"")
         self.assertEqual(result_and_listed("month = 0", "v,month")[0], [])
 

@@ -151,11 +151,10 @@ class TablePlan final : public SinkPlan {
   // As measured. ORC's library has a few buffers for each stream of each leaf.
   [[nodiscard]] std::size_t memory_bytes() const override {
     constexpr std::size_t kBytesPerOrcLeaf = 768 << 10;
-    constexpr std::size_t kBytesPerParquetLeaf = 22 << 10;
+    constexpr std::size_t kBytesPerOtherLeaf = 22 << 10;
     std::size_t leaves = 0;
     for (const TableField& field : layout_.fields) leaves += leaves_of(field).size();
-    if (layout_.format == TableFormat::kOrc) return leaves * kBytesPerOrcLeaf;
-    return layout_.format == TableFormat::kParquet ? leaves * kBytesPerParquetLeaf : 0;
+    return leaves * (layout_.format == TableFormat::kOrc ? kBytesPerOrcLeaf : kBytesPerOtherLeaf);
   }
 
   [[nodiscard]] std::unique_ptr<FileSink> open(const SinkTarget& target) const override {
