@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 
 from keyfold_spark.driver import run
@@ -30,7 +31,11 @@ class _Terminated(KeyboardInterrupt):
     """Py4J abandons a call in progress only for a KeyboardInterrupt. After any other, stopping Spark waits for it."""
 
 
+_terminated = threading.Event()
+
+
 def _terminate(_number: int, _frame: object) -> None:
+    _terminated.set()
     raise _Terminated
 
 
@@ -48,6 +53,8 @@ def main() -> int:
     try:
         run(arguments)
     except KeyfoldError as error:
+        if _terminated.is_set():  # Py4J may report the interrupted call as a failure of its own.
+            return 128 + signal.SIGTERM
         sys.stderr.buffer.write(os.fsencode(error.message))
         return error.status
     except _Terminated:
