@@ -114,7 +114,7 @@ void PreparedJob::make_plan(BoundJob bound) {
     needs.page_bytes = std::max(needs.page_bytes, one.source().memory_bytes(plan_.reading(source).bound.selection));
   }
   needs.format_bytes += output_format_->memory_bytes;
-  if (plan_.sink) needs.page_bytes += plan_.sink->memory_bytes();
+  needs.page_bytes += plan_.sink->memory_bytes();
   budget = budget_for(job, inputs, plan_, needs);
 }
 

@@ -59,6 +59,10 @@ void keep_shared(KeyValues& metadata, const KeyValues& other);
 bool holds_just(const StoredType& stored, ColumnType type);
 // For a result that is no stored value.
 StoredType usual_stored_type(ColumnType type, const Zone& zone);
+// The stored type if it holds just that type, and else the usual one.
+inline StoredType stored_or_usual_type(const StoredType& stored, ColumnType type, const Zone& zone) {
+  return holds_just(stored, type) ? stored : usual_stored_type(type, zone);
+}
 
 // For messages.
 std::string describe(const StoredType& stored);

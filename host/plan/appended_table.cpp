@@ -29,8 +29,7 @@ void check_fits_table(const Job& job, const Format& format, const StagePlan& las
     const std::vector<std::size_t> fields = matching_names(info.names, shape.headings[c]);
     if (fields.size() != 1 || !info.stored_types.contains(fields[0])) continue;
     const StoredType& there = info.stored_types.at(fields[0]);
-    StoredType added = shape.stored_type(c);
-    if (!holds_just(added, shape.types[c])) added = usual_stored_type(shape.types[c], job.output.values.zone);
+    const StoredType added = stored_or_usual_type(shape.stored_type(c), shape.types[c], job.output.values.zone);
     if (there.format == "n" || added.format == "n") continue;
     const bool is_hashed = shape.has_buckets && std::ranges::any_of(last.bound.partition_keys, [&](std::uint32_t key) {
                              return last.bound.name_of(key) == shape.headings[c];

@@ -37,8 +37,7 @@ std::vector<PartitionKey> spark_bucket_keys(const BoundStage& bound, const Schem
   for (const std::uint32_t column : bound.partition_keys) {
     const ColumnType type = schema[column];
     const std::string name = shown(bound.name_of(column));
-    StoredType stored = stored_type_of(bound, bound.selection, column);
-    if (!holds_just(stored, type)) stored = usual_stored_type(type, zone);
+    const StoredType stored = stored_or_usual_type(stored_type_of(bound, bound.selection, column), type, zone);
     const std::optional<ArrowType> written = arrow_type(stored);
     const std::optional<SparkType> spark_type =
         written && !type.is_time_of_day ? spark_type_of(*written) : std::nullopt;

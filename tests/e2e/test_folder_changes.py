@@ -31,6 +31,17 @@ def stopped_runs(job):
         yield from itertools.takewhile(bool, (stopped_at(job, call, kind) for call in itertools.count(1)))
 
 
+def statuses_of_failed_runs(job):
+    """Runs the job once for each call to the disk, which then fails."""
+    for kind in ("sync", "rename", "write", "open"):
+        for call in itertools.count(1):
+            job.reset()
+            status, message = finish(job.start(f"{kind} {call} fail"))
+            if MARK not in message:
+                break
+            yield status
+
+
 class FolderChangeTest(unittest.TestCase):
     def settle(self, job):
         """Says what a stopped job left: the earlier output, the complete one, or a marked one that is then finished."""
@@ -59,14 +70,7 @@ class FolderChangeTest(unittest.TestCase):
 
     def test_a_failing_disk_leaves_no_unmarked_mixture(self):
         with replacing_job() as job:
-            outcomes = set()
-            for kind in ("sync", "rename", "write", "open"):
-                for call in itertools.count(1):
-                    job.reset()
-                    status, message = finish(job.start(f"{kind} {call} fail"))
-                    if MARK not in message:
-                        break
-                    outcomes.add((status, self.settle(job)))
+            outcomes = {(status, self.settle(job)) for status in statuses_of_failed_runs(job)}
             self.assertEqual(outcomes - {(0, "complete")}, {(3, "earlier"), (3, "marked")})
 
     def test_a_signal_waits_for_the_change(self):

@@ -19,8 +19,9 @@ import pyarrow.csv
 import pyarrow.feather
 import pyarrow.orc
 import pyarrow.parquet as pq
-from test_faults import MARK, Job, finish
-from test_interruptions import resume, stopped_at
+from test_faults import Job, finish
+from test_folder_changes import statuses_of_failed_runs, stopped_runs
+from test_interruptions import resume
 
 EARLIER = {"out/_SUCCESS": b"", "out/day=0/part-r-00000": b"id\n-1\n", "out/day=9/part-r-00000": b"id\n-2\n"}
 EARLIER_IDS, ADDED_IDS = [-2, -1], list(range(9))
@@ -42,11 +43,6 @@ def appending_job(earlier=EARLIER):
         job = Job(space, options, rows=len(ADDED_IDS))
         job.earlier = earlier  # Given to Job, it would bring --overwrite.
         yield job
-
-
-def stopped_runs(job):
-    for kind in ("sync", "rename"):
-        yield from itertools.takewhile(bool, (stopped_at(job, call, kind) for call in itertools.count(1)))
 
 
 class AppendTest(unittest.TestCase):
@@ -88,14 +84,7 @@ class AppendTest(unittest.TestCase):
 
     def test_a_failing_disk_leaves_all_of_an_append_or_none_or_a_mark(self):
         with appending_job() as job:
-            outcomes = set()
-            for kind in ("sync", "rename", "write", "open"):
-                for call in itertools.count(1):
-                    job.reset()
-                    status, message = finish(job.start(f"{kind} {call} fail"))
-                    if MARK not in message:
-                        break
-                    outcomes.add((status, self.settle(job)))
+            outcomes = {(status, self.settle(job)) for status in statuses_of_failed_runs(job)}
             self.assertEqual(outcomes - {(0, "complete")}, {(3, "earlier"), (3, "marked")})
 
     def test_a_signal_leaves_no_mark(self):
